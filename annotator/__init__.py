@@ -1,0 +1,1 @@
+"""The annotation service: tables, queue, agreement and the web app."""

@@ -1,0 +1,1 @@
+"""Mine, label and retrain on more examples of the rare implicit discourse relations."""

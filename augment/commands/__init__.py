@@ -1,0 +1,1 @@
+"""One module a command, each a thin wrapper over a plain function."""

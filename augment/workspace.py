@@ -1,0 +1,69 @@
+"""The folder that holds a project's corpora, labels and models."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from augment import config
+from discourse import senses
+from discourse.errors import UserError, unknown
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """A folder of named things of one kind, each a folder that appears whole or not at all."""
+
+    path: Path
+    kind: str
+    how_to_add: str
+
+    def names(self) -> list[str]:
+        return sorted(entry.name for entry in self.path.glob("[!.]*") if entry.is_dir())
+
+    def find(self, name: str) -> Path:
+        if name not in self.names():
+            raise unknown(self.kind, name, self.names(), f"Make one with `{self.how_to_add}`.")
+        return self.path / name
+
+    def new(self, name: str) -> Path:
+        """Where a thing of this name would go. Nothing is created."""
+        if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
+            raise UserError(
+                f"{name!r} cannot name a {self.kind}. Use up to 100 letters, digits, '.', '-' "
+                "and '_', starting with a letter or digit."
+            )
+        if (self.path / name).exists():
+            raise UserError(f"There is already a {self.kind} named {name!r}. Pick another --name.")
+        return self.path / name
+
+
+class Workspace:
+    """Paths and settings. Nothing is written until a command has something to keep."""
+
+    def __init__(self, path: str | Path | None = None) -> None:
+        self.path = Path(path or os.environ.get("AUGMENT_WORKSPACE") or "workspace")
+        if self.path.is_file():
+            raise UserError(f"{self.path} is a file. A workspace is a folder: name one with -w.")
+        self.data = self.path / "data"
+        self.cache = self.path / "cache"
+        self.corpora = Shelf(self.path / "corpora", "corpus", "augment import")
+        self.datasets = Shelf(self.path / "datasets", "dataset", "augment curate")
+        self.runs = Shelf(self.path / "runs", "run", "augment train")
+
+    @cached_property
+    def config(self) -> config.Config:
+        return config.load(self.path / "augment.toml")
+
+    @property
+    def label_set(self) -> senses.LabelSet:
+        return senses.label_set(self.config.label_set)
+
+    @property
+    def database_url(self) -> str:
+        return (
+            os.environ.get("AUGMENT_DATABASE_URL")
+            or self.config.database_url
+            or f"sqlite:///{self.path.resolve() / 'augment.db'}"
+        )

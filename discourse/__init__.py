@@ -1,0 +1,1 @@
+"""What every other package shares: senses, the `Relation` record and corpus formats."""

@@ -1,0 +1,18 @@
+"""The one error that is shown to users without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """A mistake that the user can put right. The message says what, where, and what to do."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str], if_none: str = "") -> UserError:
+    """The error for a name that is not among the `known` ones; `if_none` says how to get some."""
+    names = sorted(known)
+    if close := get_close_matches(name, names, n=1):
+        advice = f"Did you mean {close[0]!r}?"
+    else:
+        advice = f"Choose from: {', '.join(names)}." if names else if_none
+    return UserError(f"There is no {kind} named {name!r}. {advice}".strip())

@@ -1,0 +1,61 @@
+"""The record that every stage hands to the next."""
+
+import hashlib
+from typing import Any, Literal
+
+import msgspec
+
+from discourse.senses import Distribution
+
+Span = tuple[int, int]
+Split = Literal["train", "dev", "test"]
+SPLITS: tuple[Split, ...] = ("train", "dev", "test")
+
+
+class Relation(msgspec.Struct, frozen=True, kw_only=True):
+    """Two arguments and the senses that hold between them.
+
+    Arguments follow the PDTB: Arg2 is the one that the connective belongs to, and level-3 senses
+    are relative to it. Their text is clean prose. Spans are character offsets into the source
+    document as it was read, end excluded.
+    """
+
+    id: str = ""
+    document: str = ""
+    type: str = "Implicit"
+    split: Split = "test"
+    arg1: str
+    arg2: str
+    connective: str = ""
+    senses: Distribution = {}
+
+    arg2_first: bool = False
+    """Whether Arg2 comes before Arg1 in the text."""
+    stripped: bool = False
+    """Whether this is an explicit relation that has had its connective removed."""
+    source: str = ""
+    """The corpus or collection that the document belongs to."""
+    arg1_spans: tuple[Span, ...] = ()
+    arg2_spans: tuple[Span, ...] = ()
+    connective_spans: tuple[Span, ...] = ()
+    before: str = ""
+    after: str = ""
+    """The text around the arguments, for annotators."""
+    confidence: float | None = None
+    """The miner's estimate that this is a relation with the right arguments."""
+    provenance: dict[str, Any] = {}
+    """How the label came about."""
+
+    @property
+    def in_reading_order(self) -> tuple[str, str]:
+        return (self.arg2, self.arg1) if self.arg2_first else (self.arg1, self.arg2)
+
+    @property
+    def natural(self) -> bool:
+        """Whether its author wrote it with no connective. Models are scored only on these."""
+        return self.type == "Implicit" and not self.stripped
+
+
+def digest(*parts: str) -> str:
+    """A short, stable name for some content."""
+    return hashlib.blake2b("\x1f".join(parts).encode(), digest_size=8).hexdigest()

@@ -1,0 +1,37 @@
+"""One spelling for text, so that a model cannot tell corpora apart by their spacing."""
+
+import re
+
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_JOINS = [
+    (re.compile(pattern, re.IGNORECASE), joined)
+    for pattern, joined in [
+        (r"“ | ”", lambda match: match[0].strip()),
+        (r" (?=n['’]t\b|['’](?:s|re|m|ve|ll|d)\b)", ""),
+        (r"\b(gon|wan|got) (na|ta)\b", r"\1\2"),
+        (r" (?=[,.;:!?%)\]]+(?:\s|$|[\"”]))", ""),
+        (r"(?<=[(\[$£€]) ", ""),
+        (r"(?<=\w) - (?=\w)", "-"),
+        (r"(?<=\w)s ['’](?= |$)", "s'"),
+        (r'(?<!\S)" ([^"]+) "(?=\W|$)', r'"\1"'),
+        (r" ?(?:--+|—| – ) ?", " — "),
+    ]
+]
+
+
+def normalise(text: str) -> str:
+    """Undo tokenisation (`does n't ,`) and settle white space, quotes and dashes."""
+    text = " ".join(text.replace("\ufeff", "").split())
+    for pattern, joined in _JOINS:
+        text = pattern.sub(joined, text)
+    return text.translate(_QUOTES).strip()
+
+
+def words(text: str) -> list[str]:
+    """Lower-case runs of letters and digits, the same whether or not the text was tokenised."""
+    return re.findall(r"[^\W_]+", re.sub(r" ?n['’]t\b", "nt", text.lower()))
+
+
+def is_withheld(text: str) -> bool:
+    """Whether the text was replaced by underscores, as corpora do when they may not share it."""
+    return "_" in text and not any(character.isalpha() for character in text)

@@ -1,0 +1,1 @@
+"""Mining explicit relations from text, and stripping their connectives."""

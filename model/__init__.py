@@ -1,0 +1,1 @@
+"""The classifier: encoder, heads, training and evaluation."""
