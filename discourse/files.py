@@ -5,12 +5,16 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from discourse.errors import UserError
 
+MAX_FILE = 1_000_000_000
+"""Bytes, for a file that is read whole."""
+
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path | str) -> Iterator[None]:
     """Turn the ways in which reading `path` can fail into messages."""
     try:
         yield
@@ -22,14 +26,40 @@ def reading(path: Path) -> Iterator[None]:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8 and try again.") from None
 
 
-def read_text(path: Path) -> str:
-    with reading(path):
-        return path.read_text(encoding="utf-8-sig")
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    with reading(path), path.open(encoding="utf-8-sig") as file:
+        yield file
+
+
+def read_text(path: Path, limit: int = MAX_FILE) -> str:
+    with open_text(path) as file:
+        if path.stat().st_size > limit:
+            raise UserError(f"{path} is over the limit of {limit // 10**6:,} MB. Split it up.")
+        return file.read()
+
+
+def files_in(root: Path, *suffixes: str) -> list[Path]:
+    """`root` if it is a file; otherwise the visible files below it that have one of `suffixes`."""
+    if root.is_file():
+        return [root]
+    if not root.is_dir():
+        raise UserError(f"{root} does not exist. Check the path.")
+    found = sorted(
+        path
+        for path in root.rglob("*")
+        if path.suffix.lower() in suffixes and path.is_file()
+        if not any(part.startswith(".") for part in path.relative_to(root).parts)
+    )
+    if not found:
+        raise UserError(f"{root} holds no file that ends in {', '.join(filter(None, suffixes))}.")
+    return found
 
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """A hidden path beside `target` to build a file or folder at, renamed only on success."""
+    new_folders = [folder for folder in target.parents if not folder.exists()]
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
     try:
@@ -39,3 +69,6 @@ def staged(target: Path) -> Iterator[Path]:
         if draft.is_dir():
             shutil.rmtree(draft)
         draft.unlink(missing_ok=True)
+        for folder in new_folders:
+            if not any(folder.iterdir()):
+                folder.rmdir()

@@ -56,6 +56,12 @@ class Relation(msgspec.Struct, frozen=True, kw_only=True):
         return self.type == "Implicit" and not self.stripped
 
 
+def split_named(text: str) -> Split | None:
+    """The split that a corpus means by `train`, `Validation`, `test2` and the like."""
+    starts: dict[str, Split] = {"train": "train", "dev": "dev", "val": "dev", "test": "test"}
+    return next((s for start, s in starts.items() if text.strip().lower().startswith(start)), None)
+
+
 def digest(*parts: str) -> str:
     """A short, stable name for some content."""
     return hashlib.blake2b("\x1f".join(parts).encode(), digest_size=8).hexdigest()

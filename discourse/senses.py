@@ -69,6 +69,11 @@ def evenly(senses: Iterable[str]) -> Distribution:
     return {sense: 1 / len(distinct) for sense in distinct}
 
 
+def normalised(weights: Mapping[str, float]) -> Distribution:
+    total = sum(weights.values())
+    return {sense: weight / total for sense, weight in weights.items() if weight > 0}
+
+
 def roll_up(distribution: Mapping[str, float], level: int) -> Distribution:
     """Sum the shares of senses that have the same ancestor at `level`."""
     shares: Distribution = defaultdict(float)
@@ -80,6 +85,11 @@ def roll_up(distribution: Mapping[str, float], level: int) -> Distribution:
 def top(distribution: Mapping[str, float]) -> str:
     """The sense with the largest share; of equals, the one listed first."""
     return max(distribution, key=distribution.__getitem__)
+
+
+def tops(distribution: Mapping[str, float]) -> list[str]:
+    """Every sense that has the largest share."""
+    return [s for s, share in distribution.items() if share == distribution[top(distribution)]]
 
 
 class LabelSet(msgspec.Struct, frozen=True):
@@ -94,9 +104,7 @@ class LabelSet(msgspec.Struct, frozen=True):
 
     def restrict(self, distribution: Mapping[str, float]) -> Distribution:
         """Drop the senses outside the set and renormalise. Empty if none is left."""
-        kept = {s: p for s, p in distribution.items() if p > 0 and at_level(s, 2) in self.level2}
-        total = sum(kept.values())
-        return {sense: share / total for sense, share in kept.items()}
+        return normalised({s: p for s, p in distribution.items() if at_level(s, 2) in self.level2})
 
 
 def _label_set(name: str, *beyond_the_common: str) -> LabelSet:

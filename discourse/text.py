@@ -1,6 +1,7 @@
 """One spelling for text, so that a model cannot tell corpora apart by their spacing."""
 
 import re
+from collections.abc import Iterable
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _JOINS = [
@@ -25,6 +26,10 @@ def normalise(text: str) -> str:
     for pattern, joined in _JOINS:
         text = pattern.sub(joined, text)
     return text.translate(_QUOTES).strip()
+
+
+def cut(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    return normalise(" ".join(text[start:end] for start, end in spans))
 
 
 def words(text: str) -> list[str]:

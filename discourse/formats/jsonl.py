@@ -1,23 +1,84 @@
 """Our own format: one `Relation` a line, as JSON."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from discourse.files import staged
-from discourse.relation import Relation
+from discourse import senses
+from discourse.errors import UserError
+from discourse.files import open_text, staged
+from discourse.formats.reading import Reading, relation_type
+from discourse.relation import Relation, split_named
+from discourse.text import normalise
+
+MAX_LINE = 2_000_000
 
 
 def encode(relations: Iterable[Relation]) -> bytes:
     return msgspec.json.Encoder().encode_lines(relations)
 
 
-def write(relations: Iterable[Relation], path: Path) -> None:
+def write(records: Iterable[object], path: Path) -> None:
     with staged(path) as draft, draft.open("wb") as file:
-        file.writelines(msgspec.json.encode(relation) + b"\n" for relation in relations)
+        file.writelines(msgspec.json.encode(record) + b"\n" for record in records)
 
 
 def load(path: Path) -> list[Relation]:
-    """Read back a file that `write` made."""
+    """Read back the relations that `write` stored."""
     return msgspec.json.Decoder(Relation).decode_lines(path.read_bytes())
+
+
+def records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The place and the object of each line in a user's file."""
+    with open_text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
+                raise UserError(f"{path}:{number} is over the limit of {MAX_LINE:,} characters.")
+            try:
+                if line.strip():
+                    yield f"{path}:{number}", msgspec.json.decode(line, type=dict)
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise UserError(f"{path}:{number} is not one JSON object ({error}).") from None
+
+
+def to_relation(record: dict[str, Any], place: str) -> Relation:
+    """Keys, types, splits and senses may be in any letter case. Sense weights are normalised."""
+    fields = {key.lower(): value for key, value in record.items() if value is not None}
+    for key in ("id", "document"):
+        fields[key] = str(fields.get(key, ""))
+    for key, spelling in (("type", relation_type), ("split", split_named)):
+        if key in fields and not spelling(str(fields[key])):
+            raise UserError(f"{place}: {fields[key]!r} is not a {key} of relation.")
+        if key in fields:
+            fields[key] = spelling(fields[key])
+    try:
+        relation = msgspec.convert(fields, Relation, strict=False)
+    except msgspec.ValidationError as error:
+        raise UserError(f"{place}: {error}.".replace("$.", "")) from None
+    shares: senses.Distribution = {}
+    for name, weight in relation.senses.items():
+        if not (sense := senses.find(name)):
+            raise UserError(f"{place}: {name!r} is not a PDTB-3 sense.")
+        if not 0 <= weight < math.inf:
+            raise UserError(f"{place}: the share of {name} is {weight}. It must be 0 or more.")
+        shares[sense] = shares.get(sense, 0) + weight
+    return replace(relation, senses=senses.normalised(shares))
+
+
+def read(path: Path) -> Reading:
+    result = Reading()
+    for number, (place, record) in enumerate(records(path), 1):
+        relation = to_relation(record, place)
+        relation = replace(
+            relation,
+            id=relation.id or f"{path.name}:{number}",
+            document=relation.document or path.name,
+            arg1=normalise(relation.arg1),
+            arg2=normalise(relation.arg2),
+        )
+        result.add(relation, place)
+    return result

@@ -1,103 +1,139 @@
 """PDTB-3 stand-off files: a tree of annotations that point into a tree of raw texts."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from discourse import senses
 from discourse.errors import UserError
 from discourse.files import read_text, reading
-from discourse.formats.reading import Reading
+from discourse.formats.reading import Reading, relation_type
 from discourse.relation import Relation, Span
-from discourse.text import is_withheld, normalise
+from discourse.text import cut
 
-FIELDS = 34
+FIELDS, PDTB2_FIELDS = 34, 48
 TYPE, CONNECTIVE_SPAN, CONNECTIVE, ARG1, ARG2, ADJUDICATION = 0, 1, 7, 14, 20, 27
 SENSES = (8, 9, 11, 12)
-WITH_SENSES = ("Explicit", "Implicit", "AltLex", "AltLexC")
+PDTB2 = "is in the PDTB-2 format, whose senses differ. Only PDTB-3 (LDC2019T05) can be read."
 
 
-class _LeftOut(Exception):
-    """A well-formed line that holds no usable relation."""
+class _Line(NamedTuple):
+    place: str
+    relation: Relation
+    rejected: bool
 
 
 def read(root: Path) -> Reading:
     result = Reading()
     for annotations, raw in _documents(root):
-        with reading(raw):
-            # Offsets count every character, so nothing may be translated or dropped.
-            text = raw.read_bytes().decode("latin-1" if raw.name.startswith("wsj_") else "utf-8")
-        result.documents[raw.name] = text
-        merged: dict[object, Relation] = {}
-        for number, line in enumerate(read_text(annotations).splitlines(), 1):
-            if not line.strip():
-                continue
-            place = f"{annotations}:{number}"
-            try:
-                relation = _relation(line, text, raw.name, number, place)
-            except _LeftOut as reason:
-                result.left_out[str(reason)].append(place)
-                continue
-            key = (
-                relation.type,
-                relation.connective_spans,
-                relation.arg1_spans,
-                relation.arg2_spans,
-            )
-            if first := merged.get(key):
-                relation = replace(first, senses=senses.evenly([*first.senses, *relation.senses]))
-                result.left_out["repeats a pair; its sense was added to the first"].append(place)
-            merged[key] = relation
-        result.relations += merged.values()
+        if raw.name in result.documents:
+            raise UserError(f"{root} has two documents named {raw.name}. Name just one corpus.")
+        lines = [
+            _parse(line, annotations, number)
+            for number, line in enumerate(read_text(annotations).split("\n"), 1)
+            if line.strip("| \t")
+        ]
+        text = result.documents[raw.name] = _raw_text(raw, lines)
+        pairs: dict[object, _Line] = {}
+        for line in lines:
+            new = line.relation
+            key = (new.type, new.connective_spans, new.arg1_spans, new.arg2_spans)
+            if line.rejected:
+                result.left_out["rejected by the corpus's adjudicators"].append(line.place)
+            elif first := pairs.get(key):
+                both = senses.evenly([*first.relation.senses, *new.senses])
+                pairs[key] = first._replace(relation=replace(first.relation, senses=both))
+                result.left_out["repeats a pair, to which its sense was added"].append(line.place)
+            else:
+                pairs[key] = line
+        for line in pairs.values():
+            result.add(with_text(line.relation, text), line.place)
     return result
 
 
+def with_text(relation: Relation, text: str) -> Relation:
+    return replace(
+        relation,
+        arg1=cut(text, relation.arg1_spans),
+        arg2=cut(text, relation.arg2_spans),
+        connective=(cut(text, relation.connective_spans) or relation.connective).lower(),
+    )
+
+
 def _documents(root: Path) -> Iterator[tuple[Path, Path]]:
-    for base in (root, root / "data"):
-        for gold in (base / "gold", base / "ann"):
-            if gold.is_dir():
-                for path in sorted(filter(Path.is_file, gold.rglob("[!.]*"))):
-                    yield path, base / "raw" / path.relative_to(gold)
-                return
-    raise UserError(f"{root} is not a PDTB-3 corpus: it needs the folders gold (or ann) and raw.")
+    if not root.exists():
+        raise UserError(f"{root} does not exist. Check the path.")
+    for base in filter(Path.is_dir, (root, root / "data")):
+        folders = {entry.name.lower(): entry for entry in base.iterdir() if entry.is_dir()}
+        gold, raw = folders.get("gold") or folders.get("ann"), folders.get("raw")
+        if gold and raw:
+            for path in sorted(gold.rglob("[!.]*")):
+                if path.is_file() and path.name.lower() not in ("thumbs.db", "desktop.ini"):
+                    yield path, raw / path.relative_to(gold)
+            return
+    if any(re.search(r"\.(pdtb|pipe)$|^pdtb2", p.name) for p in (root, *root.rglob("*"))):
+        raise UserError(f"{root} {PDTB2}")
+    raise UserError(f"{root} is not a PDTB-3 corpus. Name the folder that holds gold/ and raw/.")
 
 
-def _relation(line: str, text: str, document: str, number: int, place: str) -> Relation:
+def _parse(line: str, path: Path, number: int) -> _Line:
+    place = f"{path}:{number}"
     fields = [field.strip() for field in line.split("|")]
-    if len(fields) != FIELDS:
-        raise UserError(f"{place} has {len(fields)} fields, where PDTB-3 has {FIELDS}.")
-    if fields[ADJUDICATION] == "Rejected":
-        raise _LeftOut("rejected by the corpus's adjudicators")
-    if fields[TYPE] not in WITH_SENSES:
-        raise _LeftOut(f"{fields[TYPE]}, which has no sense")
-    arg1, arg2, connective = (_spans(fields[i]) for i in (ARG1, ARG2, CONNECTIVE_SPAN))
-    if is_withheld(_cut(text, arg1 + arg2)):
-        raise _LeftOut("text withheld")
-    found = [sense for i in SENSES if (sense := senses.find(fields[i]))]
-    if not found:
-        raise _LeftOut("no PDTB-3 sense")
-    if arg1 == arg2:
-        raise _LeftOut("both arguments are the same span")
-    return Relation(
-        id=f"{document}:{number}",
-        document=document,
-        type=fields[TYPE],
-        arg1=_cut(text, arg1),
-        arg2=_cut(text, arg2),
-        connective=(_cut(text, connective) or fields[CONNECTIVE]).lower(),
-        senses=senses.evenly(found),
+    if len(fields) == PDTB2_FIELDS or line.startswith("________"):
+        raise UserError(f"{place} {PDTB2}")
+    if len(fields) < FIELDS or any(fields[FIELDS:]):
+        raise UserError(f"{place} has {len(fields)} fields, where PDTB-3 has {FIELDS}, split by |.")
+    kind = relation_type(fields[TYPE])
+    if kind is None:
+        raise UserError(f"{place} starts with {fields[TYPE]!r}, which is no PDTB-3 relation type.")
+    arg1, arg2, connective = (_spans(fields[i], place) for i in (ARG1, ARG2, CONNECTIVE_SPAN))
+    relation = Relation(
+        id=f"{path.name}:{number}",
+        document=path.name,
+        type=kind,
+        arg1="",
+        arg2="",
+        connective=fields[CONNECTIVE],
+        senses=senses.evenly(filter(None, (senses.find(fields[i]) for i in SENSES))),
         arg2_first=arg2 < arg1,
         arg1_spans=arg1,
         arg2_spans=arg2,
         connective_spans=connective,
     )
+    return _Line(place, relation, fields[ADJUDICATION].lower() == "rejected")
 
 
-def _spans(field: str) -> tuple[Span, ...]:
-    pairs = (span.split("..") for span in field.split(";") if span)
-    return tuple((int(start), int(end)) for start, end in pairs)
+def _spans(field: str, place: str) -> tuple[Span, ...]:
+    spans = []
+    for part in filter(None, field.split(";")):
+        ends = re.fullmatch(r"\s*(\d{1,9})\.\.(\d{1,9})\s*", part)
+        if not ends or int(ends[1]) > int(ends[2]):
+            raise UserError(f"{place} has {field!r} where a span such as 12..40 belongs.")
+        spans.append((int(ends[1]), int(ends[2])))
+    return tuple(sorted(spans))
 
 
-def _cut(text: str, spans: tuple[Span, ...]) -> str:
-    return normalise(" ".join(text[start:end] for start, end in spans))
+def _raw_text(path: Path, lines: list[_Line]) -> str:
+    """The text that the offsets were counted in.
+
+    They count every character, so they go wrong when an editor or a checkout changes the line
+    ends or the byte-order mark. Of the texts that differ only so, this is the one they fit.
+    """
+    with reading(path):
+        stored = path.read_bytes().decode("latin-1" if path.name.startswith("wsj_") else "utf-8")
+    unix = stored.removeprefix("\ufeff").replace("\r\n", "\n")
+    texts = [mark + t for t in (unix, unix.replace("\n", "\r\n")) for mark in ("", "\ufeff")]
+    spans = [s for line in lines for s in line.relation.arg1_spans + line.relation.arg2_spans]
+
+    def misfits(text: str) -> int:
+        starts_badly = sum(text[a : a + 1].isspace() or text[a - 1 : a].isalnum() for a, _ in spans)
+        return starts_badly + sum(text[b - 1 : b + 1].isalnum() for _, b in spans if b < len(text))
+
+    text = min([stored, *texts], key=misfits)
+    for place, relation, _ in lines:
+        if any(end > len(text) for _, end in relation.arg1_spans + relation.arg2_spans):
+            raise UserError(f"{place} points past the end of {path}. Is that the right text?")
+    return text

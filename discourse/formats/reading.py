@@ -4,6 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from discourse.relation import Relation
+from discourse.text import is_withheld
+
+WITH_SENSES = ("Explicit", "Implicit", "AltLex", "AltLexC")
+TYPES = (*WITH_SENSES, "EntRel", "NoRel", "Hypophora")
 
 
 @dataclass
@@ -14,3 +18,29 @@ class Reading:
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     documents: dict[str, str] = field(default_factory=dict)
     """The full text of each document, where the format has it."""
+
+    def add(self, relation: Relation, place: str) -> None:
+        """Keep the relation, unless it is of no use for a reason that all formats share."""
+        if reason := _unusable(relation):
+            self.left_out[reason].append(place)
+        else:
+            self.relations.append(relation)
+
+
+def _unusable(relation: Relation) -> str | None:
+    if relation.type not in WITH_SENSES:
+        return f"{relation.type}, which has no sense"
+    if is_withheld(relation.arg1) or is_withheld(relation.arg2):
+        return "text withheld"
+    if not (relation.arg1 and relation.arg2):
+        return "an argument is empty"
+    if not any("." in sense for sense in relation.senses):
+        return "no PDTB-3 sense at level 2"
+    if relation.arg1_spans and relation.arg1_spans == relation.arg2_spans:
+        return "both arguments are the same span"
+    return None
+
+
+def relation_type(text: str) -> str | None:
+    """The PDTB's spelling of a relation type."""
+    return next((name for name in TYPES if name.lower() == text.strip().lower()), None)

@@ -1,0 +1,61 @@
+"""DiscoGeM: crowd labels of implicit relations, in its wide and non-wide files."""
+
+import re
+from pathlib import Path
+
+from discourse import senses
+from discourse.errors import UserError
+from discourse.files import files_in
+from discourse.formats import table
+from discourse.formats.reading import Reading
+from discourse.relation import Relation, split_named
+from discourse.text import normalise
+
+# Each release names its columns anew. The first that a file has is used: bare arguments before
+# those with context, and all votes before the majority's.
+ARG1 = ("sent1", "arg1_singlesentence", "arg1_en", "arg1", "arg1_rawtext", "arg1_context_en")
+ARG2 = tuple(name.replace("1", "2") for name in ARG1)
+LABEL = ("majority_softlabel", "majority_softlabel_qa", "mv_dist_en", "semclass")
+DOCUMENT = ("datasource", "doc")
+NOT_SENSES = ("differentcon", "norel")
+
+_SHARE = re.compile(r"""([a-z][\w-]*)['"]?\s*:\s*(\d*[.,]?\d+(?:e-\d+)?)""", re.IGNORECASE)
+
+
+def read(root: Path) -> Reading:
+    result = Reading()
+    for path in files_in(root, ".csv", ".tsv"):
+        rows = table.rows(path, "|".join(LABEL), "|".join(ARG1), "|".join(ARG2))
+        for number, (place, row) in enumerate(rows, 1):
+            relation = Relation(
+                id=row.get("itemid") or f"{path.name}:{number}",
+                document=_cell(row, DOCUMENT) or path.name,
+                split=split_named(row.get("split", "")) or "test",
+                arg1=normalise(_cell(row, ARG1)),
+                arg2=normalise(_cell(row, ARG2)),
+                connective=row.get("domconn_step2", ""),
+                senses=_distribution(_cell(row, LABEL), place),
+            )
+            result.add(relation, place)
+    return result
+
+
+def shares(cell: str) -> dict[str, float]:
+    """The labels in `result:0.6; reason:0.4`, in `{'result': 0.6, …}`, or in just `result`."""
+    weighted = {name: float(share.replace(",", ".")) for name, share in _SHARE.findall(cell)}
+    return weighted or dict.fromkeys(filter(None, map(str.strip, cell.split(";"))), 1.0)
+
+
+def _distribution(cell: str, place: str) -> senses.Distribution:
+    weights = {}
+    for name, share in shares(cell).items():
+        if sense := senses.find(name):
+            weights[sense] = share
+        elif name.lower() not in NOT_SENSES:
+            raise UserError(f"{place}: {name!r} is not a DiscoGeM label.")
+    return senses.normalised(weights)
+
+
+def _cell(row: table.Row, names: tuple[str, ...]) -> str:
+    text = next((row[name] for name in names if name in row), "")
+    return "" if text == "NA" else text.replace('\\"', '"')

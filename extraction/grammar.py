@@ -1,0 +1,64 @@
+"""Just enough English, without a tagger, to tell a clause from a phrase."""
+
+import re
+from functools import lru_cache
+
+TOKEN = re.compile(r"\w+(?:[-'’.,:]\w+)*|['’](?:s|re|m|ve|ll|d)\b|--|\S")
+PAUSES = frozenset({",", ";", ":", "—", "–", "--", "(", ")"})
+STOPS = frozenset({".", "?", "!", '"', "”", "'", "’", "…"})
+
+_CLASSES = {
+    "subject": "i we he she they",
+    "pronoun": "you it there this that these those who what everyone everybody nobody someone",
+    "object": "me us him them myself itself themselves",
+    "auxiliary": """am is are was were has have had do does did will would can could shall should
+        may might must cannot ca wo 's 're 'm 've 'll 'd""",
+    "verb": """go goes went get gets got make makes made know knows knew think thinks thought see
+        sees saw say says said take takes took come comes came want wants give gives gave find
+        finds found tell tells told become becomes became leave left feel feels felt put bring
+        brought begin began begins keep keeps kept hold held write wrote stand stood hear heard
+        let mean means meant meet met run ran pay paid sit sat speak spoke lead leads led grow grew
+        lose lost fall fell send sent build built understand understood draw drew break broke
+        spend spent rise rose drive drove buy bought wear wore choose chose eat ate seem seems
+        need needs use uses try tries ask look looks help helps allow allows include includes
+        require requires provide provides remain remains tend tends believe happen happens show
+        shows live lives love learn create creates imagine consider turn turns start starts""",
+    "participle": "be been being done gone taken given seen known shown written",
+    "determiner": "the a an my your his her its our their some any each every no all both another",
+    "quantity": "much many more most few less little far long one two three other such",
+    "preposition": """of in on at for with from by about into over under through between against
+        without within during like than across toward towards upon per""",
+    "conjunction": "and but or so nor yet",
+    "subordinator": """because although though while whereas if when since as unless until after
+        before once""",
+    "relative": "which where whose whom how why whether",
+    "negation": "not n't never",
+    "filler": "um uh oh well okay ok yeah yes right anyway now",
+    "adverb": "just very even only also still too then here again often always almost",
+    "to": "to",
+}
+WORD_CLASS = {word: name for name, words in _CLASSES.items() for word in words.split()}
+VERBAL = frozenset({"auxiliary", "verb", "-ed", "clause"})
+_CLAUSE = re.compile(r"(?:n't|'re|'m|'ve|'ll|'d|^(?:it|that|there|he|she|what|here|who|let)'s)$")
+
+
+@lru_cache(maxsize=50_000)
+def word_class(word: str) -> str:
+    """For a lower-case token. `clause` is a contraction that holds a finite verb."""
+    if word in WORD_CLASS:
+        return WORD_CLASS[word]
+    if not word[0].isalpha():
+        return "number" if word[0].isdigit() else "pause" if word in PAUSES else "mark"
+    if _CLAUSE.search(word):
+        return "clause"
+    return next((f"-{end}" for end in ("ing", "ed", "ly", "s") if word[2:].endswith(end)), "word")
+
+
+def is_clause(classes: list[str]) -> bool:
+    """Whether the words seem to hold a finite verb. Many with a plain present tense are missed."""
+    return "subject" in classes or not VERBAL.isdisjoint(classes)
+
+
+def tokens(text: str) -> list[str]:
+    # The one letter that is longer in lower case would put tokens and offsets out of step.
+    return TOKEN.findall(text.replace("İ", "I").replace("’", "'").lower())

@@ -1,0 +1,64 @@
+"""A document as runs of sentences, each run by one speaker and free of anything unspoken."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
+
+from discourse.relation import Span
+from extraction.documents import Document
+
+_ABBREVIATIONS = """mr mrs ms dr prof st jr sr mt gen gov sen rep rev lt col sgt capt inc co corp
+ltd vs etc e.g i.e cf al fig figs pp vol ca approx u.s u.k u.n u.s.a d.c l.a a.m p.m ph.d b.c a.d
+jan feb aug sept oct nov dec"""
+_PARAMETERS = PunktParameters()
+_PARAMETERS.abbrev_types = set(_ABBREVIATIONS.split())
+_PUNKT = PunktSentenceTokenizer(_PARAMETERS)
+
+_CITATION = re.compile(r"\[ ?\d[\d ,–-]{,20}\]")
+_STAGE_NOTE = re.compile(
+    r"\((?:[A-Z][^()]{,200}|(?:laugh|applau|music|cheer)[^()]{,40})\)"
+    r"|\[(?i:laugh|applau|music|cheer)[^\[\]]{,40}\]"
+)
+_OTHER_VOICE = re.compile(r"\((?:Video|Audio|Record|Audience|Sing|Voice|Music|In )")
+# What lies between two music signs, less than a verse apart, is sung.
+_LYRICS = re.compile(r"[♫♪](?:[^♫♪]{,300}[♫♪])*")
+_SPEAKER = re.compile(
+    r"""(?:^|(?<=[.?!"”—…-]))\s*+
+    (?P<label>>>|[A-Z][\w.'-]*+(?:\s(?:[A-Z0-9][\w.'-]*+|member|voice|de|van|von)){,3}:(?=\s))""",
+    re.VERBOSE,
+)
+# Kaggle's paragraphs are glued together, and Punkt never ends a sentence on a number.
+_MISSED_END = re.compile(
+    r"""(?<=[a-z]{2})[.?!]["”]?(?=[A-Z][a-z' ])|(?<=\d)\.(?=\s*[A-Z][a-z])"""
+    r"""|(?<=\b\w\.\w)\.(?=\s+(?:And|But|So|The|It|We|They|I|This|That|Now|In|For)\b)"""
+)
+_PARAGRAPH = re.compile(r"\n[^\S\n]*\n")
+
+
+def segment(document: Document) -> tuple[str, list[list[Span]]]:
+    """The text with what is not prose blanked out, and each run's sentences as spans of it."""
+    text = _CITATION.sub(_blank, document.text)
+    turns = [0, len(text)]
+    if document.spoken:
+        text = text.replace("\n", " ")
+        turns += [m.end() for pattern in (_LYRICS, _OTHER_VOICE) for m in pattern.finditer(text)]
+        text = _STAGE_NOTE.sub(_blank, _LYRICS.sub(_blank, text))
+        turns += [match.start("label") for match in _SPEAKER.finditer(text)]
+        text = _SPEAKER.sub(_blank, text)
+    return text, [list(_sentences(text, start, end)) for start, end in pairwise(sorted(turns))]
+
+
+def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
+    cuts = {start, end, *(start + stop for _, stop in _PUNKT.span_tokenize(text[start:end]))}
+    for pattern in (_MISSED_END, _PARAGRAPH):
+        cuts.update(match.end() for match in pattern.finditer(text, start, end))
+    for left, right in pairwise(sorted(cuts)):
+        piece = text[left:right]
+        if any(map(str.isalnum, piece)):
+            yield right - len(piece.lstrip()), left + len(piece.rstrip())
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])

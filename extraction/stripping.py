@@ -1,0 +1,104 @@
+"""Taking the connective out, and leaving text that a person could have written."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from discourse.relation import Relation, Span
+from discourse.text import cut
+
+_PAUSES = " ,;:—–-"
+_FILLER = r"(?:now|well|okay|ok|um|uh|oh|yeah|yes|anyway|you know|I mean|of course|again) ?,"
+# A second connective would still give the sense away: "And so", "but then again".
+_STACKED = (
+    r"(?:and|but|or|so(?! (?:far|many|much|few|long|little|often))|yet|then|because(?! of))\b(?![-'])"
+    r"|(?:however|therefore|thus|instead|also|rather|in fact|for example|for instance|"
+    r"in other words|meanwhile|indeed|similarly|nevertheless|as a result) ?,"
+)
+_OPENING = re.compile(rf'^("?)(?:[.{_PAUSES}]|{_FILLER}|{_STACKED})+', re.IGNORECASE)
+_DANGLING = re.compile(rf"(?:[({_PAUSES}](?:and|but|or)?)+$")
+_LEAD_IN = re.compile(
+    r"(?:in|on|at|for|with|if|when|after|before|as|by|from|to|over|during|unlike|today|here)\b",
+    re.IGNORECASE,
+)
+
+
+def strip(relation: Relation, text: str, *, finite: bool = True) -> Relation:
+    """Write an explicit relation's arguments out of `text`, without the connective.
+
+    Each becomes a sentence, unless Arg2 cannot be one (not `finite`): "He left" | "to get help."
+    """
+    spans = relation.arg2_spans
+    start, end = relation.connective_spans[0][0], relation.connective_spans[-1][1]
+    left = cut(text, [(a, min(b, start)) for a, b in spans if a < start])
+    right = cut(text, [(max(a, end), b) for a, b in spans if b > end])
+    arg2 = _trim(_OPENING.sub(r"\1", _close_gap(_OPENING.sub(r"\1", left), right)))
+    arg1 = cut(text, relation.arg1_spans)
+    if not arg1[:1].isupper():
+        arg1 = _OPENING.sub(r"\1", arg1)
+    arg1 = _trim(arg1)
+    if finite:
+        arg1, arg2 = _ended(_capital(arg1)), _ended(_capital(arg2))
+    elif relation.arg2_first:
+        arg1, arg2 = _ended(arg1), f"{_capital(arg2)},"
+    else:
+        arg1, arg2 = _capital(arg1), _ended(arg2)
+    return replace(relation, arg1=arg1, arg2=arg2, stripped=True)
+
+
+def without(span: Span, gap: Span) -> tuple[Span, ...]:
+    """What is left of `span` around a `gap` inside it."""
+    return tuple((a, b) for a, b in ((span[0], gap[0]), (gap[1], span[1])) if a < b)
+
+
+def context(text: str, spans: Sequence[Span], reach: int = 300) -> tuple[str, str]:
+    """The whole words on either side of `spans`."""
+    start, end = min(spans)[0], max(spans)[1]
+    before = cut(text, [(max(0, start - reach), start)])
+    after = cut(text, [(end, end + reach)])
+    if start > reach:
+        before = "… " + before.partition(" ")[2]
+    if end + reach < len(text):
+        after = after.rpartition(" ")[0] + " …"
+    return before, after
+
+
+def _close_gap(left: str, right: str) -> str:
+    if left in ("", '"'):
+        return left + right.lstrip(_PAUSES)
+    rest = right.lstrip(_PAUSES)
+    if not rest[:1].isalnum() and not rest.startswith(('"', "$", "(")):
+        return left.rstrip(_PAUSES) + rest
+    if rest != right and left[-1] == ",":
+        # Both commas were the connective's, unless the first also ends an introductory phrase.
+        keep = right[0] if right[0] != "," else "," * bool(_LEAD_IN.match(left))
+        return f"{left[:-1]}{keep.replace('—', ' —')} {rest}"
+    if rest != right:
+        return (
+            f"{left}{right[0].replace('—', ' —') * (left[-1].isalnum() and right[0] != ',')} {rest}"
+        )
+    if article := re.search(r"\b([Aa])n?$", left):
+        left = left[: article.start()] + article[1] + "n" * (rest[0] in "aeiou")
+    return f"{left} {rest}"
+
+
+def _trim(text: str) -> str:
+    """Drop quotation marks and brackets whose partners lie outside, and pauses at either end."""
+    if text.count('"') % 2:
+        text = text.replace('"', "")
+    if text.count("(") != text.count(")"):
+        text = re.sub(r"[()]", "", text)
+    text = re.sub(r',"$', '"', " ".join(text.split()))
+    return _DANGLING.sub("", text.lstrip(_PAUSES))
+
+
+def _capital(text: str) -> str:
+    """Capitalise the first word, unless it has capitals of its own, like "iPhone"."""
+    return re.sub(
+        r"""^(["'(]?)([^\W\d_])(?=[^\sA-Z]*(?:\s|$))""", lambda m: m[1] + m[2].upper(), text
+    )
+
+
+def _ended(text: str) -> str:
+    return text if not text or re.search(r"""[.?!…]["')\]]*$""", text) else f"{text}."

@@ -1,0 +1,86 @@
+"""A trained model: predict with it, save it, load it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import msgspec
+import torch
+from safetensors.torch import load_model, save_model
+from torch import Tensor
+
+from discourse.errors import UserError
+from discourse.progress import Track, silent
+from discourse.relation import Relation
+from discourse.senses import Distribution
+from model.encoder import Encoder
+from model.heads import HEADS, Head
+from model.hierarchy import LEVELS, ByLevel
+from model.settings import Settings
+
+
+@dataclass
+class Classifier:
+    encoder: Encoder
+    head: Head
+
+    @classmethod
+    def untrained(cls, encoder: Encoder, settings: Settings) -> Self:
+        return cls(encoder, HEADS[settings.architecture](settings, encoder.width))
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        folder = Path(folder)
+        if not (folder / "settings.json").is_file():
+            raise UserError(f"{folder} is not a run: it has no settings.json.")
+        settings = msgspec.json.decode((folder / "settings.json").read_bytes(), type=Settings)
+        tuned = folder / "encoder"
+        encoder = Encoder(settings, str(tuned) if tuned.is_dir() else None)
+        classifier = cls.untrained(encoder, settings)
+        load_model(classifier.head, folder / "head.safetensors")
+        return classifier
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        settings = msgspec.json.format(msgspec.json.encode(self.settings))
+        (folder / "settings.json").write_bytes(settings)
+        save_model(self.head, str(folder / "head.safetensors"))
+        if self.encoder.tuned:
+            self.encoder.save(folder / "encoder")
+
+    @property
+    def settings(self) -> Settings:
+        return self.head.settings
+
+    def predict(
+        self,
+        pairs: Sequence[Relation | tuple[str, str]],
+        cache: Path | None = None,
+        track: Track = silent,
+    ) -> list[dict[str, Distribution]]:
+        """For each pair, `level1` to `level3`: maps from full sense name to probability."""
+        relations = [
+            p if isinstance(p, Relation) else Relation(arg1=p[0], arg2=p[1]) for p in pairs
+        ]
+        return self.named(self.probabilities(relations, cache, track))
+
+    def probabilities(
+        self, relations: Sequence[Relation], cache: Path | None = None, track: Track = silent
+    ) -> ByLevel:
+        return self.classify(self.encoder.vectors(relations, cache, track))
+
+    @torch.no_grad()
+    def classify(self, vectors: Tensor) -> ByLevel:
+        levels = self.head.eval().probabilities(vectors.to(self.head.to_level1.device))
+        return {level: rows.cpu().numpy() for level, rows in zip(LEVELS, levels, strict=True)}
+
+    def named(self, probabilities: ByLevel) -> list[dict[str, Distribution]]:
+        names = {level: self.settings.labels.at(level) for level in LEVELS}
+        return [
+            {
+                f"level{level}": dict(zip(names[level], row.tolist(), strict=True))
+                for level, row in zip(LEVELS, rows, strict=True)
+            }
+            for rows in zip(*probabilities.values(), strict=True)
+        ]

@@ -1,0 +1,84 @@
+"""A pretrained transformer that turns a pair of arguments into one vector."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+from discourse.progress import Track, silent
+from discourse.relation import Relation, digest
+from model import pretrained
+from model.cache import VectorCache
+from model.inputs import Batch, Tokeniser, Tokens, by_length
+from model.settings import Settings
+
+BATCH_SIZE = 32
+
+
+class Encoder:
+    """Weights are loaded on first use, which a full cache never comes to."""
+
+    def __init__(self, settings: Settings, source: str | None = None) -> None:
+        """`source` is a folder that `save` wrote; by default, the settings' pretrained encoder."""
+        self.settings = settings
+        self.source = source or settings.encoder
+        self.tuned = source is not None
+        self.config = pretrained.load(AutoConfig, self.source)
+        self.tokenise = Tokeniser(pretrained.load(AutoTokenizer, self.source), settings)
+        self.depth: int = getattr(self.config, "full_depth", self.config.num_hidden_layers)
+        self.layers: list[int] = []
+        if settings.architecture == "mask":
+            self.layers = [max(1, round(share * self.depth)) for share in settings.layers]
+            # Layers above the last one that is read are never run.
+            self.config.update({"num_hidden_layers": max(self.layers), "full_depth": self.depth})
+        self.width: int = self.config.hidden_size * (len(self.layers) or 1)
+
+    @cached_property
+    def network(self) -> Any:
+        network = pretrained.load(AutoModel, self.source, config=self.config, dtype=torch.float32)
+        return network.to(pretrained.device())
+
+    def read(self, output: Any, batch: Batch) -> Tensor:
+        """The vectors that the head needs, out of all that the network computed."""
+        states: tuple[Tensor, ...] = output.hidden_states
+        if not self.layers:
+            return states[-1][:, 0].float()
+        rows = torch.arange(len(batch.gaps))
+        return torch.cat([states[layer][rows, batch.gaps] for layer in self.layers], 1).float()
+
+    def vectors(
+        self, relations: Sequence[Relation], cache: Path | None = None, track: Track = silent
+    ) -> Tensor:
+        """One row a relation. Only an encoder as it was published keeps them in `cache`."""
+        rows = [self.tokenise(relation) for relation in relations]
+        keys = [digest(str(row.ids)) for row in rows]
+        with VectorCache(None if self.tuned else self._cache_file(cache)) as store:
+            found = store.get(keys)
+            missing = {key: row for key, row in zip(keys, rows, strict=True) if key not in found}
+            new_keys, new_rows = list(missing), list(missing.values())
+            batches = by_length(new_rows, BATCH_SIZE)
+            for batch in track(batches, f"Encoding {len(missing):,} pairs") if batches else ():
+                encoded = self._encode([new_rows[i] for i in batch])
+                found |= store.put([new_keys[i] for i in batch], encoded)
+        return torch.stack([found[key] for key in keys]) if keys else torch.empty(0, self.width)
+
+    def save(self, folder: Path) -> None:
+        self.network.save_pretrained(folder)
+        self.tokenise.pretrained.save_pretrained(folder)
+
+    @torch.no_grad()
+    def _encode(self, rows: Sequence[Tokens]) -> Tensor:
+        device = pretrained.device()
+        batch = self.tokenise.batch(rows).to(device)
+        with torch.autocast(device.type, torch.bfloat16, pretrained.uses_bfloat16(self.settings)):
+            output = self.network.eval()(batch.ids, batch.attention, output_hidden_states=True)
+        return self.read(output, batch).cpu()
+
+    def _cache_file(self, folder: Path | None) -> Path | None:
+        weights = pretrained.identity(self.source, self.config)
+        name = digest(weights, str(self.layers), str(pretrained.uses_bfloat16(self.settings)))
+        return folder and folder / f"vectors-{name}.sqlite"

@@ -1,0 +1,94 @@
+"""Everything that decides how a model is trained. Saved with every run."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from discourse import senses
+from discourse.errors import UserError, unknown
+
+Count = Annotated[int, Meta(ge=1)]
+Positive = Annotated[float, Meta(gt=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+@dataclass(frozen=True)
+class Settings:
+    preset: str = "fast"
+    architecture: Literal["mask", "costa", "cai"] = "mask"
+    encoder: str = "FacebookAI/roberta-base"
+    label_set: str = "costa"
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    max_tokens: Count = 60
+    """Per argument. Text is cut from the end that is further from the other argument."""
+
+    # The mask architecture
+    layers: Annotated[tuple[Share, ...], Meta(min_length=1)] = (0.67, 0.83)
+    """Where to read the mask, as shares of the encoder's depth: layers 8 and 10 of 12."""
+    l2: Positive = 400.0
+    added_weight: Positive = 0.3
+    """What a stripped pair counts for, against a natural one."""
+    prior_correction: Share = 0.0
+    """How much of the training set's skew to take out of the predictions: 1 is all of it."""
+
+    # Fine-tuning
+    epochs: Annotated[int, Meta(ge=0)] = 0
+    """With none, the encoder stays frozen and only the head is fitted."""
+    frozen_layers: Share = 0.0
+    """The share of the encoder, from the embeddings up, that fine-tuning leaves alone."""
+    batch_size: Count = 16
+    learning_rate: Positive = 3e-5
+    schedule: Literal["constant", "warmup-decay", "linear-half", "cosine-restarts"] = "constant"
+    patience: Count | None = None
+    """Stop after this many epochs without a gain on dev, and keep the best epoch."""
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.1
+    padding: Literal["batch", "dataset"] = "batch"
+    """Pad each batch of similar lengths to its own longest pair, or all to the longest of all."""
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+
+    # The papers' architectures
+    loss: Literal["ce", "mae", "mse", "huber"] = "ce"
+    majority: bool = False
+    """Train on each pair's top sense instead of its soft label."""
+    level: Literal[1, 2, 3] = 2
+    """The one level that the `cai` architecture learns."""
+
+    @property
+    def labels(self) -> senses.LabelSet:
+        return senses.label_set(self.label_set)
+
+
+_COSTA = Settings(architecture="costa", max_tokens=255, epochs=10, dropout=0.5, precision="fp32")
+PRESETS = {
+    "fast": Settings(),
+    "full": Settings(epochs=3, frozen_layers=0.25, schedule="warmup-decay", patience=2),
+    "costa-multi": replace(_COSTA, loss="mae", learning_rate=1e-5, schedule="cosine-restarts"),
+    "costa-single": replace(_COSTA, majority=True, learning_rate=5e-6, schedule="linear-half"),
+    "cai": Settings(
+        architecture="cai", max_tokens=254, epochs=10, batch_size=8, learning_rate=2e-6, patience=5
+    ),
+}
+
+
+def configure(preset: str = "fast", changes: Mapping[str, Any] | None = None) -> Settings:
+    """A preset with some fields changed. Values may be text, as typed on a command line."""
+    if preset not in PRESETS:
+        raise unknown("preset", preset, PRESETS)
+    fields = asdict(PRESETS[preset])
+    for name in changes or {}:
+        if name not in fields:
+            raise unknown("training setting", name, fields)
+    try:
+        merged = {**fields, **(changes or {}), "preset": preset}
+        settings = msgspec.convert(merged, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise UserError(f"A training setting is wrong: {error}".replace("$.", "")) from None
+    senses.label_set(settings.label_set)
+    if settings.architecture != "mask" and not settings.epochs:
+        raise UserError(f"The {settings.architecture} architecture needs epochs of 1 or more.")
+    if settings.architecture != "costa" and settings.loss != "ce":
+        raise UserError(f"The loss {settings.loss!r} needs the costa-multi or costa-single preset.")
+    return settings

@@ -1,0 +1,114 @@
+"""From labelled relations to a `Classifier`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from msgspec.structs import replace
+
+from discourse import senses
+from discourse.errors import UserError
+from discourse.formats import jsonl
+from discourse.progress import Track, silent
+from discourse.relation import Relation, digest
+from model import hierarchy, metrics, pretrained, probe
+from model.classifier import Classifier
+from model.encoder import Encoder
+from model.heads import CaiHead, Targets, TreeHead
+from model.settings import Settings
+
+# With fewer dev pairs than this, a fitted temperature is mostly noise.
+LEAST_TO_CALIBRATE = 100
+
+
+@dataclass
+class Trainer:
+    """Trains any number of models, sharing a frozen encoder between them."""
+
+    cache: Path | None = None
+    track: Track = silent
+    start: Path | None = None
+    """An earlier run whose fine-tuned encoder every model starts from."""
+    _frozen: dict[object, Encoder] = field(default_factory=dict, init=False)
+
+    def train(
+        self, settings: Settings, train: Sequence[Relation], dev: Sequence[Relation] = ()
+    ) -> Classifier:
+        train = hierarchy.in_label_set(train, settings.labels)
+        dev = hierarchy.in_label_set(dev, settings.labels)
+        if not train:
+            raise UserError(f"No training relation has a sense of the {settings.label_set} set.")
+        if settings.architecture == "cai":
+            train = _one_sense_each(train, settings)
+        torch.manual_seed(settings.seed)
+        classifier = Classifier.untrained(self.encoder(settings), settings)
+        encoder, head = classifier.encoder, classifier.head
+        targets = _targets(train, settings)
+        if isinstance(head, TreeHead):
+            # Before fine-tuning too: a random head would undo pretrained features
+            # (Kumar et al., 2022).
+            probe.fit(head, encoder.vectors(train, self.cache, self.track), targets)
+        elif isinstance(head, CaiHead):
+            head.leaf_counts += targets.level3.sum(0)
+        if settings.epochs:
+            self._finetune(classifier, train, dev, targets)
+        if isinstance(head, TreeHead) and len(dev) >= LEAST_TO_CALIBRATE:
+            vectors = encoder.vectors(dev, self.cache, self.track)
+            probe.calibrate(head, vectors, _targets(dev, settings))
+        return classifier
+
+    def encoder(self, settings: Settings) -> Encoder:
+        source = str(self.start / "encoder") if self.start else None
+        if settings.epochs:
+            return Encoder(settings, source)
+        key = (settings.encoder, settings.layers, settings.max_tokens, settings.precision)
+        if key not in self._frozen:
+            self._frozen[key] = Encoder(settings, source)
+        return self._frozen[key]
+
+    def _finetune(
+        self,
+        classifier: Classifier,
+        train: Sequence[Relation],
+        dev: Sequence[Relation],
+        targets: Targets,
+    ) -> None:
+        from model.finetune import finetune
+
+        settings, encoder = classifier.settings, classifier.encoder
+        level = settings.level if settings.architecture == "cai" else 2
+        gold = hierarchy.targets(dev, settings.labels)[level]
+
+        def dev_accuracy() -> float:
+            if not (dev and settings.patience):
+                return 0.0  # Of equal epochs the last is kept.
+            return metrics.accuracy(gold, classifier.probabilities(dev, track=self.track)[level])
+
+        job = digest(
+            repr(settings),
+            pretrained.identity(encoder.source, encoder.config),
+            jsonl.encode([*train, *dev]).decode(),
+        )
+        checkpoint = self.cache and self.cache / f"checkpoint-{job}.safetensors"
+        rows = [encoder.tokenise(relation) for relation in train]
+        finetune(classifier, rows, targets, dev_accuracy, checkpoint, self.track)
+        if checkpoint:
+            checkpoint.unlink(missing_ok=True)
+
+
+def _targets(relations: Sequence[Relation], settings: Settings) -> Targets:
+    levels = map(torch.from_numpy, hierarchy.targets(relations, settings.labels).values())
+    stripped = torch.tensor([float(relation.stripped) for relation in relations])
+    if settings.architecture != "mask" or stripped.all():
+        stripped.zero_()  # The papers, or a lack of natural pairs, make them ordinary examples.
+    weight = torch.where(stripped == 1, settings.added_weight, 1.0)
+    return Targets(next(levels), next(levels), next(levels), weight, stripped)
+
+
+def _one_sense_each(relations: Sequence[Relation], settings: Settings) -> list[Relation]:
+    return [
+        replace(relation, senses={sense: 1.0})
+        for relation in relations
+        for sense in senses.tops(settings.labels.restrict(relation.senses))
+    ]
