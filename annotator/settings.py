@@ -1,10 +1,44 @@
-"""The `[annotation]` section of a workspace's settings."""
+"""The rules that a team labels by."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Annotated
 
 import msgspec
+from msgspec import Meta
+
+from discourse.senses import LABEL_SETS, LabelSet
+
+Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class AnnotationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    overlap: Annotated[int, msgspec.Meta(ge=1)] = 2
+    """The `[annotation]` section of a workspace's settings."""
+
+    overlap: Annotated[int, Meta(ge=1, le=100)] = 2
     """How many people label each pair."""
+    everyone: Annotated[int, Meta(ge=0)] = 0
+    """How many pairs of the random slice everybody labels first, whatever the overlap."""
+    random_first: Annotated[int, Meta(ge=0)] = 100
+    random_share: Share = 0.1
+    """The random slice is the first pairs served, and then this share of the others."""
+    blind_share: Share = 0.1
+    """The share of pairs that is shown without the removed connective."""
+    gold_share: Share = 0.05
+    """The share of each person's pairs that have a known answer, if the queue has any."""
+    lease_minutes: Annotated[float, Meta(gt=0, le=100_000)] = 30
+
+    @property
+    def opening(self) -> int:
+        """How many random pairs come before any ranked one."""
+        return max(self.random_first, self.everyone)
+
+
+@dataclass(frozen=True)
+class Rules:
+    settings: AnnotationSettings = field(default_factory=AnnotationSettings)
+    labels: LabelSet = LABEL_SETS["costa"]
+    want: Mapping[str, int] = field(default_factory=dict)
+    """The quota of each level-2 sense. One that is not listed has no limit."""
+    have: Mapping[str, int] = field(default_factory=dict)
+    """How many examples of each the corpora already hold."""

@@ -1,21 +1,45 @@
 """The `augment` command."""
 
-import pkgutil
 import sys
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from augment import commands
+from augment.commands import labelstudio, user
+from augment.commands.agreement import agreement
+from augment.commands.backup import backup, restore
+from augment.commands.connectives import connectives
+from augment.commands.curate import curate
+from augment.commands.evaluate import evaluate
+from augment.commands.export import export, rehydrate
+from augment.commands.extract import extract
+from augment.commands.fetch import fetch
+from augment.commands.gold import gold
+from augment.commands.grid import grid
+from augment.commands.import_ import import_
+from augment.commands.predict import predict
+from augment.commands.retrain import retrain
+from augment.commands.serve import serve
+from augment.commands.status import status
+from augment.commands.train import train
 from augment.terminal import err
 from augment.workspace import Workspace
 from discourse.errors import UserError
 
+PANELS = {
+    "Mine": (fetch, import_, connectives, extract),
+    "Label": (serve, status, agreement, gold, backup, restore),
+    "Train": (curate, train, retrain, evaluate, predict, grid),
+    "Publish": (export, rehydrate),
+}
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(import_module(f"augment.commands.{module.name}").app)
+for panel, commands in PANELS.items():
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+app.add_typer(user.app, name="user", rich_help_panel="Label")
+app.add_typer(labelstudio.app, name="labelstudio", rich_help_panel="Label")
 
 
 @app.callback()
@@ -38,3 +62,7 @@ def main(arguments: list[str] | None = None) -> None:
     except (UserError, OSError) as error:
         err.print(f"Error: {error}", style="red", soft_wrap=True)
         sys.exit(1)
+    except SystemExit as stop:
+        if stop.code == 130:
+            err.print("Stopped. Nothing was left half written.")
+        raise

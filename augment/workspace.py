@@ -46,6 +46,8 @@ class Workspace:
         self.path = Path(path or os.environ.get("AUGMENT_WORKSPACE") or "workspace")
         if self.path.is_file():
             raise UserError(f"{self.path} is a file. A workspace is a folder: name one with -w.")
+        self.settings_file = self.path / "augment.toml"
+        self.lexicon_file = self.path / "connectives.csv"
         self.data = self.path / "data"
         self.cache = self.path / "cache"
         self.corpora = Shelf(self.path / "corpora", "corpus", "augment import")
@@ -54,7 +56,7 @@ class Workspace:
 
     @cached_property
     def config(self) -> config.Config:
-        return config.load(self.path / "augment.toml")
+        return config.load(self.settings_file)
 
     @property
     def label_set(self) -> senses.LabelSet:

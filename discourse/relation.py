@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from discourse.senses import Distribution
+from discourse.senses import Distribution, roll_up, top
 
 Span = tuple[int, int]
 Split = Literal["train", "dev", "test"]
@@ -49,6 +49,11 @@ class Relation(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def in_reading_order(self) -> tuple[str, str]:
         return (self.arg2, self.arg1) if self.arg2_first else (self.arg1, self.arg2)
+
+    @property
+    def main_sense(self) -> str:
+        """The level-2 sense with the largest share."""
+        return top(roll_up(self.senses, 2))
 
     @property
     def natural(self) -> bool:

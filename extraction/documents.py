@@ -55,6 +55,10 @@ def read(paths: Iterable[Path], *, spoken: bool) -> Iterator[Document]:
                     yield from _documents(file, name, str(path), spoken)
 
 
+def is_subtitles(name: str) -> bool:
+    return name.lower().endswith(SUBTITLES)
+
+
 def _without_metadata(files: list[Path]) -> list[Path]:
     """Kaggle's download has a table of titles and view counts beside the transcripts."""
     return [path for path in files if path.name.lower() != "ted_main.csv"] or files
@@ -86,7 +90,7 @@ def _documents(file: TextIO, name: str, place: str, spoken: bool) -> Iterator[Do
         raise UserError(f"{place} is over the limit of {MAX_DOCUMENT:,} characters. Split it up.")
     if "\0" in text:
         raise UserError(f"{place} is not a text file. Move it away, or save it as UTF-8 text.")
-    if suffix in SUBTITLES:
+    if is_subtitles(name):
         text, spoken = _cues(text, place), True
     yield Document(name, html.unescape(_NOT_PROSE.sub(lambda m: " " * len(m[0]), text)), spoken)
 

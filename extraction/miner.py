@@ -60,7 +60,7 @@ class Miner:
             return None
         if not (self.everything or screening.stands_alone(pair, entry)):
             return None
-        before, after = stripping.context(text, pair.arg1_spans + pair.arg2_spans)
+        before, after = stripping.context(text, pair)
         return replace(
             pair,
             id=pair_id(pair),

@@ -26,14 +26,13 @@ def is_plain_use(proposal: Proposal, spoken: bool) -> bool:
     entry, (sentence, start, _), position, shape, arg1, arg2 = proposal
     if spoken and entry.connective == "so" and start == 0:
         return False  # A speaker's opening "So" mostly just starts a new point.
-    if arg2.end < len(sentence.words) and shape != "later":
-        if sentence.words[arg2.end] not in (";", "—", "--", ","):
-            return False
+    if arg2.end < len(sentence.words) and sentence.words[arg2.end] not in (";", "—", "--", ","):
+        return False
     if shape != "earlier":
         return shape == "previous" or position == "start" or start <= 2
     if arg1.classes[-1] in _UNFINISHED or arg1.words[-1] in _FOCUS | _FRAMING:
         return False  # "The reason is because", "partly by", "I'll start by"
-    if entry.kind in ("adverbial", "coordinator") and not arg2.classes[0] == "pause":
+    if entry.kind in ("adverbial", "coordinator") and arg2.classes[0] != "pause":
         return arg2.classes[0] == "conjunction" and arg2.start < start
     # "I didn't leave because I was bored" may say that I did leave.
     negated = any(word.endswith("n't") or word in ("not", "never") for word in arg1.words)

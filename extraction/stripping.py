@@ -1,7 +1,6 @@
 """Taking the connective out, and leaving text that a person could have written."""
 
 import re
-from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -12,7 +11,8 @@ _PAUSES = " ,;:—–-"
 _FILLER = r"(?:now|well|okay|ok|um|uh|oh|yeah|yes|anyway|you know|I mean|of course|again) ?,"
 # A second connective would still give the sense away: "And so", "but then again".
 _STACKED = (
-    r"(?:and|but|or|so(?! (?:far|many|much|few|long|little|often))|yet|then|because(?! of))\b(?![-'])"
+    r"(?:and|but|or|so(?! (?:far|many|much|few|long|little|often))|yet|then|because(?! of))"
+    r"\b(?![-'])"
     r"|(?:however|therefore|thus|instead|also|rather|in fact|for example|for instance|"
     r"in other words|meanwhile|indeed|similarly|nevertheless|as a result) ?,"
 )
@@ -52,8 +52,9 @@ def without(span: Span, gap: Span) -> tuple[Span, ...]:
     return tuple((a, b) for a, b in ((span[0], gap[0]), (gap[1], span[1])) if a < b)
 
 
-def context(text: str, spans: Sequence[Span], reach: int = 300) -> tuple[str, str]:
-    """The whole words on either side of `spans`."""
+def context(text: str, pair: Relation, reach: int = 300) -> tuple[str, str]:
+    """The whole words on either side of a pair, which never include its connective."""
+    spans = pair.arg1_spans + pair.arg2_spans + pair.connective_spans
     start, end = min(spans)[0], max(spans)[1]
     before = cut(text, [(max(0, start - reach), start)])
     after = cut(text, [(end, end + reach)])

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
+from discourse.errors import UserError
 from discourse.progress import Track, silent
 from discourse.relation import Relation, digest
 from model import pretrained
@@ -33,6 +34,8 @@ class Encoder:
         self.layers: list[int] = []
         if settings.architecture == "mask":
             self.layers = [max(1, round(share * self.depth)) for share in settings.layers]
+            if max(self.layers) > self.config.num_hidden_layers:
+                raise UserError(f"{self.source} was saved without layer {max(self.layers)}.")
             # Layers above the last one that is read are never run.
             self.config.update({"num_hidden_layers": max(self.layers), "full_depth": self.depth})
         self.width: int = self.config.hidden_size * (len(self.layers) or 1)

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import jensenshannon
+from scipy.stats import hypergeom
 
 from discourse.relation import Relation
 from discourse.senses import LabelSet
@@ -73,6 +74,20 @@ def decisions(gold: Matrix, predicted: Matrix) -> tuple[Indices, Indices]:
 
 def accuracy(gold: Matrix, predicted: Matrix) -> float:
     return float(np.equal(*decisions(gold, predicted)).mean())
+
+
+def top_k_agreement(soft: Matrix, reference: Matrix, k: int) -> float:
+    """How often a top sense of `reference` is among the k senses with the most of `soft`.
+
+    A sense with no share is never among them. Senses tied for the last places share those
+    places: the result is the mean over all ways of breaking the tie.
+    """
+    accepted = np.isclose(reference, reference.max(1, keepdims=True))
+    best = np.where(accepted, soft, 0).max(1, keepdims=True)
+    tied = soft == best
+    places = np.clip(k - (soft > best).sum(1), 0, tied.sum(1))
+    hit = hypergeom.sf(0, tied.sum(1), (tied & accepted).sum(1), places)
+    return float(np.where((best[:, 0] > 0) & (places > 0), hit, 0).mean())
 
 
 class Tally(msgspec.Struct):

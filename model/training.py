@@ -1,5 +1,6 @@
 """From labelled relations to a `Classifier`."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ from discourse.relation import Relation, digest
 from model import hierarchy, metrics, pretrained, probe
 from model.classifier import Classifier
 from model.encoder import Encoder
+from model.finetune import finetune
 from model.heads import CaiHead, Targets, TreeHead
 from model.settings import Settings
 
@@ -60,6 +62,11 @@ class Trainer:
 
     def encoder(self, settings: Settings) -> Encoder:
         source = str(self.start / "encoder") if self.start else None
+        if self.start and not (self.start / "encoder").is_dir():
+            raise UserError(
+                f"{self.start.name} has a frozen encoder, so there is nothing to start from. "
+                "Train it with --preset full, or mix the corpora by giving --corpus twice."
+            )
         if settings.epochs:
             return Encoder(settings, source)
         key = (settings.encoder, settings.layers, settings.max_tokens, settings.precision)
@@ -74,8 +81,6 @@ class Trainer:
         dev: Sequence[Relation],
         targets: Targets,
     ) -> None:
-        from model.finetune import finetune
-
         settings, encoder = classifier.settings, classifier.encoder
         level = settings.level if settings.architecture == "cai" else 2
         gold = hierarchy.targets(dev, settings.labels)[level]
@@ -95,6 +100,11 @@ class Trainer:
         finetune(classifier, rows, targets, dev_accuracy, checkpoint, self.track)
         if checkpoint:
             checkpoint.unlink(missing_ok=True)
+
+
+def is_main_process() -> bool:
+    """Under `accelerate launch` every process trains, and one of them keeps the result."""
+    return os.environ.get("RANK", "0") == "0"
 
 
 def _targets(relations: Sequence[Relation], settings: Settings) -> Targets:

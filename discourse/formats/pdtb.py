@@ -1,7 +1,6 @@
 """PDTB-3 stand-off files: a tree of annotations that point into a tree of raw texts."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from discourse.text import cut
 FIELDS, PDTB2_FIELDS = 34, 48
 TYPE, CONNECTIVE_SPAN, CONNECTIVE, ARG1, ARG2, ADJUDICATION = 0, 1, 7, 14, 20, 27
 SENSES = (8, 9, 11, 12)
+LITTER = ("Thumbs.db", "desktop.ini")
 PDTB2 = "is in the PDTB-2 format, whose senses differ. Only PDTB-3 (LDC2019T05) can be read."
 
 
@@ -63,17 +63,23 @@ def with_text(relation: Relation, text: str) -> Relation:
     )
 
 
-def _documents(root: Path) -> Iterator[tuple[Path, Path]]:
-    if not root.exists():
-        raise UserError(f"{root} does not exist. Check the path.")
+def trees(root: Path) -> tuple[Path, Path] | None:
+    """The folders of annotations and of raw texts, in the LDC, GDTB or TED-MDB layout."""
     for base in filter(Path.is_dir, (root, root / "data")):
         folders = {entry.name.lower(): entry for entry in base.iterdir() if entry.is_dir()}
         gold, raw = folders.get("gold") or folders.get("ann"), folders.get("raw")
         if gold and raw:
-            for path in sorted(gold.rglob("[!.]*")):
-                if path.is_file() and path.name.lower() not in ("thumbs.db", "desktop.ini"):
-                    yield path, raw / path.relative_to(gold)
-            return
+            return gold, raw
+    return None
+
+
+def _documents(root: Path) -> list[tuple[Path, Path]]:
+    if found := trees(root):
+        gold, raw = found
+        files = (p for p in sorted(gold.rglob("[!.]*")) if p.is_file() and p.name not in LITTER)
+        return [(path, raw / path.relative_to(gold)) for path in files]
+    if not root.exists():
+        raise UserError(f"{root} does not exist. Check the path.")
     if any(re.search(r"\.(pdtb|pipe)$|^pdtb2", p.name) for p in (root, *root.rglob("*"))):
         raise UserError(f"{root} {PDTB2}")
     raise UserError(f"{root} is not a PDTB-3 corpus. Name the folder that holds gold/ and raw/.")

@@ -1,0 +1,64 @@
+"""Krippendorff's alpha for nominal labels, and the raw agreement that it corrects for chance.
+
+Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability". The nominal case needs only
+sums over items, which is what makes a bootstrap of a large project quick.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from annotator.agreement.estimate import Array, Estimate, bootstrap
+
+
+class Votes(NamedTuple):
+    """How many votes each label got, for each kind of item that has two or more."""
+
+    counts: Array
+    items: Array
+    """How many items are of each kind."""
+    labels: list[str]
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> Self:
+        item, items = pd.factorize(table["item"])
+        label, labels = pd.factorize(table["label"], sort=True)
+        counts = np.zeros((len(items), len(labels)), dtype=np.int32)
+        np.add.at(counts, (item, label), 1)
+        paired = counts[counts.sum(1) > 1]
+        if not len(paired):
+            return cls(paired.astype(float), np.zeros(0), list(labels))
+        rows = paired.view(f"V{paired.strides[0]}").ravel()
+        _, first, alike = np.unique(rows, return_index=True, return_counts=True)
+        return cls(paired[first].astype(float), alike.astype(float), list(labels))
+
+    def against_the_rest(self, label: str) -> "Votes":
+        own = self.counts[:, self.labels.index(label)]
+        return Votes(np.column_stack([own, self.counts.sum(1) - own]), self.items, [label, ""])
+
+    def confusion(self) -> Array:
+        """How often two people gave one item these two labels. Symmetric."""
+        weighted = self.counts * self.items[:, None]
+        ordered = weighted.T @ self.counts - np.diag(weighted.sum(0))
+        return np.asarray(ordered - np.diag(ordered.diagonal() / 2))
+
+
+def alpha(votes: Votes) -> Estimate:
+    size = votes.counts.sum(1)
+    disagreement = (size**2 - (votes.counts**2).sum(1)) / (size - 1)
+
+    def statistic(sums: Array) -> Array:
+        observed, totals = sums[..., 0], sums[..., 1:]
+        n = totals.sum(-1)
+        return np.asarray(1 - (n - 1) * observed / (n**2 - (totals**2).sum(-1)))
+
+    return bootstrap(np.column_stack([disagreement, votes.counts]), votes.items, statistic)
+
+
+def raw_agreement(votes: Votes) -> Estimate:
+    """The chance that two people who labelled an item agree on it, averaged over items."""
+    size = votes.counts.sum(1)
+    agreeing = (votes.counts * (votes.counts - 1)).sum(1) / (size * (size - 1))
+    terms = np.column_stack([agreeing, np.ones_like(agreeing)])
+    return bootstrap(terms, votes.items, lambda sums: sums[..., 0] / sums[..., 1])

@@ -1,0 +1,114 @@
+"""All the agreement figures for one set of labels."""
+
+from typing import NamedTuple
+
+import msgspec
+import pandas as pd
+
+from annotator.agreement.alpha import Votes, alpha, raw_agreement
+from annotator.agreement.estimate import Estimate
+from annotator.agreement.kappa import Couple, couples
+from annotator.keys import title
+from annotator.tables import REJECTIONS, Stream
+from discourse import senses
+
+
+class LabelAgreement(msgspec.Struct):
+    uses: int
+    alpha: Estimate
+    """For this label against all others."""
+
+
+class Listing(NamedTuple):
+    title: str
+    statistic: str
+    counted: str
+    rows: list[tuple[str, Estimate, int]]
+
+
+class Summary(msgspec.Struct, kw_only=True):
+    alpha: Estimate
+    raw: Estimate
+    scope: str
+    """What `alpha` and `raw` cover. Everything else covers all items."""
+    labels: int
+    annotators: int
+    simulated: int = 0
+    views: dict[str, Estimate] = {}
+    """Alpha over other parts of the labels, or at other levels."""
+    by_day: dict[str, Estimate] = {}
+    by_label: dict[str, LabelAgreement]
+    couples: list[Couple]
+    confusion: dict[str, dict[str, int]]
+
+    def tables(self) -> list[Listing]:
+        """The breakdowns, in the one shape that both the page and the terminal print."""
+        per_label = [
+            (title(name) if name in senses.LEVEL2 or name in REJECTIONS else name, f.alpha, f.uses)
+            for name, f in self.by_label.items()
+        ]
+        per_couple = [(" and ".join(c.annotators), c.kappa, c.kappa.n) for c in self.couples]
+        return [
+            Listing("Measured on", "Alpha", "Items", [(k, e, e.n) for k, e in self.views.items()]),
+            Listing("Answer", "Alpha", "Uses", per_label),
+            Listing("Annotators", "Kappa", "Items", per_couple),
+            Listing("Day", "Alpha", "Items", [(k, e, e.n) for k, e in self.by_day.items()]),
+        ]
+
+
+def summarise(table: pd.DataFrame) -> Summary:
+    """For any long table, on the labels as they are given."""
+    votes = Votes.of(table)
+    uses = dict(zip(votes.labels, votes.items @ votes.counts, strict=True))
+    order = {name: i for i, name in enumerate([*senses.ALL, *REJECTIONS])}
+    used = sorted((name for name in uses if uses[name]), key=lambda n: order.get(n, len(order)))
+    confusion = pd.DataFrame(votes.confusion(), votes.labels, votes.labels).astype(int)
+    sense_of = {name: sense for name in votes.labels if (sense := senses.find(name))}
+    views = {}
+    for level in (2, 1):
+        coarser = {name: senses.at_level(sense, level) for name, sense in sense_of.items()}
+        if coarser != sense_of:
+            relabelled = table["label"].map(
+                {name: coarser.get(name, name) for name in votes.labels}
+            )
+            views[f"level {level}"] = _alpha(table.assign(label=relabelled))
+    return Summary(
+        alpha=alpha(votes),
+        raw=raw_agreement(votes),
+        scope="all items",
+        labels=len(table),
+        annotators=table["annotator"].nunique(),
+        views=views,
+        by_label={n: LabelAgreement(int(uses[n]), alpha(votes.against_the_rest(n))) for n in used},
+        couples=couples(table),
+        confusion={row: {c: int(confusion[c][row]) for c in used} for row in used},
+    )
+
+
+def summarise_workspace(table: pd.DataFrame) -> Summary:
+    """For `sources.from_database`. The headline is the random slice, which ranking cannot bias."""
+    whole = summarise(table)
+    random = Votes.of(table[table["stream"] == Stream.RANDOM])
+    hinted = table["hinted"].astype(bool)
+    day = pd.to_datetime(table.groupby("item")["at"].transform("max")).dt.floor("D")
+    by_day = {f"{date:%Y-%m-%d}": _alpha(rows) for date, rows in table.groupby(day)}
+    views = {
+        "all pairs": whole.alpha,
+        **whole.views,
+        "senses only": _alpha(table[~table["label"].isin(list(REJECTIONS))]),
+        "with the hint": _alpha(table[hinted]),
+        "without the hint": _alpha(table[~hinted]),
+    }
+    return msgspec.structs.replace(
+        whole,
+        alpha=alpha(random),
+        raw=raw_agreement(random),
+        scope="the random slice",
+        simulated=int((table["origin"] == "simulated").sum()),
+        views=views,
+        by_day={date: estimate for date, estimate in by_day.items() if estimate.n},
+    )
+
+
+def _alpha(table: pd.DataFrame) -> Estimate:
+    return alpha(Votes.of(table))

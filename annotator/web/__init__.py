@@ -1,0 +1,74 @@
+"""The Flask app: one blueprint an area."""
+
+import secrets
+from collections.abc import Callable
+from datetime import timedelta
+
+from flask import Flask, Response, jsonify, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_wtf import CSRFProtect
+from werkzeug.exceptions import HTTPException, UnprocessableEntity
+
+from annotator import keys
+from annotator.database import Database
+from annotator.settings import Rules
+from annotator.tables import REJECTIONS, Fact
+from annotator.web import accounts, labelling, review, team
+from annotator.web.site import Site, site
+from discourse import senses
+from discourse.errors import UserError
+from discourse.relation import digest
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'self'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def create_app(database: Database, rules: Callable[[], Rules] = Rules) -> Flask:
+    """`rules` is asked on every request, so that settings can change under a running server."""
+    app = Flask(__name__)
+    secret = _secret(database)
+    app.config.update(
+        SECRET_KEY=secret,
+        # Cookies ignore ports, so two workspaces on one machine need two names.
+        SESSION_COOKIE_NAME=f"augment-{digest(secret)[:8]}",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=45),
+        WTF_CSRF_TIME_LIMIT=None,
+        MAX_CONTENT_LENGTH=100_000,
+    )
+    app.extensions["site"] = Site(database, rules)
+    CSRFProtect(app)
+    accounts.logins.init_app(app)
+    for area in (accounts, labelling, review, team):
+        app.register_blueprint(area.blueprint)
+    app.register_error_handler(HTTPException, _explain)
+    app.register_error_handler(UserError, lambda error: _explain(UnprocessableEntity(str(error))))
+    app.after_request(_protect)
+    app.jinja_env.filters.update(choice=keys.title, number="{:,}".format)
+    app.jinja_env.globals.update(senses=senses, rejections=REJECTIONS, site=site, keys=keys.keys)
+    return app
+
+
+def _secret(database: Database) -> str:
+    with database.writing() as session:
+        if not (fact := session.get(Fact, "secret")):
+            session.add(fact := Fact(name="secret", value=secrets.token_hex(32)))
+        return fact.value
+
+
+def _explain(error: HTTPException) -> ResponseReturnValue:
+    if request.path.startswith("/api/"):
+        return jsonify(error=error.description), error.code or 500
+    return render_template("error.html", error=error), error.code or 500
+
+
+def _protect(response: Response) -> Response:
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
+    if request.endpoint != "static":
+        response.cache_control.no_store = True
+    return response

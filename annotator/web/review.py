@@ -1,0 +1,53 @@
+"""Pages about everybody's work. Only adjudication shows a person's answer to a pair."""
+
+from flask import abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from annotator import adjudication, progress
+from annotator.tables import REAL, Pair, Role
+from annotator.web.site import area, me, site
+
+blueprint = area("review", Role.ANNOTATOR)
+disputes = area("disputes", Role.ADJUDICATOR)
+blueprint.register_blueprint(disputes)
+
+
+@blueprint.get("/progress")
+def dashboard() -> str:
+    with site().database.reading() as session:
+        work, persons = progress.by_sense(session, site().rules()), progress.by_person(session)
+    return render_template("progress.html", work=work, persons=persons)
+
+
+@blueprint.get("/agreement")
+def agreement() -> str:
+    from annotator.agreement import sources, summary  # pandas doubles the server's memory
+
+    with site().database.reading() as session:
+        figures = summary.summarise_workspace(sources.from_database(session))
+    return render_template("agreement.html", summary=figures, tables=figures.tables())
+
+
+@disputes.get("/adjudicate")
+def adjudicate() -> str:
+    rules, after = site().rules(), request.args.get("after", 0, type=int)
+    with site().database.writing() as session:
+        pair = adjudication.next_dispute(session, rules, min(max(after, 0), 2**31 - 1))
+        votes = adjudication.reveal(session, pair, me(session)) if pair else []
+        waiting = adjudication.waiting(session, rules)
+    return render_template("adjudicate.html", pair=pair, votes=votes, waiting=waiting, last=after)
+
+
+@disputes.route("/adjudicate/<int(max=2147483647):number>", methods=["GET", "POST"])
+def ruling(number: int) -> ResponseReturnValue:
+    rules = site().rules()
+    with site().database.writing() as session:
+        pair = session.get(Pair, number)
+        if not pair or pair.stream not in REAL or pair.answers < rules.settings.overlap:
+            abort(404, "That pair does not have all its labels.")
+        if request.method == "GET":
+            votes = adjudication.reveal(session, pair, me(session))
+            waiting = adjudication.waiting(session, rules)
+            return render_template("adjudicate.html", pair=pair, votes=votes, waiting=waiting)
+        adjudication.rule(session, pair, me(session), request.form["choice"], rules)
+    return redirect(url_for(".adjudicate", after=number))

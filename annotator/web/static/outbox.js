@@ -1,0 +1,66 @@
+// Answers wait in the browser's storage until the server says that it has them, so that neither
+// a dropped connection nor a closed tab loses one. Each has its own entry: tabs share the storage.
+const RETRY_MS = 2000;
+
+export class Outbox {
+  #sending = false;
+  #stamp = 0;
+
+  constructor(page, { onReply, onTrouble }) {
+    Object.assign(this, { page, onReply, onTrouble, prefix: `${page.store}/${page.user}/` });
+  }
+
+  get waiting() {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(this.prefix));
+    return keys.sort().map((key) => ({ key, answer: JSON.parse(localStorage.getItem(key)) }));
+  }
+
+  add(answer) {
+    const token = crypto.getRandomValues(new BigUint64Array(2)).join("-");
+    this.#stamp = Math.max(this.#stamp + 1, Date.now());
+    localStorage.setItem(`${this.prefix}${this.#stamp}/${token}`, JSON.stringify({ ...answer, token }));
+    this.send();
+  }
+
+  // Sends what is waiting, oldest first. With nothing waiting, it just asks for the next pairs.
+  async send() {
+    if (this.#sending) return;
+    this.#sending = true;
+    do {
+      const [entry] = this.waiting;
+      try {
+        const reply = await this.#post(entry ? this.page.save : this.page.next, entry?.answer);
+        if (entry) localStorage.removeItem(entry.key);
+        this.onReply(reply);
+      } catch (error) {
+        this.onTrouble(error.refusal ?? "offline", error.message);
+        if (error.refusal === "invalid" && entry) {
+          // Retrying cannot help, and must not hold up the others. It is set aside, not deleted.
+          localStorage.setItem(`refused/${entry.key}`, JSON.stringify(entry.answer));
+          localStorage.removeItem(entry.key);
+          continue;
+        }
+        setTimeout(() => this.send(), RETRY_MS);
+        break;
+      }
+    } while (this.waiting.length);
+    this.#sending = false;
+  }
+
+  async #post(url, body) {
+    const response = await fetch(url, {
+      method: "POST",
+      headers: {
+        "Content-Type": "application/json",
+        "X-CSRFToken": this.page.csrf,
+        "X-Annotator": this.page.user,
+      },
+      body: JSON.stringify(body ?? {}),
+      signal: AbortSignal.timeout(15000),
+    });
+    const reply = await response.json();
+    if (response.ok) return reply;
+    const refusal = { 400: "signed-out", 401: "signed-out", 422: "invalid" }[response.status];
+    throw Object.assign(new Error(reply.error), { refusal });
+  }
+}

@@ -1,0 +1,78 @@
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from augment.commands.options import Json
+from augment.terminal import emit, say, table, track
+from discourse import senses
+from discourse.formats import jsonl
+from discourse.relation import Relation
+
+if TYPE_CHECKING:
+    from augment.queueing import Intake
+
+
+def extract(
+    context: typer.Context,
+    source: Annotated[Literal["ted", "text", "pdtb"], typer.Option(help="What the paths hold.")],
+    paths: Annotated[list[Path] | None, typer.Argument(help="For ted, data/ted/ if none.")] = None,
+    connectives: Annotated[
+        Literal["omissible", "all"], typer.Option(help="Which connectives to mine.")
+    ] = "omissible",
+    classes: Annotated[
+        str | None, typer.Option(help="Take omissibility from this imported corpus.")
+    ] = None,
+    splits: Annotated[
+        str | None, typer.Option(help="For pdtb: the splits, if the corpus is not imported.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="Write every pair here, and queue none.", dir_okay=False)
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(help="Mine on this Dask cluster.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Mine explicit relations, strip their connectives, and queue them for labelling."""
+    from augment import mining
+
+    pairs = mining.mine(
+        context.obj,
+        source,
+        paths or [],
+        everything=connectives == "all",
+        classes=classes,
+        scheme=splits,
+        scheduler=scheduler,
+        track=track,
+    )
+    if not output:
+        from augment import queueing
+
+        return emit(queueing.enqueue(context.obj, pairs), as_json, show)
+    mined: Counter[str] = Counter()
+    jsonl.write(_counting(pairs, mined), output)
+    result = {"mined": mined.total(), "queued": 0, "senses": mined, "output": output}
+    return emit(result, as_json, lambda _: show_written(mined, output))
+
+
+def show(intake: "Intake") -> None:
+    rows = ([senses.short(s), n.mined, n.want, n.queued] for s, n in intake.senses.items())
+    table(["sense", "mined", "quota", "queued now"], rows)
+    say(f"Mined {intake.mined:,} pairs and queued {intake.queued:,}.")
+    if intake.already_queued:
+        say(f"{intake.already_queued:,} were in the queue already.")
+    if intake.held_out:
+        say(f"{intake.held_out:,} were left out: their text is in a corpus's dev or test part.")
+
+
+def show_written(mined: Counter[str], output: Path) -> None:
+    table(["sense", "mined"], ([senses.short(sense), n] for sense, n in mined.most_common()))
+    say(f"Wrote {mined.total():,} pairs to {output}.")
+
+
+def _counting(pairs: Iterable[Relation], counts: Counter[str]) -> Iterator[Relation]:
+    for pair in pairs:
+        counts[pair.main_sense] += 1
+        yield pair

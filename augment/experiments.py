@@ -1,0 +1,80 @@
+"""Many models at once, for a table rather than for keeping: grids, seeds and cross-validation."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import msgspec
+
+from augment import leakage, runs
+from augment.workspace import Workspace
+from discourse.errors import UserError
+from discourse.progress import Track, silent
+from discourse.relation import Split
+from model import folds, metrics
+from model.comparison import Spread
+from model.settings import Settings
+from model.training import Trainer
+
+MEASURES = ("accuracy", "macro_f1", "weighted_f1", "js", "js_shifted")
+
+
+class Cell(msgspec.Struct):
+    changes: dict[str, Any]
+    models: int
+    scores: dict[str, dict[str, Spread]]
+    """By level and measure, over the seeds and folds."""
+
+
+def grid(
+    workspace: Workspace,
+    corpus: Sequence[str],
+    preset: str,
+    values: Mapping[str, Sequence[Any]],
+    *,
+    seeds: int = 1,
+    split: Split = "dev",
+    by: folds.Unit | None = None,
+    track: Track = silent,
+) -> list[Cell]:
+    """Score every combination of `values`: on `split`, or by cross-validation if `by` is given."""
+    combinations = [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
+    planned = [runs.settings_for(workspace, preset, changes) for changes in combinations]
+    trainer, cells = Trainer(workspace.cache, track), []
+    for changes, settings in zip(combinations, planned, strict=True):
+        results = []
+        for train, dev, test in _parts(workspace, corpus, settings, split, by):
+            for seed in range(settings.seed, settings.seed + (seeds if settings.epochs else 1)):
+                model = trainer.train(replace(settings, seed=seed), train, dev)
+                predicted = model.probabilities(test, workspace.cache, track)
+                results.append(metrics.evaluate(test, predicted, settings.labels))
+        by_level = {level: [s for r in results if (s := r[level])] for level in results[0]}
+        scores = {
+            level: {m: Spread.of([getattr(score, m) for score in found]) for m in MEASURES}
+            for level, found in by_level.items()
+            if found
+        }
+        cells.append(Cell(changes, len(results), scores))
+    return cells
+
+
+def _parts(
+    workspace: Workspace,
+    names: Sequence[str],
+    settings: Settings,
+    split: Split,
+    by: folds.Unit | None,
+) -> Iterator[folds.Fold]:
+    if by is None:
+        data = runs.gather(workspace, names, settings)
+        if not (scored := getattr(data, split)):
+            raise UserError(f"{', '.join(names)} has no implicit {split} relations to score on.")
+        yield data.train, data.dev, scored
+        return
+    others = leakage.held_out(workspace, but=names)
+    natural = [r for r in runs.usable(workspace, names, settings) if r.natural]
+    for train, dev, test in folds.folds(natural, by):
+        # Neighbouring examples share a sentence. Cai's folds allow that, so these do too.
+        own = leakage.TextIndex.of(test if by != "example" else [])
+        yield [r for r in train if r not in others and r not in own], dev, test
