@@ -20,7 +20,7 @@ from model.hierarchy import Matrix
 from model.settings import Settings
 from model.training import Trainer
 
-PRIOR_CORRECTION = 0.5
+PRIOR_CORRECTION = 0.4
 BASELINE, CORRECTED, CONTROL, RETRAINED = "baseline", "corrected", "control", "retrained"
 
 

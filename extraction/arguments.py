@@ -10,7 +10,6 @@ from extraction.lexicon import Connective, Position
 
 MAX_TOKENS = 150
 """A longer sentence is a list or has lost its punctuation, and is not mined."""
-_OPENERS = frozenset({"conjunction", "filler", "pause", "mark"})
 _JOINTS = frozenset({"pause", "conjunction"})
 _CLAUSE_STARTS = grammar.VERBAL | {"subject", "pronoun", "adverb", "subordinator"}
 
@@ -83,7 +82,7 @@ def propose(entry: Connective, connective: Part, previous: Sentence | None) -> I
     if len(sentence.words) > MAX_TOKENS or not _takes(entry, sentence.words[end : end + 1]):
         return
     opening = start
-    while opening and sentence.classes[opening - 1] in _OPENERS:
+    while opening and sentence.classes[opening - 1] in grammar.OPENERS:
         opening -= 1
     position = _position(entry, connective, opening)
     if position not in entry.positions:

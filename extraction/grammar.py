@@ -38,6 +38,8 @@ _CLASSES = {
     "to": "to",
 }
 WORD_CLASS = {word: name for name, words in _CLASSES.items() for word in words.split()}
+OPENERS = frozenset({"conjunction", "filler", "pause", "mark"})
+"""What may stand before the first real word of a clause."""
 VERBAL = frozenset({"auxiliary", "verb", "-ed", "clause"})
 _CLAUSE = re.compile(r"(?:n't|'re|'m|'ve|'ll|'d|^(?:it|that|there|he|she|what|here|who|let)'s)$")
 

@@ -1,5 +1,7 @@
 """Stricter tests for pairs that people will label: a doubtful one wastes two people's time."""
 
+from itertools import dropwhile, takewhile
+
 from discourse.relation import Relation
 from extraction import grammar
 from extraction.arguments import Proposal
@@ -9,8 +11,11 @@ WORDS = range(4, 61)
 _UNFINISHED = frozenset(
     {"auxiliary", "clause", "negation", "adverb", "determiner", "subject", "conjunction", "to"}
 )
-_FOCUS = frozenset({"simply", "partly", "mainly", "precisely", "largely", "necessarily", "mostly"})
-_FRAMING = frozenset({"start", "begin", "end", "close", "finish", "conclude", "mean", "started"})
+_FOCUS = frozenset(
+    {"simply", "partly", "mainly", "precisely", "largely", "necessarily", "mostly", "mean"}
+    | {"start", "started", "begin", "end", "close", "finish", "conclude"}
+)
+_SUBJECTS = frozenset({"subject", "pronoun", "clause"})
 _DEPENDENT = frozenset({"to", "preposition", "relative", "subordinator"})
 
 
@@ -24,19 +29,23 @@ def threshold(proposal: Proposal) -> float:
 def is_plain_use(proposal: Proposal, spoken: bool) -> bool:
     """Whether the connective joins two complete thoughts, and could go without changing them."""
     entry, (sentence, start, _), position, shape, arg1, arg2 = proposal
-    if spoken and entry.connective == "so" and start == 0:
-        return False  # A speaker's opening "So" mostly just starts a new point.
+    if spoken and entry.connective in ("so", "because") and start == 0:
+        return False  # A speaker opens with these to start a new point, or to answer an old one.
     if arg2.end < len(sentence.words) and sentence.words[arg2.end] not in (";", "—", "--", ","):
         return False
     if shape != "earlier":
         return shape == "previous" or position == "start" or start <= 2
-    if arg1.classes[-1] in _UNFINISHED or arg1.words[-1] in _FOCUS | _FRAMING:
+    if "?" in sentence.words or arg1.classes[-1] in _UNFINISHED or arg1.words[-1] in _FOCUS:
         return False  # "The reason is because", "partly by", "I'll start by"
-    if entry.kind in ("adverbial", "coordinator") and arg2.classes[0] != "pause":
-        return arg2.classes[0] == "conjunction" and arg2.start < start
+    if arg1.start and _SUBJECTS.isdisjoint(arg1.classes[:3]):
+        return False  # Cut from the middle of a sentence, it has left its subject behind.
+    lead_in = sentence.classes[arg2.start : start]
+    if entry.kind in ("adverbial", "coordinator"):
+        return bool(lead_in)
+    if "conjunction" in lead_in:
+        return False  # "by doing this or by doing that"
     # "I didn't leave because I was bored" may say that I did leave.
-    negated = any(word.endswith("n't") or word in ("not", "never") for word in arg1.words)
-    return arg2.classes[0] == "pause" or not (negated or sentence.words[-1] == "?")
+    return bool(lead_in) or not any(w.endswith(("n't", "not", "never")) for w in arg1.words)
 
 
 def stands_alone(pair: Relation, entry: Connective) -> bool:
@@ -49,15 +58,18 @@ def stands_alone(pair: Relation, entry: Connective) -> bool:
 
 
 def _is_sentence(text: str) -> bool:
-    classes = [grammar.word_class(token) for token in grammar.tokens(text)]
-    while classes and classes[0] in ("conjunction", "filler", "pause", "mark"):
-        del classes[0]
+    words = list(
+        dropwhile(lambda w: grammar.word_class(w) in grammar.OPENERS, grammar.tokens(text))
+    )
+    classes = list(map(grammar.word_class, words))
     if not grammar.is_clause(classes):
         return False
     if classes[0] in ("auxiliary", "-ed"):
         return text.endswith("?")
     if classes[0] in _DEPENDENT:
         return "pause" in classes and grammar.is_clause(classes[classes.index("pause") :])
-    # "The other guy, who asked for a budget" has a verb, but not a main one.
-    relative = next((i for i, kind in enumerate(classes) if kind == "relative"), len(classes))
-    return grammar.is_clause(classes[:relative])
+    if classes[0] == "-ing" and not words[0].endswith("thing"):
+        return "is" in words or "was" in words
+    # "The other guy, who asked" and "The fact that he left" have a verb, but not a main one.
+    main = takewhile(lambda word: word not in ("that", "who", "which", "where"), words[1:])
+    return grammar.is_clause([classes[0], *map(grammar.word_class, main)])

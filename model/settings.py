@@ -30,7 +30,8 @@ class Settings:
     """Where to read the mask, as shares of the encoder's depth: layers 8 and 10 of 12."""
     l2: Positive = 400.0
     added_weight: Positive = 0.3
-    """What a stripped pair counts for, against a natural one."""
+    added_share: Positive = 0.1
+    """What a stripped pair counts for against a natural one, and the most that all of them do."""
     prior_correction: Share = 0.0
     """How much of the training set's skew to take out of the predictions: 1 is all of it."""
 
@@ -64,7 +65,9 @@ class Settings:
 _COSTA = Settings(architecture="costa", max_tokens=255, epochs=10, dropout=0.5, precision="fp32")
 PRESETS = {
     "fast": Settings(),
-    "full": Settings(epochs=3, frozen_layers=0.25, schedule="warmup-decay", patience=2),
+    "full": Settings(
+        epochs=2, learning_rate=5e-5, frozen_layers=0.25, schedule="warmup-decay", patience=1
+    ),
     "costa-multi": replace(_COSTA, loss="mae", learning_rate=1e-5, schedule="cosine-restarts"),
     "costa-single": replace(_COSTA, majority=True, learning_rate=5e-6, schedule="linear-half"),
     "cai": Settings(

@@ -46,7 +46,7 @@ class Trainer:
         torch.manual_seed(settings.seed)
         classifier = Classifier.untrained(self.encoder(settings), settings)
         encoder, head = classifier.encoder, classifier.head
-        targets = _targets(train, settings)
+        targets = targets_for(train, settings)
         if isinstance(head, TreeHead):
             # Before fine-tuning too: a random head would undo pretrained features
             # (Kumar et al., 2022).
@@ -57,7 +57,7 @@ class Trainer:
             self._finetune(classifier, train, dev, targets)
         if isinstance(head, TreeHead) and len(dev) >= LEAST_TO_CALIBRATE:
             vectors = encoder.vectors(dev, self.cache, self.track)
-            probe.calibrate(head, vectors, _targets(dev, settings))
+            probe.calibrate(head, vectors, targets_for(dev, settings))
         return classifier
 
     def encoder(self, settings: Settings) -> Encoder:
@@ -107,12 +107,13 @@ def is_main_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def _targets(relations: Sequence[Relation], settings: Settings) -> Targets:
+def targets_for(relations: Sequence[Relation], settings: Settings) -> Targets:
     levels = map(torch.from_numpy, hierarchy.targets(relations, settings.labels).values())
     stripped = torch.tensor([float(relation.stripped) for relation in relations])
     if settings.architecture != "mask" or stripped.all():
         stripped.zero_()  # The papers, or a lack of natural pairs, make them ordinary examples.
-    weight = torch.where(stripped == 1, settings.added_weight, 1.0)
+    fair_share = settings.added_share * float((1 - stripped).sum() / stripped.sum().clamp(min=1))
+    weight = torch.where(stripped == 1, min(settings.added_weight, fair_share), 1.0)
     return Targets(next(levels), next(levels), next(levels), weight, stripped)
 
 

@@ -1,0 +1,125 @@
+"""Scores and speed of the presets: `python benchmarks/classifier.py DATA WORK PART...`.
+
+DATA holds the corpora (see docs/benchmarks.md). WORK keeps the runs, so that the script can be
+stopped and started again. The parts are fast, full, costa, discogem, soft and speed.
+"""
+
+import random
+import resource
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import augment
+from augment import runs
+from model import baselines, folds, metrics
+from model.classifier import Classifier
+from model.comparison import Spread
+from model.encoder import Encoder
+from model.finetune import finetune
+from model.training import Trainer, targets_for
+
+DATA, WORK = map(Path, sys.argv[1:3])
+
+
+def workspace(name, *corpora):
+    space = augment.Workspace(WORK / name)
+    for corpus, source, path, splits in corpora:
+        if corpus not in space.corpora.names():
+            augment.import_corpus(space, source, DATA / path, corpus, splits and str(DATA / splits))
+    return space
+
+
+def gdtb():
+    return workspace(
+        "gdtb", ("gdtb", "pdtb", "gdtb", "gdtb/splits.md"), ("ted-mdb", "pdtb", "ted-mdb", None)
+    )
+
+
+def score(space, corpus, preset, seeds, tests, **changes):
+    results = {test: [] for test in tests}
+    for seed in range(seeds):
+        name = f"{preset}-seed{seed}"
+        if name not in space.runs.names():
+            start = time.perf_counter()
+            settings = augment.configure(preset, {"seed": seed, **changes})
+            run = augment.train(space, corpus, settings, name=name)
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+            print(f"{name}: {run.natural} pairs, {run.leaked} left out by the guard, ", end="")
+            print(f"{time.perf_counter() - start:.0f} s, peak {peak:.1f} GB", flush=True)
+        for test in tests:
+            results[test].append(augment.evaluate(space, name, test))
+    for test, evaluations in results.items():
+        for level in ("level1", "level2", "level3"):
+            line(f"{preset} on {test}, {level}", [getattr(e, level) for e in evaluations])
+        for name, scores in evaluations[0].baselines.items():
+            line(f"{name} on {test}, level2", [scores["level2"]])
+
+
+def line(title, scores):
+    measures = ("accuracy", "macro_f1", "weighted_f1", "js", "calibration_error")
+    figures = (f"{m} {Spread.of([getattr(s, m) for s in scores])}" for m in measures)
+    print(f"{title}: n {scores[0].n}", *figures, sep=", ", flush=True)
+
+
+def fast():
+    score(gdtb(), "gdtb", "fast", 3, ["gdtb", "ted-mdb"])
+
+
+def full():
+    score(gdtb(), "gdtb", "full", 3, ["gdtb", "ted-mdb"])
+
+
+def costa():
+    """Shortened from ten epochs, which take about two hours on two cores."""
+    score(gdtb(), "gdtb", "costa-single", 1, ["gdtb", "ted-mdb"], epochs=2)
+
+
+def discogem():
+    files = (f"discogem/DiscoGeMcorpus_{n}.csv" for n in ("annotations_nonwide", "datasplits"))
+    space = workspace("discogem", ("discogem", "discogem", *files))
+    score(space, "discogem", "fast", 1, ["discogem"])
+
+
+def soft():
+    """Ten folds by document over the 900 soft-labelled items."""
+    space = workspace("soft", ("qa", "discogem", "discogem/qa", None))
+    settings, trainer = augment.configure(), Trainer(space.cache)
+    tested, found = [], {"fast": [], "random": []}
+    for train, dev, test in folds.folds(runs.usable(space, ["qa"], settings), "document"):
+        tested += test
+        found["fast"].append(trainer.train(settings, train, dev).probabilities(test, space.cache))
+        counts = baselines.leaf_counts(train, settings.labels)
+        found["random"].append(baselines.predictions(counts, settings.labels, len(test))["random"])
+    for name, parts in found.items():
+        pooled = {level: np.vstack([part[level] for part in parts]) for level in parts[0]}
+        for level, result in metrics.evaluate(tested, pooled, settings.labels).items():
+            line(f"{name} on soft labels, {level}", [result])
+
+
+def speed(sample=160):
+    """One pass over the same pairs. The longest is among them, as it is in a whole epoch."""
+    ours = replace(augment.configure("full"), epochs=1)
+    papers = augment.configure("costa-single", {"epochs": 1, "padding": "dataset"})
+    train = runs.gather(gdtb(), ["gdtb"], ours).train
+    longest = max(train, key=lambda relation: len(relation.arg1 + relation.arg2))
+    pairs = [longest, *random.Random(0).sample(train, sample - 1)]
+    seconds = {}
+    for name, settings in (("full", ours), ("the paper's way", papers)):
+        model = Classifier.untrained(Encoder(settings), settings)
+        rows = [model.encoder.tokenise(pair) for pair in pairs]
+        model.encoder.network.train()  # Loads the weights, which is not what is being timed.
+        start = time.perf_counter()
+        finetune(model, rows, targets_for(pairs, settings), dev_score=lambda: 0.0)
+        seconds[name] = time.perf_counter() - start
+        print(f"{name}: {seconds[name]:.1f} s for {sample} pairs", flush=True)
+    print(f"full is {max(seconds.values()) / seconds['full']:.1f} times as fast")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (fast, full, costa, discogem, soft, speed)}
+    for chosen in sys.argv[3:]:
+        parts[chosen]()
