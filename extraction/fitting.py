@@ -39,7 +39,7 @@ def examples(corpus: Reading, documents: list[str]) -> Iterator[tuple[list[str],
             yield scorer.features(proposal), overlap
 
 
-def fit(corpus: Reading, documents: list[str], path: Path) -> None:
+def fit(corpus: Reading, documents: list[str], path: Path, passes: int = 4) -> None:
     features, overlaps = zip(*examples(corpus, documents), strict=True)
     seen = Counter(name for names in features for name in names)
     vectoriser = DictVectorizer(dtype=np.float32)
@@ -50,7 +50,7 @@ def fit(corpus: Reading, documents: list[str], path: Path) -> None:
     # Several small networks, averaged, are one wide one and steadier than any of them.
     networks = [MLPClassifier([16], alpha=0.1, random_state=seed) for seed in range(4)]
     for network in networks:
-        for _ in range(4):
+        for _ in range(passes):
             network.partial_fit(inputs, labels, classes=[0, 1])
     hidden = np.hstack([network.coefs_[0] for network in networks])
     np.savez_compressed(

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 TOKEN = re.compile(r"\w+(?:[-'’.,:]\w+)*|['’](?:s|re|m|ve|ll|d)\b|--|\S")
 PAUSES = frozenset({",", ";", ":", "—", "–", "--", "(", ")"})
@@ -22,7 +23,9 @@ _CLASSES = {
         spend spent rise rose drive drove buy bought wear wore choose chose eat ate seem seems
         need needs use uses try tries ask look looks help helps allow allows include includes
         require requires provide provides remain remains tend tends believe happen happens show
-        shows live lives love learn create creates imagine consider turn turns start starts""",
+        shows live lives love learn create creates imagine consider turn turns start starts sold won taught
+        caught fought sang swam flew threw hit cut slept woke drank shook struck stuck fed fled hid
+        hung dug beat blew froze rode sank sought stole swept tore shut hurt quit lay forgot""",
     "participle": "be been being done gone taken given seen known shown written",
     "determiner": "the a an my your his her its our their some any each every no all both another",
     "quantity": "much many more most few less little far long one two three other such",
@@ -41,6 +44,10 @@ WORD_CLASS = {word: name for name, words in _CLASSES.items() for word in words.s
 OPENERS = frozenset({"conjunction", "filler", "pause", "mark"})
 """What may stand before the first real word of a clause."""
 VERBAL = frozenset({"auxiliary", "verb", "-ed", "clause"})
+_PRESENT_TENSE = frozenset(
+    {("-s", after) for after in ("word", "determiner", "-ly", "quantity", "number", "-s", "object")}
+    | {("pronoun", "word"), ("pronoun", "-s"), ("word", "object")}
+)
 _CLAUSE = re.compile(r"(?:n't|'re|'m|'ve|'ll|'d|^(?:it|that|there|he|she|what|here|who|let)'s)$")
 
 
@@ -57,8 +64,13 @@ def word_class(word: str) -> str:
 
 
 def is_clause(classes: list[str]) -> bool:
-    """Whether the words seem to hold a finite verb. Many with a plain present tense are missed."""
-    return "subject" in classes or not VERBAL.isdisjoint(classes)
+    """Whether the words seem to hold a finite verb.
+
+    A plain present tense shows only in its company: "crows bend", "bends the", "you bend".
+    """
+    if "subject" in classes or not VERBAL.isdisjoint(classes):
+        return True
+    return not _PRESENT_TENSE.isdisjoint(pairwise(classes))
 
 
 def tokens(text: str) -> list[str]:

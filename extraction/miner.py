@@ -39,7 +39,8 @@ class Miner:
         pairs = []
         for _, rivals in groupby(scored, key=lambda item: item[0].connective):
             best, (confidence, _) = max(rivals, key=lambda item: item[1][0] + item[1][1] / 2)
-            if confidence >= (THRESHOLD if self.everything else screening.threshold(best)):
+            least = screening.threshold(best)
+            if confidence >= (min(least, THRESHOLD) if self.everything else least):
                 pairs.append(self.stripped(_located(best, document, confidence), text, best.entry))
         # "But instead" gives one pair twice, and the second connective says more about it.
         return list({(p.arg1, p.arg2): p for p in pairs if p}.values())

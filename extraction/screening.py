@@ -7,7 +7,7 @@ from extraction import grammar
 from extraction.arguments import Proposal
 from extraction.lexicon import Connective
 
-WORDS = range(4, 61)
+WORDS = range(3, 61)
 _UNFINISHED = frozenset(
     {"auxiliary", "clause", "negation", "adverb", "determiner", "subject", "conjunction", "to"}
 )
@@ -20,10 +20,16 @@ _DEPENDENT = frozenset({"to", "preposition", "relative", "subordinator"})
 
 
 def threshold(proposal: Proposal) -> float:
-    """The least confidence. An adverbial that a comma sets off is seldom anything else."""
-    sentence, _, end = proposal.connective
-    set_off = proposal.entry.kind == "adverbial" and sentence.words[end : end + 1] in ([","], ["."])
-    return 0.35 if set_off else 0.7
+    """The least confidence. Where punctuation marks a connective, it is seldom anything else."""
+    entry, (sentence, start, end), position = proposal[:3]
+    before, after = sentence.classes[start - 1], sentence.words[end : end + 1]
+    if (
+        entry.kind == "adverbial"
+        and after in ([","], ["."])
+        and (position == "start" or before == "pause")
+    ):
+        return 0.1
+    return 0.6
 
 
 def is_plain_use(proposal: Proposal, spoken: bool) -> bool:

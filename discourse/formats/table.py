@@ -39,15 +39,16 @@ def parse(
         delimiter=separator,
         quoting=csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL,
         skipinitialspace=True,
+        strict=True,
     )
     while True:
         place = f"{name}:{above + reader.line_num + 1}"
         try:
             cells = next(reader, None)
-        except csv.Error:
+        except csv.Error as error:
             raise UserError(
-                f"{place} has a cell of more than {MAX_CELL:,} characters, which is the limit. "
-                "Look for a quotation mark that is never closed."
+                f"{place} cannot be read ({error}). Look for a quotation mark that is never "
+                f"closed, or a cell over the limit of {MAX_CELL:,} characters."
             ) from None
         if cells is None:
             return

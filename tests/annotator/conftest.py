@@ -1,0 +1,89 @@
+import re
+import uuid
+
+import pytest
+
+from annotator import intake, labels, people, queue
+from annotator.database import Database
+from annotator.settings import AnnotationSettings, Rules
+from annotator.tables import Role
+from annotator.web import create_app
+from discourse.relation import Relation
+
+CAUSE, CONTRAST, MANNER = "Contingency.Cause", "Comparison.Contrast", "Expansion.Manner"
+PASSWORD = "a test password"
+
+
+class Team:
+    """A database and the rules in force, with a short way to do each thing that people do."""
+
+    def __init__(self, url):
+        self.database = Database(url)
+        self.rules = Rules()
+        self.app = create_app(self.database, lambda: self.rules)
+
+    def set(self, want=None, **settings):
+        self.rules = Rules(AnnotationSettings(**settings), want=want or {})
+
+    def fill(self, n, sense=CONTRAST, first=0, **fields):
+        entries = [entry(i, sense, **fields) for i in range(first, first + n)]
+        with self.database.writing() as session:
+            return intake.enqueue(session, entries, self.rules.settings)
+
+    def lease(self, name):
+        with self.database.writing() as session:
+            user = people.named(session, name) or people.add(session, name)
+            return [pair.key for pair in queue.lease(session, user, self.rules)]
+
+    def answer(self, name, key, choice=CONTRAST, token=None, **more):
+        answer = labels.Answer(token=token or uuid.uuid4().hex, pair=key, choice=choice, **more)
+        with self.database.writing() as session:
+            assignment = labels.assignment_of(session, people.find(session, name), key)
+            labels.record(session, assignment, answer, self.rules)
+
+    def work(self, name, choice=CONTRAST, most=1000):
+        done = []
+        while len(done) < most and (keys := self.lease(name)):
+            self.answer(name, keys[0], choice)
+            done.append(keys[0])
+        return done
+
+    def ask(self, question, *arguments):
+        with self.database.reading() as session:
+            return question(session, *arguments)
+
+    def browser(self, name=None, role=Role.ANNOTATOR):
+        client = Client(self.app)
+        if name:
+            with self.database.writing() as session:
+                people.set_password(
+                    people.named(session, name) or people.add(session, name, role), PASSWORD
+                )
+            assert client.form("/sign-in", name=name, password=PASSWORD).status_code == 302
+        return client
+
+
+class Client:
+    def __init__(self, app):
+        self.http = app.test_client()
+        self.get = self.http.get
+        self.csrf = re.search(r'csrf_token" value="(.+?)"', self.get("/sign-in").text)[1]
+
+    def form(self, path, **fields):
+        return self.http.post(path, data={"csrf_token": self.csrf, **fields})
+
+    def api(self, path, **body):
+        return self.http.post(f"/api/{path}", json=body, headers={"X-CSRFToken": self.csrf})
+
+
+def entry(number, sense=CONTRAST, **fields):
+    texts = {"arg1": f"First part {number}.", "arg2": f"Second part {number}."}
+    fields = {"connective": "whereas", "senses": {sense: 1.0}, "stripped": True, **texts, **fields}
+    return intake.Entry(Relation(id=f"p{number}", **fields), sense, number)
+
+
+@pytest.fixture
+def team(database_url):
+    team = Team(database_url)
+    yield team
+    team.database.close()

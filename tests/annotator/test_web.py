@@ -1,0 +1,157 @@
+import csv
+import io
+import re
+
+import pytest
+
+from annotator import people
+from annotator.tables import Role
+from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD
+
+NEEDS = {
+    "/team": "admin",
+    "/labels.csv": "admin",
+    "/adjudicate": "adjudicator",
+    "/adjudicate/1": "adjudicator",
+}
+
+
+def routes(app):
+    for rule in app.url_map.iter_rules():
+        if rule.endpoint not in ("static", "accounts.sign_in", "accounts.sign_out"):
+            for method in rule.methods - {"HEAD", "OPTIONS"}:
+                yield method, re.sub(r"<.+>", "1", rule.rule)
+
+
+@pytest.mark.parametrize("role", [None, *Role])
+def test_every_route_checks_the_role(team, role):
+    client = team.browser(role and "someone", role)
+    for method, path in routes(team.app):
+        response = client.http.open(path, method=method, headers={"X-CSRFToken": client.csrf})
+        if role is None:
+            assert response.status_code == 401 or response.location == "/sign-in", path
+        else:
+            allowed = list(Role).index(role) >= list(Role).index(NEEDS.get(path, "annotator"))
+            assert (response.status_code != 403) == allowed, path
+            assert response.status_code < 500, path
+
+
+def test_every_post_needs_the_csrf_token(team):
+    client = team.browser("root", Role.ADMIN)
+    posts = [path for method, path in routes(team.app) if method == "POST"]
+    for path in [*posts, "/sign-in", "/sign-out"]:
+        assert "CSRF token is missing" in client.http.post(path).text, path
+
+
+def test_sign_in_is_throttled_even_for_the_right_password(team):
+    team.browser("ana")
+    client = team.browser()
+    wrong = [client.form("/sign-in", name="Ana", password="guess").status_code for _ in range(5)]
+    assert wrong == [401] * 5
+    assert client.form("/sign-in", name="ana", password=PASSWORD).status_code == 429
+
+
+def test_a_person_without_a_password_cannot_sign_in(team):
+    team.lease("imported")
+    assert team.browser().form("/sign-in", name="imported", password="").status_code == 401
+
+
+def test_removal_and_a_new_password_end_a_sign_in(team):
+    ana, ben, root = team.browser("ana"), team.browser("ben"), team.browser("root", Role.ADMIN)
+    root.form("/team", action="remove", name="ana")
+    page = root.form("/team", action="password", name="ben").text
+    assert ana.api("next").status_code == ben.api("next").status_code == 401
+    password = re.search(r"only this once: ([\w-]+)", page)[1]
+    assert ben.form("/sign-in", name="ben", password=password).status_code == 302
+    assert password not in team.ask(people.find, "ben").password_hash
+
+
+def test_changing_ones_password_needs_the_old_one(team):
+    ana = team.browser("ana")
+    assert ana.form("/account", current="wrong", new="something longer").status_code == 400
+    assert ana.form("/account", current=PASSWORD, new="short").status_code == 400
+    assert ana.form("/account", current=PASSWORD, new="something longer").status_code == 302
+    assert ana.api("next").status_code == 200
+
+
+def test_a_blind_pair_gives_nothing_away(team):
+    team.set(blind_share=1)
+    team.fill(1)
+    team.work("ben", MANNER)
+    reply = team.browser("ana").api("next")
+    assert reply.json["pairs"][0]["arg1"] == "First part 0."
+    assert not re.search("whereas|Contrast|Manner|ben", reply.text)
+
+
+def test_only_a_pair_that_was_given_can_be_answered_or_seen(team):
+    team.fill(1)
+    ana = team.browser("ana")
+    assert ana.api("answers", token="t", pair="p0", choice=CAUSE).status_code == 422
+    assert "First part" not in ana.get("/answers/p0").text
+
+
+def test_an_answer_from_a_tab_of_someone_else_is_not_filed_under_the_wrong_name(team):
+    team.fill(1)
+    ana = team.browser("ana")
+    ana.api("next")
+    headers = {"X-CSRFToken": ana.csrf, "X-Annotator": "999"}
+    answer = {"token": "t", "pair": "p0", "choice": CAUSE}
+    assert ana.http.post("/api/answers", json=answer, headers=headers).status_code == 401
+
+
+def test_an_adjudicator_who_saw_the_answers_is_not_asked_for_one(team):
+    team.set(everyone=1)
+    team.fill(1)
+    team.work("ana", CAUSE)
+    judge = team.browser("judge", Role.ADJUDICATOR)
+    assert judge.get("/adjudicate/1").status_code == 404
+    team.work("ben", MANNER)
+    assert "ben:" in judge.get("/adjudicate").text
+    assert team.lease("judge") == []
+    judge.form("/adjudicate/1", choice=CONTRAST)
+    assert "No disagreement" in judge.get("/adjudicate").text
+
+
+def test_text_stays_text_in_pages_and_spreadsheets(team):
+    markup = "<img src=x onerror='alert(1)'>"
+    team.fill(1, arg1=markup, arg2="=1+1", before=markup)
+    root = team.browser("root", Role.ADMIN)
+    root.api("next")
+    root.api("answers", token="t", pair="p0", choice=CAUSE, comment=f"@{markup}")
+    team.work("ben", MANNER)
+    for path in ("/answers", "/answers/p0", "/adjudicate"):
+        page = root.get(path).text
+        assert "onerror" in page and "<img" not in page and "'alert" not in page
+    rows = list(csv.DictReader(io.StringIO(root.get("/labels.csv").data.decode("utf-8-sig"))))
+    assert (rows[1]["arg2"], rows[1]["comment"]) == ("'=1+1", f"'@{markup}")
+
+
+def test_the_export_has_one_row_for_each_standing_label(team, cli, tmp_path):
+    team.fill(8)
+    team.work("ana")
+    team.answer("ana", "p3", CAUSE)
+    team.answer("ana", "p4", "skip")
+    team.work("ben", CAUSE, most=5)
+    (file := tmp_path / "labels.csv").write_bytes(
+        team.browser("root", Role.ADMIN).get("/labels.csv").data
+    )
+    rows = [
+        (row["item"], row["annotator"]) for row in csv.DictReader(file.open(encoding="utf-8-sig"))
+    ]
+    assert len(rows) == len(set(rows)) == 12
+    assert (
+        cli("agreement", "--from", file, "--json").json["alpha"]
+        == cli("agreement", "--json").json["alpha"]
+    )
+
+
+@pytest.mark.parametrize("names", [[], ["ana"], ["ana", "ben"]])
+def test_the_pages_work_with_no_overlap_and_with_one_label(team, names):
+    team.fill(3)
+    for name in names:
+        team.work(name)
+    client = team.browser("reader")
+    for path in ("/agreement", "/progress", "/guidelines", "/answers"):
+        response = client.get(path)
+        assert response.status_code == 200
+        assert not re.search(r"\b(nan|None)\b", response.text)

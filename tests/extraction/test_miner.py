@@ -1,0 +1,158 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from discourse.relation import Relation
+from discourse.text import words
+from extraction import fitting, lexicon, scorer, scoring
+from extraction.documents import Document
+from extraction.duplicates import Duplicates
+from extraction.miner import Miner
+
+LEXICON = lexicon.load()
+SHUT, OPEN = "The shop was shut all week.", "We bought our bread there."
+
+
+def mine(text, everything=False, spoken=True):
+    return Miner(LEXICON, "test", everything)(Document("doc", text, spoken))
+
+
+def pairs(text, **options):
+    return [(p.arg1, p.connective, p.arg2) for p in mine(text, **options)]
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        "However, we bought our bread there.",
+        "We, however, bought our bread there.",
+        "We bought our bread there, however.",
+        "But, however, we bought our bread there.",
+        "(Laughter)However, (Applause) we bought our bread there.",
+        "Well, however, we bought\nour bread there.",
+    ],
+)
+def test_a_connective_is_found_and_cleanly_stripped_wherever_it_stands(second):
+    assert pairs(f"{SHUT} {second}") == [(SHUT, "however", OPEN)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "We stayed at home because the road was closed.",
+            ("We stayed at home.", "because", "The road was closed."),
+        ),
+        (
+            "The road was closed, and so we stayed at home.",
+            ("The road was closed.", "so", "We stayed at home."),
+        ),
+        (
+            "She opened the jar by tapping it with a spoon.",
+            ("She opened the jar", "by", "tapping it with a spoon."),
+        ),
+        (
+            "Many birds can use tools. In Fiji, for example, crows have made hooks.",
+            ("Many birds can use tools.", "for example", "In Fiji, crows have made hooks."),
+        ),
+        (
+            'Dr. Ng sold them in the U.S. last year. For example, iPhones were "in" then.',
+            ("Dr. Ng sold them in the U.S. last year.", "for example", 'iPhones were "in" then.'),
+        ),
+    ],
+)
+def test_stripped_text_reads_as_written(text, expected):
+    assert pairs(text) == [expected]
+
+
+def test_arg2_is_the_connectives_clause_even_when_it_comes_first():
+    (pair,) = mine("Although it was raining hard, we walked to the station.", everything=True)
+    assert (pair.arg1, pair.arg2, pair.arg2_first) == (
+        "We walked to the station.",
+        "It was raining hard.",
+        True,
+    )
+    assert "Although" not in pair.before
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        "It was so cold in the big old house.",
+        "We stayed at home because of the heavy snow.",
+        "We had tea instead of the usual coffee.",
+        "They sell apples, pears or plums to the tourists.",
+        "So, I am going to talk about bread today.",
+        "The real reason is because we were all tired.",
+        "I didn't leave the town because I was bored there.",
+        "Ann Lee: However, we bought our bread there.",
+        "AL: However, we bought our bread there.",
+        "♫ La la la. However, we sang our song there. ♫",
+        "♪ La la ♪ However, we bought our bread there.",
+        "(Video) However, we bought our bread there.",
+    ],
+)
+def test_other_uses_other_speakers_and_songs_give_no_pair(second):
+    assert pairs(f"{SHUT} {second}") == []
+
+
+def test_a_pair_keeps_its_offsets_senses_and_confidence():
+    text = f"Hello (Music) again. {SHUT} We, however, bought our bread there. Goodbye now."
+    (pair,) = mine(text)
+    spans = (*pair.arg1_spans, *pair.connective_spans, *pair.arg2_spans)
+    assert [text[a:b] for a, b in spans] == [SHUT, "however", "We, ", ", bought our bread there."]
+    assert (pair.before, pair.after) == ("Hello again.", "Goodbye now.")
+    assert pair.senses == LEXICON.entries["however"].senses and 0 < pair.confidence < 1
+
+
+PIECES = ['we', 'it', 'was', 'left', 'the', 'shop', ',', ',', '.', '.', '?', '"', '(', ')', '—', 'and', 'but', 'so', 'however', 'because', 'by', 'going', 'instead', 'also', 'İ', '3']
+
+
+@given(
+    st.lists(
+        st.sampled_from([*PIECES, "for example", "We", "AB:", "(Laughter)", "\n"]),
+        min_size=20,
+        max_size=60,
+    )
+)
+def test_any_text_gives_pairs_made_only_of_its_own_words(pieces):
+    text = " ".join(pieces)
+    for pair in mine(text, everything=True):
+        ((start, end),) = pair.connective_spans
+        assert " ".join(text[start:end].lower().split()) == pair.connective
+        for argument in (pair.arg1, pair.arg2):
+            assert set(words(argument)) <= set(words(text)) - {"laughter"}
+            assert argument[0] not in ",;: " and argument.count('"') % 2 == 0
+
+
+def test_near_duplicates_are_dropped_but_other_senses_are_not():
+    def pair(arg2, sense="Comparison.Contrast"):
+        return Relation(arg1=SHUT, arg2=arg2, senses={sense: 1})
+
+    seen, long = Duplicates(), "we went to the market by the old town hall"
+    assert seen.add(pair(long))
+    assert not seen.add(pair(long.upper() + "!", "Expansion.Manner"))
+    assert not seen.add(pair(long.replace("market", "shop")))
+    assert seen.add(pair(long.replace("market", "shop"), "Expansion.Manner"))
+
+
+def test_a_gold_relation_makes_only_one_mined_pair_right():
+    gold = Relation(type="Explicit", connective="but", arg1="a b c d", arg2="e f")
+    swapped = Relation(connective="but", arg1="e f", arg2="a b")
+    wrong = Relation(connective="but", arg1="a", arg2="e f")
+    assert scoring.score([wrong, swapped, swapped], [gold], {"but"}) == (1, 3, 1)
+
+
+def test_fitting_learns_a_corpus_own_conventions(tmp_path):
+    from discourse.formats import pdtb
+    from tests.conftest import write_pdtb
+
+    text = "It was late, but we stayed on. It was late, so we went off."
+    for n in range(300):
+        write_pdtb(
+            tmp_path, f"d{n}", text, ("Explicit", "but", "Contrast", "It was late", "we stayed on")
+        )
+    corpus = pdtb.read(tmp_path)
+    fitting.fit(corpus, list(corpus.documents), weights := tmp_path / "weights.npz", passes=40)
+    mined = Miner(LEXICON, "test", True, scorer.load(weights))(Document("doc", text, False))
+    assert [pair.connective for pair in mined] == ["but"]

@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score
+
+from discourse.relation import Relation
+from discourse.senses import label_set
+from model import baselines, folds, hierarchy, metrics
+from model.comparison import Arm, compare
+
+LABELS = label_set("costa")
+CAUSE, MANNER, CONTRAST = "Contingency.Cause", "Expansion.Manner", "Comparison.Contrast"
+
+
+def relations(shares, documents=10):
+    return [
+        Relation(id=str(i), document=f"d{i % documents}", arg1="a", arg2="b", senses=s)
+        for i, s in enumerate(shares)
+    ]
+
+
+def certain(names):
+    return hierarchy.targets(relations([{name: 1} for name in names]), LABELS)
+
+
+@given(st.lists(st.tuples(*[st.sampled_from(LABELS.at(3)[:8])] * 2), min_size=1, max_size=30))
+def test_f1_is_scikit_learns_over_the_senses_present(rows):
+    gold, predicted = zip(*rows, strict=True)
+    score = metrics.evaluate(relations([{g: 1} for g in gold]), certain(predicted), LABELS)[
+        "level3"
+    ]
+    for average, value in (("macro", score.macro_f1), ("weighted", score.weighted_f1)):
+        assert value == pytest.approx(
+            f1_score(gold, predicted, labels=list(set(gold)), average=average)
+        )
+
+
+def test_any_top_sense_counts_and_absent_senses_have_no_score():
+    gold = relations([{CAUSE: 0.5, MANNER: 0.5}, {CAUSE: 0.6, MANNER: 0.4}], documents=1)
+    scores = metrics.evaluate(gold, certain([MANNER, MANNER]), LABELS)
+    assert scores["level2"].accuracy == 0.5
+    assert scores["level2"].senses[CONTRAST].f1 is None
+    assert scores["level2"].accuracy_interval is None
+    assert scores["level3"] is None
+
+
+def test_jensen_shannon_distance_runs_from_0_to_1():
+    score = metrics.evaluate(relations([{CAUSE: 1}] * 2), certain([CAUSE, MANNER]), LABELS)[
+        "level2"
+    ]
+    assert score.js == pytest.approx(0.5)
+
+
+def test_the_shifted_variant_recovers_raw_outputs():
+    raw = np.array([[0.1, 0.4, 0.7]])
+    assert metrics.shifted(np.exp(raw) / np.exp(raw).sum()) == pytest.approx(
+        np.array([[0, 1 / 3, 2 / 3]]) + 0.001
+    )
+
+
+def test_calibration_error():
+    gold, predicted = np.eye(2)[[0, 0, 0, 1]], np.array([[0.95, 0.05]] * 4)
+    assert metrics.calibration_error(gold, predicted) == pytest.approx(0.2)
+
+
+@pytest.mark.parametrize(
+    ("reference", "k", "expected"), [(0, 1, 1), (1, 1, 0), (1, 2, 0.5), (1, 3, 1), (3, 4, 0)]
+)
+def test_top_k_shares_tied_places_and_ignores_unchosen_senses(reference, k, expected):
+    soft = np.array([[0.6, 0.2, 0.2, 0.0]])
+    assert metrics.top_k_agreement(soft, np.eye(4)[[reference]], k) == pytest.approx(expected)
+
+
+def test_the_baselines_follow_the_training_counts():
+    counts = baselines.leaf_counts(relations([{CAUSE: 1}] * 3 + [{CONTRAST: 1}]), LABELS)
+    found = baselines.predictions(counts, LABELS, 2000)
+    cause = LABELS.level2.index(CAUSE)
+    assert set(found["majority"][2].argmax(1)) == {cause}
+    assert found["random"][2][:, cause].mean() == pytest.approx(0.75, abs=0.01)
+
+
+def arm(gold, names, documents=10):
+    return Arm.of(relations([{g: 1} for g in gold], documents), [certain(names)[2]], LABELS)
+
+
+def test_verdicts():
+    gold = [CAUSE] * 60 + [MANNER] * 40
+    poor, good, barely = (
+        arm(gold, [CAUSE] * 100),
+        arm(gold, gold),
+        arm(gold, [CAUSE] * 99 + [MANNER]),
+    )
+    assert [compare(poor, good).verdict, compare(good, poor).verdict] == ["better", "worse"]
+    assert compare(poor, barely).verdict == compare(good, good).verdict == "not distinguishable"
+    assert compare(poor, good).f1[CONTRAST] is None
+
+
+def test_too_few_documents_give_no_verdict():
+    gold = [CAUSE] * 60 + [MANNER] * 40
+    result = compare(arm(gold, [CAUSE] * 100, 3), arm(gold, gold, 3))
+    assert (result.macro_f1.interval, result.verdict) == (None, "not distinguishable")
+
+
+def test_macro_f1_bought_with_accuracy_is_not_better():
+    gold = [CAUSE] * 90 + [MANNER] * 10
+    result = compare(arm(gold, [CAUSE] * 100), arm(gold, [CAUSE] * 70 + [MANNER] * 30))
+    assert (result.macro_f1.verdict, result.verdict) == ("better", "not distinguishable")
+
+
+@pytest.mark.parametrize("by", ["document", "example"])
+def test_folds_test_every_relation_once(by):
+    rows = relations([{CAUSE: 1}] * 57, documents=13)
+    parts = list(folds.folds(rows, by))
+    assert sorted(int(r.id) for _, _, test in parts for r in test) == list(range(57))
+    for train, dev, test in parts:
+        assert len(train) + len(dev) + len(test) == 57
+        assert by == "example" or not {r.document for r in train} & {r.document for r in dev + test}
