@@ -71,7 +71,7 @@ class Database:
                 rows = source.execute(table.select().execution_options(yield_per=5000))
                 counts[table.name] = 0
                 for chunk in rows.mappings().partitions():
-                    destination.execute(table.insert(), chunk)
+                    destination.execute(table.insert(), list(map(dict, chunk)))
                     counts[table.name] += len(chunk)
                 if "id" in table.c and not target.sqlite:
                     sequence = sa.func.pg_get_serial_sequence(table.name, "id")

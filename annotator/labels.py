@@ -83,7 +83,9 @@ def record(
         seconds=answer.seconds,
         origin=origin,
     )
-    state = {SKIP: State.SKIPPED, WITHDRAWN: State.LAPSED}.get(answer.choice, State.ANSWERED)
+    # Someone who presses undo has the pair on their screen again, and keeps their place on it.
+    withdrawn = State.LEASED if origin == "web" else State.LAPSED
+    state = {SKIP: State.SKIPPED, WITHDRAWN: withdrawn}.get(answer.choice, State.ANSWERED)
     queue.move(session, assignment, state)
     settle(session, assignment.pair)
 
@@ -96,7 +98,7 @@ def settle(session: Session, pair: Pair) -> None:
     pair.outcome = ruling or (choices[0] if len(set(choices)) == 1 else None)
 
 
-def standing(*columns: Any, streams: tuple[str, ...] = REAL) -> Select[Any]:
+def standing(*columns: Any, streams: tuple[str, ...] = REAL) -> "Select[*tuple[Any, ...]]":
     """Each person's latest answer to each pair. Skips are not answers."""
     return (
         select(*columns)

@@ -161,7 +161,7 @@ def _task(pair: Pair, rules: Rules) -> dict[str, str]:
 
 
 def _tasks(client: Any, project: int) -> Iterator[Any]:
-    return iter(client.tasks.list(project=project, fields="all", page_size=BATCH))
+    yield from client.tasks.list(project=project, fields="all", page_size=BATCH)
 
 
 def _project(client: Any, database: Database, rules: Rules, title: str) -> int:

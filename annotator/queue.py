@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from datetime import timedelta
 
-from sqlalchemy import and_, bindparam, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, exists, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from annotator.intake import draw
@@ -77,7 +77,7 @@ def move(session: Session, assignment: Assignment, state: State) -> None:
     """Change an assignment's state, and with it the count of places taken on its pair."""
     holding, pair = (State.LEASED, State.ANSWERED), assignment.pair
     change = (state in holding) - (assignment.state in holding)
-    assignment.state, assignment.expires = state, None
+    assignment.state, assignment.expires = state, now() if state == State.LEASED else None
     pair.taken += change
     if change < 0:
         passed = and_(Bookmark.stream == pair.stream, Bookmark.position > pair.position)
@@ -90,8 +90,8 @@ def is_hinted(pair: Pair, rules: Rules) -> bool:
 
 
 def why_empty(session: Session, user: User, rules: Rules) -> str:
-    def any_pair(*conditions: object) -> bool:
-        found = select(Pair.id).where(Pair.stream.in_(REAL), *conditions)  # type: ignore[arg-type]
+    def any_pair(*conditions: ColumnElement[bool]) -> bool:
+        found = select(Pair.id).where(Pair.stream.in_(REAL), *conditions)
         return session.scalar(found.limit(1), {"user": user.id}) is not None
 
     here, unfinished = Pair.external_task.is_(None), Pair.answers < rules.settings.overlap

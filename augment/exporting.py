@@ -64,7 +64,7 @@ def rehydrate(workspace: Workspace, file: Path, paths: Sequence[Path]) -> list[R
 
 def _texts(paths: Sequence[Path], sources: dict[str, str]) -> dict[str, str]:
     """The documents that `sources` names, each prepared as its source was when it was mined."""
-    texts = {}
+    texts: dict[str, str] = {}
     for path in paths:
         if pdtb.trees(path):
             texts |= pdtb.read(path).documents

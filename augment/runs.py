@@ -127,7 +127,7 @@ def save(
         settings=classifier.settings,
         corpora=data.corpora,
         dataset=data.dataset,
-        started_from=trainer.start and trainer.start.name,
+        started_from=trainer.start.name if trainer.start else None,
         hashes={
             s: digest(jsonl.encode(r).decode()) for s, r in {"train": data.train, **parts}.items()
         },

@@ -105,7 +105,7 @@ class Client:
 
 
 def annotators(workspace, ports, count):
-    """Signed-in clients. Their cookies are made here, as hashing 50 passwords is beside the point."""
+    """Signed-in clients. Their cookies are made here: hashing passwords is beside the point."""
     app = service.create_app(workspace.path)
     cookies = SecureCookieSessionInterface().get_signing_serializer(app)
     token = URLSafeTimedSerializer(app.secret_key, salt="wtf-csrf-token").dumps("token")
@@ -160,8 +160,9 @@ def load():
                 before |= stored
                 per_pair = Counter(pair for pair, _ in both.elements())
                 print(
-                    f"{database}, {len(ports)} servers, {kills} kills: {len(acknowledged):,} labels in",
-                    f"{seconds:.0f} s, lost {len(acknowledged - stored)},",
+                    f"{database}, {len(ports)} servers, {kills} kills:",
+                    f"{len(acknowledged):,} labels in {seconds:.0f} s,",
+                    f"lost {len(acknowledged - stored)},",
                     f"doubled {both.total() - len(both) + len(stored - acknowledged)},",
                     f"over the overlap {sum(n > 2 for n in per_pair.values())},",
                     f"statuses {dict(sum((c.statuses for c in clients), Counter()))}",
@@ -236,9 +237,8 @@ def studio(rounds=200):
 
     theirs = median(timed(next_and_save) for _ in range(rounds))
     assert set(client.statuses) == {200, 201}
-    print(
-        f"Label Studio: {1000 * theirs:.1f} ms in {megabytes(int(os.environ['TEST_LABEL_STUDIO_PID']))} MB"
-    )
+    memory = megabytes(int(os.environ["TEST_LABEL_STUDIO_PID"]))
+    print(f"Label Studio: {1000 * theirs:.1f} ms in {memory} MB")
     print(f"ours is {theirs / ours:.1f} times as fast")
 
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
+_INVISIBLE = dict.fromkeys([0x00, 0xAD, 0x200B, 0xFEFF])
 _JOINS = [
     (re.compile(pattern, re.IGNORECASE), joined)
     for pattern, joined in [
-        (r"“ | ”", lambda match: match[0].strip()),
+        (r"(?<=“) | (?=”)", ""),
         (r" (?=n['’]t\b|['’](?:s|re|m|ve|ll|d)\b)", ""),
         (r"\b(gon|wan|got) (na|ta)\b", r"\1\2"),
         (r" (?=[,.;:!?%)\]]+(?:\s|$|[\"”]))", ""),
@@ -22,7 +23,7 @@ _JOINS = [
 
 def normalise(text: str) -> str:
     """Undo tokenisation (`does n't ,`) and settle white space, quotes and dashes."""
-    text = " ".join(text.replace("\ufeff", "").split())
+    text = " ".join(text.translate(_INVISIBLE).split())
     for pattern, joined in _JOINS:
         text = pattern.sub(joined, text)
     return text.translate(_QUOTES).strip()

@@ -22,7 +22,7 @@ _NOT_PROSE = re.compile(
     r"""\A\s*---\n(?s:.{,2000}?)\n---$   # front matter
     | ^```(?s:.*?)^```                   # code
     | ^[ \t]*\#{1,6}[ ].* | ^.+\n(?:={3,}|-{3,})$   # headings
-    | ^[ \t]*(?i:translator|transcriber|reviewer|talkid|title|url)[ ]?:.*
+    | ^[ \t]*(?i:translator|transcriber|reviewer|talkid|title|url)[ ]?:.{,150}$
     | ^[ \t]*(?:>|[*+-](?=[ ])) | ^\.START
     | \*+(?=\w) | (?<=\S)\*+ | </?[a-z][^<>\n]{,200}>
     | \[(?=[^\[\]\n]{,200}\]\(http) | \]\(http\S*\)""",

@@ -4,28 +4,32 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-TOKEN = re.compile(r"\w+(?:[-'’.,:]\w+)*|['’](?:s|re|m|ve|ll|d)\b|--|\S")
-PAUSES = frozenset({",", ";", ":", "—", "–", "--", "(", ")"})
-STOPS = frozenset({".", "?", "!", '"', "”", "'", "’", "…"})
+# A token is the same in prose and in tokenised text: "don't" and "do n't", "re-run" and "re - run".
+TOKEN = re.compile(
+    r"\w+(?:(?:[-'’.,:]| - )\w+| (?i:n['’]t|['’](?:s|re|m|ve|ll|d))\b)*|--|\.\.\.|\S"
+)
+PAUSES = frozenset({",", ";", ":", "—", "--", "(", ")"})
+STOPS = frozenset({".", "?", "!", '"', "'", "…", "..."})
 
 _CLASSES = {
     "subject": "i we he she they",
     "pronoun": "you it there this that these those who what everyone everybody nobody someone",
     "object": "me us him them myself itself themselves",
     "auxiliary": """am is are was were has have had do does did will would can could shall should
-        may might must cannot ca wo 's 're 'm 've 'll 'd""",
+        may might must cannot""",
     "verb": """go goes went get gets got make makes made know knows knew think thinks thought see
         sees saw say says said take takes took come comes came want wants give gives gave find
         finds found tell tells told become becomes became leave left feel feels felt put bring
         brought begin began begins keep keeps kept hold held write wrote stand stood hear heard
-        let mean means meant meet met run ran pay paid sit sat speak spoke lead leads led grow grew
-        lose lost fall fell send sent build built understand understood draw drew break broke
+        let mean means meant meet met run ran pay paid sit sat speak spoke lead leads led grow
+        grew lose lost fall fell send sent build built understand understood draw drew break broke
         spend spent rise rose drive drove buy bought wear wore choose chose eat ate seem seems
         need needs use uses try tries ask look looks help helps allow allows include includes
         require requires provide provides remain remains tend tends believe happen happens show
-        shows live lives love learn create creates imagine consider turn turns start starts sold won taught
-        caught fought sang swam flew threw hit cut slept woke drank shook struck stuck fed fled hid
-        hung dug beat blew froze rode sank sought stole swept tore shut hurt quit lay forgot""",
+        shows live lives love learn create creates imagine consider turn turns start starts sold
+        won taught caught fought sang swam flew threw hit cut slept woke drank shook struck stuck
+        fed fled hid hung dug beat blew froze rode sank sought stole swept tore shut hurt quit lay
+        forgot""",
     "participle": "be been being done gone taken given seen known shown written",
     "determiner": "the a an my your his her its our their some any each every no all both another",
     "quantity": "much many more most few less little far long one two three other such",
@@ -35,7 +39,7 @@ _CLASSES = {
     "subordinator": """because although though while whereas if when since as unless until after
         before once""",
     "relative": "which where whose whom how why whether",
-    "negation": "not n't never",
+    "negation": "not never",
     "filler": "um uh oh well okay ok yeah yes right anyway now",
     "adverb": "just very even only also still too then here again often always almost",
     "to": "to",
@@ -48,6 +52,7 @@ _PRESENT_TENSE = frozenset(
     {("-s", after) for after in ("word", "determiner", "-ly", "quantity", "number", "-s", "object")}
     | {("pronoun", "word"), ("pronoun", "-s"), ("word", "object")}
 )
+_MARKS = str.maketrans("‘’“”–", "''\"\"—")
 _CLAUSE = re.compile(r"(?:n't|'re|'m|'ve|'ll|'d|^(?:it|that|there|he|she|what|here|who|let)'s)$")
 
 
@@ -75,4 +80,5 @@ def is_clause(classes: list[str]) -> bool:
 
 def tokens(text: str) -> list[str]:
     # The one letter that is longer in lower case would put tokens and offsets out of step.
-    return TOKEN.findall(text.replace("İ", "I").replace("’", "'").lower())
+    found = TOKEN.findall(text.replace("İ", "I").translate(_MARKS).lower())
+    return [token.replace(" ", "") for token in found]

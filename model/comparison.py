@@ -109,7 +109,7 @@ def compare(before: Arm, after: Arm) -> Comparison:
         f1={
             sense: None
             if np.isnan(old[:, i] + new[:, i]).any()
-            else change(old[:, i], new[:, i], differences[:, i], np.count_nonzero(documents[:, i]))
+            else change(old[:, i], new[:, i], differences[:, i], int((documents[:, i] > 0).sum()))
             for i, sense in enumerate(before.labels.level2)
         },
     )

@@ -33,10 +33,10 @@ class _Objective(nn.Module):
         self.network = classifier.encoder.network
         self.head = classifier.head
         self.read = classifier.encoder.read
-        self.bfloat16 = pretrained.uses_bfloat16(classifier.settings)
+        self.autocast = pretrained.uses_bfloat16(classifier.settings)
 
     def forward(self, batch: Batch, targets: Targets) -> Tensor:
-        with torch.autocast(batch.ids.device.type, torch.bfloat16, self.bfloat16):
+        with torch.autocast(batch.ids.device.type, torch.bfloat16, self.autocast):
             output = self.network(batch.ids, batch.attention, output_hidden_states=True)
         return self.head.loss(self.read(output, batch), targets) @ targets.weight
 

@@ -1,6 +1,7 @@
 """Heads: from an encoder's vector to sense probabilities at three levels, and their losses."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -161,4 +162,8 @@ class CaiHead(Head):
         return self._from_leaves(self.output(vectors).softmax(1) @ F.normalize(owners.T, p=1))
 
 
-HEADS = {"mask": TreeHead, "costa": CostaHead, "cai": CaiHead}
+HEADS: dict[str, Callable[[Settings, int], Head]] = {
+    "mask": TreeHead,
+    "costa": CostaHead,
+    "cai": CaiHead,
+}

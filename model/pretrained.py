@@ -42,5 +42,5 @@ def uses_bfloat16(settings: Settings) -> bool:
     if settings.precision != "auto":
         return settings.precision == "bf16"
     if device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device().type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

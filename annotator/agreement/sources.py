@@ -1,5 +1,6 @@
 """The long table, from the database or from anyone's file."""
 
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -41,7 +42,7 @@ def from_file(path: Path) -> pd.DataFrame:
             raise UserError(
                 f"{path} has over {MAX_CATEGORIES} different labels, which is the limit."
             )
-        key = (row["item"], row["annotator"].casefold())
+        key = (unicodedata.normalize("NFKC", row["item"]), row["annotator"].casefold())
         earlier, earlier_place = answers.setdefault(key, (label, place))
         if earlier != label:
             raise UserError(

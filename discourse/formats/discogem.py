@@ -25,8 +25,13 @@ _SHARE = re.compile(r"""([a-z][\w-]*)['"]?\s*:\s*(\d*[.,]?\d+(?:e-\d+)?)""", re.
 def read(root: Path) -> Reading:
     result = Reading()
     for path in files_in(root, ".csv", ".tsv"):
-        rows = table.rows(path, "|".join(LABEL), "|".join(ARG1), "|".join(ARG2))
+        rows = table.rows(path, "|".join(LABEL))
         for number, (place, row) in enumerate(rows, 1):
+            if row.keys().isdisjoint(ARG1) or row.keys().isdisjoint(ARG2):
+                raise UserError(
+                    f"{path} has labels but no text. Name a file that has the arguments too, "
+                    "in columns such as sent1 and sent2."
+                )
             relation = Relation(
                 id=row.get("itemid") or f"{path.name}:{number}",
                 document=_cell(row, DOCUMENT) or path.name,

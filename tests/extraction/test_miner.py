@@ -105,12 +105,14 @@ def test_a_pair_keeps_its_offsets_senses_and_confidence():
     assert pair.senses == LEXICON.entries["however"].senses and 0 < pair.confidence < 1
 
 
-PIECES = ['we', 'it', 'was', 'left', 'the', 'shop', ',', ',', '.', '.', '?', '"', '(', ')', '—', 'and', 'but', 'so', 'however', 'because', 'by', 'going', 'instead', 'also', 'İ', '3']
+WORDS = """we it was left the shop , , . . ? " ( ) — and but so however because by going instead
+also İ 3 We AB: (Laughter) do n't"""
+PIECES = [*WORDS.split(), "for example", "\n"]
 
 
 @given(
     st.lists(
-        st.sampled_from([*PIECES, "for example", "We", "AB:", "(Laughter)", "\n"]),
+        st.sampled_from(PIECES),
         min_size=20,
         max_size=60,
     )

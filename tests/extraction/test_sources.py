@@ -85,7 +85,8 @@ def test_a_change_of_voice_in_subtitles_parts_a_pair(mined, tmp_path):
 
 
 def test_prose_keeps_its_brackets_and_loses_its_markup(mined, tmp_path):
-    text = "Opening hours\n\nThe shop (Hill Street) was **shut** all week [3].\n\n# News\nHowever, we [bought](http://x) bread there."
+    text = "Opening hours\n\nThe shop (Hill Street) was **shut** all week [3].\n\n"
+    text += "# News\nHowever, we [bought](http://x) bread there."
     (file := tmp_path / "notes.md").write_text(text)
     (pair,) = mined(file, source="text")
     assert (pair.arg1, pair.arg2) == (
