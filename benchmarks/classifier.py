@@ -1,7 +1,7 @@
 """Scores and speed of the presets: `python benchmarks/classifier.py DATA WORK PART...`.
 
 DATA holds the corpora (see docs/benchmarks.md). WORK keeps the runs, so that the script can be
-stopped and started again. The parts are fast, full, costa, discogem, soft and speed.
+stopped and started again. The parts are fast, full, costa, discogem, soft, top_k and speed.
 """
 
 import random
@@ -12,9 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import augment
 from augment import runs
+from discourse.formats import table
+from discourse.formats.discogem import shares
 from model import baselines, folds, metrics
 from model.classifier import Classifier
 from model.comparison import Spread
@@ -100,6 +103,18 @@ def soft():
             line(f"{name} on soft labels, {level}", [result])
 
 
+def top_k():
+    """Costa and Kosseim's Table 1: is the PDTB's label among the crowd's top k?"""
+    file = DATA / "discogem" / "DiscoGeMcorpus_300PDTB_annotations_wide.csv"
+    rows = [row for _, row in table.rows(file, "reflabel")]
+    crowd, expert = (
+        pd.DataFrame([shares(row[column]) for row in rows])
+        for column in ("majority_softlabel", "reflabel")
+    )
+    crowd, expert = (frame.fillna(0).to_numpy() for frame in crowd.align(expert, axis=1))
+    print(*(f"top {k}: {metrics.top_k_agreement(crowd, expert, k):.3f}" for k in (1, 3, 5, 10)))
+
+
 def speed(sample=160):
     """One pass over the same pairs. The longest is among them, as it is in a whole epoch."""
     ours = replace(augment.configure("full"), epochs=1)
@@ -120,6 +135,6 @@ def speed(sample=160):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fast, full, costa, discogem, soft, speed)}
+    parts = {part.__name__: part for part in (fast, full, costa, discogem, soft, top_k, speed)}
     for chosen in sys.argv[3:]:
         parts[chosen]()

@@ -74,9 +74,8 @@ def accuracy():
             "anywhere": [p for n, t in texts.items() for p in by_rules(n, t, True)],
         }.items():
             match = scoring.score(mined, gold, SCORED)
-            print(
-                f"{title}, {method}: precision {match.precision:.3f}, recall {match.recall:.3f}, {match}"
-            )
+            scores = f"precision {match.precision:.3f}, recall {match.recall:.3f}"
+            print(f"{title}, {method}: {scores}, {match}")
 
 
 def leakage():

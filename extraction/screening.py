@@ -13,7 +13,7 @@ _UNFINISHED = frozenset(
 )
 _FOCUS = frozenset(
     {"simply", "partly", "mainly", "precisely", "largely", "necessarily", "mostly", "mean"}
-    | {"start", "started", "begin", "end", "close", "finish", "conclude"}
+    | {"start", "started", "begin", "end", "close", "finish", "conclude", "said", "actually"}
 )
 _SUBJECTS = frozenset({"subject", "pronoun", "clause"})
 _DEPENDENT = frozenset({"to", "preposition", "relative", "subordinator"})
@@ -29,13 +29,13 @@ def threshold(proposal: Proposal) -> float:
         and (position == "start" or before == "pause")
     ):
         return 0.1
-    return 0.6
+    return 0.5 if proposal.arg2.classes[0] == "pause" else 0.6
 
 
 def is_plain_use(proposal: Proposal, spoken: bool) -> bool:
     """Whether the connective joins two complete thoughts, and could go without changing them."""
     entry, (sentence, start, _), position, shape, arg1, arg2 = proposal
-    if spoken and entry.connective in ("so", "because") and start == 0:
+    if spoken and entry.connective in ("so", "because") and position == "start":
         return False  # A speaker opens with these to start a new point, or to answer an old one.
     if arg2.end < len(sentence.words) and sentence.words[arg2.end] not in (";", "—", "--", ","):
         return False
@@ -43,12 +43,17 @@ def is_plain_use(proposal: Proposal, spoken: bool) -> bool:
         return shape == "previous" or position == "start" or start <= 2
     if "?" in sentence.words or arg1.classes[-1] in _UNFINISHED or arg1.words[-1] in _FOCUS:
         return False  # "The reason is because", "partly by", "I'll start by"
-    if arg1.start and _SUBJECTS.isdisjoint(arg1.classes[:3]):
+    opening = list(dropwhile(grammar.OPENERS.__contains__, arg1.classes))
+    if arg1.start and _SUBJECTS.isdisjoint(opening[:1]):
         return False  # Cut from the middle of a sentence, it has left its subject behind.
     lead_in = sentence.classes[arg2.start : start]
+    if entry.connective == "so" and not {"can", "could"}.isdisjoint(
+        sentence.words[start : start + 3]
+    ):
+        return False  # "so I could see" is a purpose, which is lost with the word.
     if entry.kind in ("adverbial", "coordinator"):
         return bool(lead_in)
-    if "conjunction" in lead_in:
+    if "conjunction" in lead_in or entry.connective in arg1.words:
         return False  # "by doing this or by doing that"
     # "I didn't leave because I was bored" may say that I did leave.
     return bool(lead_in) or not any(w.endswith(("n't", "not", "never")) for w in arg1.words)
@@ -73,7 +78,8 @@ def _is_sentence(text: str) -> bool:
     if classes[0] in ("auxiliary", "-ed"):
         return text.endswith("?")
     if classes[0] in _DEPENDENT:
-        return "pause" in classes and grammar.is_clause(classes[classes.index("pause") :])
+        rest = classes[classes.index("pause") + 1 :] if "pause" in classes else []
+        return grammar.is_clause(rest) and (rest[0] != "auxiliary" or text.endswith("?"))
     if classes[0] == "-ing" and not words[0].endswith("thing"):
         return "is" in words or "was" in words
     # "The other guy, who asked" and "The fact that he left" have a verb, but not a main one.

@@ -29,11 +29,16 @@ _SPEAKER = re.compile(
     (?P<label>>>|[A-Z][\w.'-]*+(?:\s(?:[A-Z0-9][\w.'-]*+|member|voice|de|van|von)){,3}:(?=\s))""",
     re.VERBOSE,
 )
-# Kaggle's paragraphs are glued together, and Punkt never ends a sentence on a number.
-_MISSED_END = re.compile(
-    r"""(?<=[a-z]{2})[.?!]["”]?(?=[A-Z][a-z' ])|(?<=\d)\.(?=\s*[A-Z][a-z])"""
-    r"""|(?<=\b\w\.\w)\.(?=\s+(?:And|But|So|The|It|We|They|I|This|That|Now|In|For)\b)"""
+_NOT_ABBREVIATED = "".join(rf"(?<!\b(?i:{re.escape(word)})\.)" for word in _ABBREVIATIONS.split())
+_SURE_END = re.compile(
+    rf"""[.?!](?:
+      (?<=[a-z]{{2}}.){_NOT_ABBREVIATED}["”]?(?=\s+[A-Z]|[A-Z][a-z'\s])  # Kaggle omits the space
+    | (?<=\d\.)(?=\s*[A-Z][a-z])
+    | (?<=\b\w\.\w\.)(?=\s+(?:And|But|So|The|It|We|They|I|This|That|Now|In|For|However)\b)
+    )""",
+    re.VERBOSE,
 )
+_INNER_STOP = re.compile(r"[.?!]\S{,3}\s+\S")
 _PARAGRAPH = re.compile(r"\n[^\S\n]*\n")
 
 
@@ -45,15 +50,19 @@ def segment(document: Document) -> tuple[str, list[list[Span]]]:
         text = text.replace("\n", " ")
         turns += [m.end() for pattern in (_LYRICS, _OTHER_VOICE) for m in pattern.finditer(text)]
         text = _STAGE_NOTE.sub(_blank, _LYRICS.sub(_blank, text))
-        turns += [match.start("label") for match in _SPEAKER.finditer(text)]
-        text = _SPEAKER.sub(_blank, text)
+        if labels := [match.start("label") for match in _SPEAKER.finditer(text)]:
+            turns += labels
+            text = _SPEAKER.sub(_blank, text)
     return text, [list(_sentences(text, start, end)) for start, end in pairwise(sorted(turns))]
 
 
 def _sentences(text: str, start: int, end: int) -> Iterator[Span]:
-    cuts = {start, end, *(start + stop for _, stop in _PUNKT.span_tokenize(text[start:end]))}
-    for pattern in (_MISSED_END, _PARAGRAPH):
-        cuts.update(match.end() for match in pattern.finditer(text, start, end))
+    cuts = {start, end, *(match.end() for match in _PARAGRAPH.finditer(text, start, end))}
+    cuts.update(match.end() for match in _SURE_END.finditer(text, start, end))
+    # Punkt is slow, so it decides only the few stops that are left in doubt.
+    for left, right in pairwise(sorted(cuts)):
+        if _INNER_STOP.search(text, left, right):
+            cuts.update(left + stop for _, stop in _PUNKT.span_tokenize(text[left:right]))
     for left, right in pairwise(sorted(cuts)):
         piece = text[left:right]
         if any(map(str.isalnum, piece)):

@@ -123,6 +123,14 @@ def tiny(tmp_path_factory):
     return str(folder)
 
 
+def git(repository):
+    """Commit everything in a folder, and return the commit."""
+    who = ["-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "core.autocrlf=false"]
+    for step in (["init"], ["add", "."], ["commit", "-m", "Test"], ["rev-parse", "HEAD"]):
+        output = subprocess.check_output(["git", "-C", repository, *who, *step], text=True)
+    return output.strip()
+
+
 def write_pdtb(root, name, text, *relations, gold="gold"):
     """One stand-off document. A relation is (type, connective, sense, arg1, arg2), as text."""
 

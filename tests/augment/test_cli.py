@@ -1,4 +1,3 @@
-import os
 import re
 import signal
 import socket
@@ -14,7 +13,7 @@ from augment import fetching
 from augment.cli import app
 from augment.config import Config, QuotaSettings
 from model.settings import Settings
-from tests.conftest import AUGMENT, DEMO, write_pdtb
+from tests.conftest import AUGMENT, DEMO, git, write_pdtb
 
 ROOT = DEMO.parent
 
@@ -156,23 +155,12 @@ def test_ctrl_c_leaves_nothing_behind(workspace, tmp_path):
 
 
 def test_fetch_takes_the_pinned_commit_and_shows_the_licence(cli, workspace, tmp_path, monkeypatch):
-    def git(*arguments):
-        who = {
-            f"GIT_{role}_{part}": "test"
-            for role in ("AUTHOR", "COMMITTER")
-            for part in ("NAME", "EMAIL")
-        }
-        return subprocess.check_output(
-            ["git", "-C", tmp_path / "repo", *arguments], env=os.environ | who, text=True
-        )
-
     def commit(text):
         relation = ("Implicit", "so", "Result", "It rained", text)
         write_pdtb(
             tmp_path / "repo/English", "talk.txt", f"It rained.\r\n{text}", relation, gold="ann"
         )
-        git("init", "-q"), git("add", "."), git("commit", "-qm", text)
-        return git("rev-parse", "HEAD").strip()
+        return git(tmp_path / "repo")
 
     pinned, _ = commit("We left"), commit("A later edit")
     monkeypatch.setitem(

@@ -106,8 +106,8 @@ def test_a_pair_keeps_its_offsets_senses_and_confidence():
 
 
 WORDS = """we it was left the shop , , . . ? " ( ) — and but so however because by going instead
-also İ 3 We AB: (Laughter) do n't"""
-PIECES = [*WORDS.split(), "for example", "\n"]
+also İ 3 We AB: (Laughter)"""
+PIECES = [*WORDS.split(), "for example", "do n't", "\n"]
 
 
 @given(

@@ -1,0 +1,74 @@
+"""The README's and the tutorial's commands, with the demo's sample standing in for the corpora."""
+
+import re
+import shlex
+from collections import defaultdict
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+
+from augment import fetching
+from discourse import senses
+from discourse.formats import jsonl, table
+from tests.annotator.conftest import Team
+from tests.conftest import DEMO, git, serving, write_pdtb
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DEMO.parent / page).read_text(), re.DOTALL)
+
+
+@pytest.fixture
+def downloads(tmp_path, monkeypatch, workspace, tiny):
+    repository, documents = tmp_path / "gum", defaultdict(list)
+    for r in jsonl.load(DEMO / "corpus.jsonl"):
+        documents[r.document].append(
+            ("Implicit", r.connective, senses.top(r.senses), r.arg1, r.arg2)
+        )
+    documents["train-1"].append(
+        ("Explicit", "Instead", "Substitution", "I did not walk", "I rode home")
+    )
+    for name, relations in documents.items():
+        text = " ".join(f"{r[3]} {'Instead, ' * (r[0] == 'Explicit')}{r[4]}" for r in relations)
+        write_pdtb(repository / "rst/gdtb/pdtb", name, text, *relations)
+    (repository / "splits.md").write_text("".join(f"## {name}\n* {name}\n" for name in documents))
+    local = fetching.REMOTES["gdtb"]._replace(repository=str(repository), commit=git(repository))
+    monkeypatch.setitem(fetching.REMOTES, "gdtb", local)
+    with (tmp_path / "transcripts.csv").open("w", newline="") as file:
+        talks = ([talk.read_text(), talk.name] for talk in (DEMO / "talks").iterdir())
+        table.write(file, ["transcript", "url"], talks)
+    workspace.path.mkdir()
+    workspace.settings_file.write_text(f"[training]\nencoder = '{tiny}'")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_the_commands_run(page, cli, workspace, downloads):
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    for program, *arguments in map(shlex.split, lines):
+        if arguments == ["serve"]:
+            with serving(workspace) as server:
+                assert b"Sign in" in build_opener(ProxyHandler({})).open(server.url).read()
+            for name in ("ana", "ben"):
+                Team(workspace.database_url).work(name)
+        elif program == "augment":
+            result = cli(*(workspace.datasets.names()[0] if a == "ID" else a for a in arguments))
+            assert result.code == 0, (arguments, result.err)
+    assert len(workspace.runs.names()) == 1
+    if "tutorial" in page:
+        (dataset,) = workspace.datasets.names()
+        assert {r.source for r in jsonl.load(Path("with-text.jsonl"))} == {"ted", "pdtb"}
+        assert dataset in Path("rare-senses.card.md").read_text()
+        for example in blocks("docs/python.md", "python"):
+            exec(example, {})
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [DEMO.parent / "README.md", *(DEMO.parent / "docs").glob("*.md")]:
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path
+            assert target.exists(), (page.name, path)
+            if anchor:
+                headings = re.findall(r"^#+ (.+)", target.read_text().lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w-]", "", h.replace(" ", "-")) for h in headings]
