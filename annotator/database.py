@@ -15,6 +15,11 @@ from discourse.errors import UserError
 REVISION = "0001"
 """The newest migration. Knowing it spares most commands from importing Alembic."""
 
+# With stale statistics, as after a bulk load, PostgreSQL would sort the whole queue to find the
+# first pair instead of reading it off the index. Forbidding that would in turn wake its compiler.
+_POSTGRES_TURN = """SELECT pg_advisory_xact_lock(7102),
+    set_config('enable_sort', 'off', true), set_config('jit', 'off', true)"""
+
 
 class Database:
     def __init__(self, url: str, *, create: bool = True) -> None:
@@ -55,7 +60,7 @@ class Database:
         Writers take turns, across threads and processes. Each takes milliseconds, and in return
         no code that writes has to reason about races.
         """
-        lock = "BEGIN IMMEDIATE" if self.sqlite else "SELECT pg_advisory_xact_lock(7102)"
+        lock = "BEGIN IMMEDIATE" if self.sqlite else _POSTGRES_TURN
         with self._writer, Session(self.engine, expire_on_commit=False) as session, session.begin():
             session.connection().exec_driver_sql(lock)
             yield session

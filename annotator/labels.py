@@ -83,10 +83,11 @@ def record(
         seconds=answer.seconds,
         origin=origin,
     )
-    # Someone who presses undo has the pair on their screen again, and keeps their place on it.
-    withdrawn = State.LEASED if origin == "web" else State.LAPSED
-    state = {SKIP: State.SKIPPED, WITHDRAWN: withdrawn}.get(answer.choice, State.ANSWERED)
-    queue.move(session, assignment, state)
+    if answer.choice == WITHDRAWN and origin == "web":
+        queue.hold(session, assignment, rules)  # After an undo, the pair is on their screen again.
+    else:
+        state = {SKIP: State.SKIPPED, WITHDRAWN: State.LAPSED}.get(answer.choice, State.ANSWERED)
+        queue.move(session, assignment, state)
     settle(session, assignment.pair)
 
 

@@ -52,16 +52,15 @@ def lease(session: Session, user: User, rules: Rules) -> list[Pair]:
     held = []
     for assignment in session.scalars(_LEASES, {"now": now(), "user": user.id}).all():
         if assignment.user_id == user.id:
+            hold(session, assignment, rules)
             held.append(assignment)
         else:
             move(session, assignment, State.LAPSED)
     while len(held) < AHEAD and (pair := _next(session, user, rules)):
         assignment = assign(session, pair, user)
-        move(session, assignment, State.LEASED)
+        hold(session, assignment, rules)
         user.served = assignment.turn = user.served + 1
         held.append(assignment)
-    for assignment in held:
-        assignment.expires = now() + timedelta(minutes=rules.settings.lease_minutes)
     return [assignment.pair for assignment in sorted(held, key=lambda a: a.turn)]
 
 
@@ -73,11 +72,17 @@ def assign(session: Session, pair: Pair, user: User) -> Assignment:
     return assignment
 
 
+def hold(session: Session, assignment: Assignment, rules: Rules) -> None:
+    """Start or renew a lease."""
+    move(session, assignment, State.LEASED)
+    assignment.expires = now() + timedelta(minutes=rules.settings.lease_minutes)
+
+
 def move(session: Session, assignment: Assignment, state: State) -> None:
     """Change an assignment's state, and with it the count of places taken on its pair."""
     holding, pair = (State.LEASED, State.ANSWERED), assignment.pair
     change = (state in holding) - (assignment.state in holding)
-    assignment.state, assignment.expires = state, now() if state == State.LEASED else None
+    assignment.state, assignment.expires = state, None
     pair.taken += change
     if change < 0:
         passed = and_(Bookmark.stream == pair.stream, Bookmark.position > pair.position)

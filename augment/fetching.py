@@ -48,7 +48,7 @@ REMOTES = {
         {".": "."},
         "Scholman et al. 2022; Pyatkin et al. 2023. The repository has no licence file: ask its "
         "authors before passing the data on.",
-        "--source discogem {0}/PATH/TO/DiscoGeM1.0.wide.csv",
+        "--source discogem FILE",
     ),
 }
 
@@ -94,6 +94,6 @@ def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
             if (path := Path(clone, source)).is_dir():
                 skip = shutil.ignore_patterns(".git")
                 shutil.copytree(path, draft / destination, ignore=skip, dirs_exist_ok=True)
-            elif path.is_file():
+            else:
                 shutil.copy(path, draft / destination)
     return target

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -94,4 +95,6 @@ def configure(preset: str = "fast", changes: Mapping[str, Any] | None = None) ->
         raise UserError(f"The {settings.architecture} architecture needs epochs of 1 or more.")
     if settings.architecture != "costa" and settings.loss != "ce":
         raise UserError(f"The loss {settings.loss!r} needs the costa-multi or costa-single preset.")
+    if Path(settings.encoder).is_dir():  # The run must find it from any other folder too.
+        return replace(settings, encoder=str(Path(settings.encoder).resolve()))
     return settings

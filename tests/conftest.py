@@ -95,9 +95,9 @@ def database_url(request, workspace, monkeypatch):
 
 
 @contextmanager
-def serving(workspace, port=0):
+def serving(workspace, port=0, *options):
     """A real server process. Yields it, with its address as `url`."""
-    command = [AUGMENT, "-w", workspace.path, "serve", "--port", str(port), "--json"]
+    command = [AUGMENT, "-w", workspace.path, "serve", "--port", str(port), "--json", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             server.url = json.loads(server.stdout.readline())["url"]

@@ -29,7 +29,8 @@ def extract(
         str | None, typer.Option(help="For pdtb: the splits, if the corpus is not imported.")
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(help="Write every pair here, and queue none.", dir_okay=False)
+        Path | None,
+        typer.Option(help="Write all pairs to this .jsonl; queue none.", dir_okay=False),
     ] = None,
     scheduler: Annotated[str | None, typer.Option(help="Mine on this Dask cluster.")] = None,
     as_json: Json = False,

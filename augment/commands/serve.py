@@ -37,9 +37,9 @@ def serve(
         "trusted_proxy": "127.0.0.1",
         "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
     }
-    server = waitress.create_server(
-        app, sockets=[listener], threads=8, connection_limit=500, **(proxy if behind_proxy else {})
-    )
+    limits = {"threads": 8, "connection_limit": 500, "max_request_body_size": 1_000_000}
+    options = limits | proxy if behind_proxy else limits
+    server = waitress.create_server(app, sockets=[listener], **options)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with service.reading(context.obj) as session:
         if not people.everyone(session):

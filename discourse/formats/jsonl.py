@@ -23,6 +23,8 @@ def encode(relations: Iterable[Relation]) -> bytes:
 
 
 def write(records: Iterable[object], path: Path) -> None:
+    if path.exists() and path.suffix.lower() not in (".jsonl", ".json", ".ndjson"):
+        raise UserError(f"{path} exists and is not JSON Lines. Name a .jsonl file to write to.")
     with staged(path) as draft, draft.open("wb") as file:
         file.writelines(msgspec.json.encode(record) + b"\n" for record in records)
 

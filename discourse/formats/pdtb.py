@@ -16,7 +16,8 @@ from discourse.text import cut
 FIELDS, PDTB2_FIELDS = 34, 48
 TYPE, CONNECTIVE_SPAN, CONNECTIVE, ARG1, ARG2, ADJUDICATION = 0, 1, 7, 14, 20, 27
 SENSES = (8, 9, 11, 12)
-LITTER = ("Thumbs.db", "desktop.ini")
+# The Annotator tool and Windows leave these among the annotations.
+LITTER = (".xml", ".db", ".ini")
 PDTB2 = "is in the PDTB-2 format, whose senses differ. Only PDTB-3 (LDC2019T05) can be read."
 
 
@@ -76,7 +77,7 @@ def trees(root: Path) -> tuple[Path, Path] | None:
 def _documents(root: Path) -> list[tuple[Path, Path]]:
     if found := trees(root):
         gold, raw = found
-        files = (p for p in sorted(gold.rglob("[!.]*")) if p.is_file() and p.name not in LITTER)
+        files = (p for p in sorted(gold.rglob("[!.]*")) if p.is_file() and p.suffix not in LITTER)
         return [(path, raw / path.relative_to(gold)) for path in files]
     if not root.exists():
         raise UserError(f"{root} does not exist. Check the path.")

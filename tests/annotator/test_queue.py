@@ -95,7 +95,7 @@ def test_an_answer_that_is_taken_back_no_longer_counts(team):
     team.work("ana")
     team.answer("ana", "p0", "withdrawn")
     assert votes(team).empty
-    assert team.lease("ana") == ["p0"]
+    assert [team.lease(name) for name in ("ben", "cy", "ana")] == [["p0"], [], ["p0"]]
 
 
 def test_an_abandoned_lease_returns_but_a_late_answer_is_still_kept(team):

@@ -2,11 +2,13 @@ import csv
 import io
 import re
 
+import httpx
 import pytest
 
 from annotator import people
 from annotator.tables import Role
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD
+from tests.conftest import serving
 
 NEEDS = {
     "/team": "admin",
@@ -155,3 +157,25 @@ def test_the_pages_work_with_no_overlap_and_with_one_label(team, names):
         response = client.get(path)
         assert response.status_code == 200
         assert not re.search(r"\b(nan|None)\b", response.text)
+
+
+def test_behind_a_proxy_the_cookie_is_secure_and_throttling_is_by_the_real_address(workspace):
+    with serving(workspace, 0, "--behind-proxy") as server:
+        page = httpx.get(f"{server.url}sign-in", trust_env=False)
+        cookie = page.headers["set-cookie"]
+        token = re.search(r'csrf_token" value="(.+?)"', page.text)[1]
+
+        def guess(address):
+            headers = {
+                "Cookie": cookie.partition(";")[0],
+                "Referer": server.url.replace("http", "https"),
+                "X-Forwarded-For": address,
+                "X-Forwarded-Proto": "https",
+            }
+            form = {"csrf_token": token, "name": "ana", "password": "guess"}
+            return httpx.post(
+                f"{server.url}sign-in", data=form, headers=headers, trust_env=False
+            ).status_code
+
+        assert "Secure" in cookie and "HttpOnly" in cookie
+        assert [guess(f"127.0.0.{n}") for n in (2, 2, 2, 2, 2, 2, 3)] == [401] * 5 + [429, 401]

@@ -122,6 +122,12 @@ def test_a_wrong_settings_file_is_named(cli, workspace, text):
     assert "augment.toml" in cli("status").error
 
 
+def test_an_output_cannot_replace_the_database(cli, workspace, queued):
+    database = workspace.path / "augment.db"
+    assert "exists" in cli("extract", "--source", "ted", DEMO / "talks", "--output", database).error
+    assert cli("status", "--json").json["labels_left"] == 2 * queued["queued"]
+
+
 def test_a_busy_port_is_explained(cli):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert "--port" in cli("serve", "--port", busy.getsockname()[1]).error

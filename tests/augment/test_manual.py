@@ -33,6 +33,7 @@ def downloads(tmp_path, monkeypatch, workspace, tiny):
         text = " ".join(f"{r[3]} {'Instead, ' * (r[0] == 'Explicit')}{r[4]}" for r in relations)
         write_pdtb(repository / "rst/gdtb/pdtb", name, text, *relations)
     (repository / "splits.md").write_text("".join(f"## {name}\n* {name}\n" for name in documents))
+    (repository / "LICENSE.txt").write_text("A stand-in.")
     local = fetching.REMOTES["gdtb"]._replace(repository=str(repository), commit=git(repository))
     monkeypatch.setitem(fetching.REMOTES, "gdtb", local)
     with (tmp_path / "transcripts.csv").open("w", newline="") as file:

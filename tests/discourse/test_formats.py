@@ -30,6 +30,7 @@ def imported(cli, workspace, source, path, *more):
 )
 def test_the_pdtb_layouts(tmp_path, folder, name, gold):
     write_pdtb(tmp_path / folder, name, TEXT, IMPLICIT, EXPLICIT, gold=gold)
+    (tmp_path / folder / gold / "adjudication_groups.xml").write_text("<groups/>")
     implicit, explicit = pdtb.read(tmp_path).relations
     assert (implicit.arg1, implicit.connective, implicit.arg2_first) == (
         "The café shut",
