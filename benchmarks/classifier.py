@@ -73,7 +73,7 @@ def fast():
 
 
 def full():
-    score(gdtb(), "gdtb", "full", 3, ["gdtb", "ted-mdb"])
+    score(gdtb(), "gdtb", "full", 2, ["gdtb", "ted-mdb"])
 
 
 def costa():
