@@ -73,9 +73,11 @@ def assign(session: Session, pair: Pair, user: User) -> Assignment:
 
 
 def hold(session: Session, assignment: Assignment, rules: Rules) -> None:
-    """Start or renew a lease."""
-    move(session, assignment, State.LEASED)
-    assignment.expires = now() + timedelta(minutes=rules.settings.lease_minutes)
+    """Start a lease, or renew one that is no longer fresh."""
+    term = timedelta(minutes=rules.settings.lease_minutes)
+    if not assignment.expires or assignment.expires < now() + 0.9 * term:
+        move(session, assignment, State.LEASED)
+        assignment.expires = now() + term
 
 
 def move(session: Session, assignment: Assignment, state: State) -> None:
@@ -116,16 +118,20 @@ def why_empty(session: Session, user: User, rules: Rules) -> str:
 def _next(session: Session, user: User, rules: Rules) -> Pair | None:
     bookmarks = {mark.stream: mark for mark in session.scalars(_BOOKMARKS, {"user": user.id})}
     for stream in _streams(user, bookmarks, rules):
-        start = bookmarks[stream].position if stream in bookmarks else -math.inf
-        # Going round again finds the pairs that a change of quota or overlap has opened.
-        for position in dict.fromkeys([start, -math.inf] if stream in REAL else [start]):
-            if pair := _first_open(session, user, rules, stream, position):
-                if stream not in bookmarks:
-                    session.add(
-                        bookmarks.setdefault(stream, Bookmark(user_id=user.id, stream=stream))
-                    )
-                bookmarks[stream].position = pair.position
-                return pair
+        if not (mark := bookmarks.get(stream)):
+            session.add(mark := Bookmark(user_id=user.id, stream=stream, position=-math.inf))
+            bookmarks[stream] = mark
+        if mark.position == math.inf:
+            continue
+        pair = _first_open(session, user, rules, stream, mark.position)
+        if not pair and stream in REAL:
+            # Going round again finds the pairs that a change of quota or overlap has opened.
+            pair = _first_open(session, user, rules, stream, -math.inf)
+        if pair:
+            mark.position = pair.position
+            return pair
+        if stream not in REAL:
+            mark.position = math.inf  # Until a pair is added or freed, which moves bookmarks back.
     return None
 
 
@@ -135,7 +141,7 @@ def _streams(user: User, bookmarks: dict[str, Bookmark], rules: Rules) -> Iterat
     yield Stream.PRACTICE
     if draw(f"{user.id}/{turn}", "gold") < settings.gold_share:
         yield Stream.GOLD
-    reached = bookmarks[Stream.RANDOM].position + 1 if Stream.RANDOM in bookmarks else 0
+    reached = max(0, bookmarks[Stream.RANDOM].position + 1) if Stream.RANDOM in bookmarks else 0
     due = int(turn * settings.random_share) > int((turn - 1) * settings.random_share)
     yield from REAL[::-1] if due or reached < settings.opening else REAL
 

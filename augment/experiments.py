@@ -1,6 +1,6 @@
 """Many models at once, for a table rather than for keeping: grids, seeds and cross-validation."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -44,11 +44,11 @@ def grid(
     trainer, cells = Trainer(workspace.cache, track), []
     for changes, settings in zip(combinations, planned, strict=True):
         results = []
-        for train, dev, test in _parts(workspace, corpus, settings, split, by):
+        for data in _parts(workspace, corpus, settings, split, by):
             for seed in range(settings.seed, settings.seed + (seeds if settings.epochs else 1)):
-                model = trainer.train(replace(settings, seed=seed), train, dev)
-                predicted = model.probabilities(test, workspace.cache, track)
-                results.append(metrics.evaluate(test, predicted, settings.labels))
+                model = trainer.train(replace(settings, seed=seed), data.train, data.dev)
+                predicted = model.probabilities(data.test, workspace.cache, track)
+                results.append(metrics.evaluate(data.test, predicted, settings.labels))
         by_level = {level: [s for r in results if (s := r[level])] for level in results[0]}
         scores = {
             level: {m: Spread.of([getattr(score, m) for score in found]) for m in MEASURES}
@@ -59,22 +59,29 @@ def grid(
     return cells
 
 
+def cross_validation(
+    workspace: Workspace, names: Sequence[str], settings: Settings, by: folds.Unit
+) -> Iterator[runs.Data]:
+    """Folds over all the corpora's natural relations, each with a guard of its own."""
+    others = leakage.held_out(workspace, but=names)
+    natural = [r for r in runs.usable(workspace, names, settings) if r.natural]
+    for train, dev, test in folds.folds(natural, by):
+        # Neighbouring examples share a sentence. Cai's folds allow that, so these do too.
+        guard = leakage.TextIndex.of(dev + test if by != "example" else [])
+        guard |= others
+        yield runs.Data(tuple(names), [], dev, test, guard).plus(train)
+
+
 def _parts(
     workspace: Workspace,
     names: Sequence[str],
     settings: Settings,
     split: Split,
     by: folds.Unit | None,
-) -> Iterator[folds.Fold]:
-    if by is None:
-        data = runs.gather(workspace, names, settings)
-        if not (scored := getattr(data, split)):
-            raise UserError(f"{', '.join(names)} has no implicit {split} relations to score on.")
-        yield data.train, data.dev, scored
-        return
-    others = leakage.held_out(workspace, but=names)
-    natural = [r for r in runs.usable(workspace, names, settings) if r.natural]
-    for train, dev, test in folds.folds(natural, by):
-        # Neighbouring examples share a sentence. Cai's folds allow that, so these do too.
-        own = leakage.TextIndex.of(test if by != "example" else [])
-        yield [r for r in train if r not in others and r not in own], dev, test
+) -> Iterable[runs.Data]:
+    if by:
+        return cross_validation(workspace, names, settings, by)
+    data = runs.gather(workspace, names, settings)
+    if not (scored := getattr(data, split)):
+        raise UserError(f"{', '.join(names)} has no implicit {split} relations to score on.")
+    return [replace(data, test=scored)]

@@ -1,14 +1,17 @@
 """A round of retraining: the same model with and without the added pairs, and a verdict."""
 
 import random
-from collections import Counter, defaultdict
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import msgspec
+import numpy as np
 from sqlalchemy import select
 
 from annotator.tables import REAL, Pair
 from augment import curation, datasets, runs, service
+from augment.experiments import cross_validation
 from augment.workspace import Workspace
 from discourse.errors import UserError
 from discourse.progress import Track, silent
@@ -38,6 +41,7 @@ class Round(msgspec.Struct, kw_only=True):
     """Of the curated pairs, those whose labels were simulated."""
     unreviewed: int
     seeds: int
+    folds: str | None
     n: int
     support: dict[str, int]
     arms: dict[str, ArmScores]
@@ -55,19 +59,20 @@ def retrain(
     *,
     seeds: int = 3,
     weak: bool = False,
+    by: Literal["document", "section"] | None = None,
     name: str | None = None,
     track: Track = silent,
 ) -> Round:
-    """Curate, train every arm for every seed, and compare them on the corpus's test relations.
+    """Curate, train every arm for every seed, and compare them on natural implicit relations.
 
-    Merely correcting for class priors lifts macro-F1, and rare pairs can do the same by shifting
-    the priors. So where the model allows it, the verdict is against a corrected baseline. The
-    control adds as many unreviewed pairs from the queue, drawn at random.
+    Those are the corpus's test part, or with `by` all of it, in folds. Merely correcting for class
+    priors lifts macro-F1, and rare pairs can do the same by shifting the priors. So where the model
+    allows it, the verdict is against a corrected baseline.
     """
     settings = settings or runs.settings_for(workspace, "fast", {})
     base = runs.gather(workspace, [corpus], settings)
-    if not base.test:
-        raise UserError(f"{corpus} has no implicit test relations to compare the models on.")
+    if not (base.test or by):
+        raise UserError(f"{corpus} has no implicit test relations to compare on. Try --folds.")
     target = workspace.runs.new(name or runs.free_name(workspace, "round"))
     dataset, curated, queue, unreviewed = _additions(workspace, weak)
     data = base.plus(hierarchy.in_label_set(curated + unreviewed, settings.labels), dataset)
@@ -75,36 +80,22 @@ def retrain(
     if not added:
         raise UserError("There are no pairs to add. Queue some with `augment extract`.")
     pool = hierarchy.in_label_set((p for p in queue if p not in base.guard), settings.labels)
-
-    correctable = settings.architecture == "mask"
-    if correctable:
+    if settings.architecture == "mask":
         settings = replace(settings, prior_correction=settings.prior_correction or PRIOR_CORRECTION)
-    reference = CORRECTED if correctable else BASELINE
-    trainer = Trainer(workspace.cache, track)
-    predicted: dict[str, list[Matrix]] = defaultdict(list)
-    kept: Classifier | None = None
-    for seed in range(settings.seed, settings.seed + seeds):
-        sets = {reference: base, RETRAINED: data}
-        if len(pool) > len(added):
-            sets[CONTROL] = base.plus(random.Random(seed).sample(pool, len(pool))[: len(added)])
-        for arm, rows in sets.items():
-            if kept and arm != CONTROL and not settings.epochs:
-                continue  # A frozen encoder's head is the same for every seed.
-            model = trainer.train(replace(settings, seed=seed), rows.train, rows.dev)
-            vectors = model.encoder.vectors(base.test, workspace.cache, track)
-            predicted[arm].append(model.classify(vectors)[2])
-            if arm == CORRECTED:
-                model.head.settings = replace(model.settings, prior_correction=0)
-                predicted[BASELINE].append(model.classify(vectors)[2])
-            if arm == RETRAINED and not kept:
-                kept = model
-    assert kept
 
-    order = [arm for arm in (BASELINE, CORRECTED, CONTROL, RETRAINED) if arm in predicted]
-    arms = {arm: Arm.of(base.test, predicted[arm], settings.labels) for arm in order}
-    against = {arm: compare(arms[arm], arms[RETRAINED]) for arm in order[:-1]}
+    trial = _Trial(Trainer(workspace.cache, track), settings, seeds, added, pool)
+    if by:
+        for fold in track(list(cross_validation(workspace, [corpus], settings, by)), "Folds"):
+            trial.run(fold)
+        kept = trial.trainer.train(settings, data.train, data.dev)
+    else:
+        kept = trial.run(base)
+
+    arms = trial.arms()
+    reference = CORRECTED if CORRECTED in arms else BASELINE
+    against = {arm: compare(arms[arm], arms[RETRAINED]) for arm in arms if arm != RETRAINED}
     reviewed = list(filter(None, map(curation.origins, added)))
-    gold = hierarchy.targets(base.test, settings.labels)[2]
+    gold = hierarchy.targets(trial.tested, settings.labels)[2]
     result = Round(
         run=target.name,
         dataset=dataset,
@@ -113,7 +104,8 @@ def retrain(
         simulated=sum("simulated" in origins for origins in reviewed),
         unreviewed=len(added) - len(reviewed),
         seeds=seeds,
-        n=len(base.test),
+        folds=by,
+        n=len(trial.tested),
         support=dict(zip(settings.labels.level2, (gold > 0).sum(0).tolist(), strict=True)),
         arms={
             arm: ArmScores(
@@ -125,8 +117,62 @@ def retrain(
         reference=reference,
         verdict=against[reference].verdict,
     )
-    runs.save(target, kept, data, trainer, round=result)
+    runs.save(target, kept, data, trial.trainer, round=result)
     return result
+
+
+@dataclass
+class _Trial:
+    """Trains every arm on one part of the data after another, and pools their predictions."""
+
+    trainer: Trainer
+    settings: Settings
+    seeds: int
+    added: list[Relation]
+    pool: list[Relation]
+    """What the control draws from."""
+    tested: list[Relation] = field(default_factory=list)
+    _predicted: dict[str, dict[int, list[Matrix]]] = field(default_factory=dict)
+
+    def run(self, part: runs.Data) -> Classifier:
+        """Returns the retrained model of the first seed."""
+        self.tested += part.test
+        first = self.settings.seed
+        retrained = self._train(RETRAINED, first, part, self.added)
+        for seed in range(first, first + self.seeds):
+            # A frozen encoder's head is the same for every seed: only the control's draw varies.
+            if seed == first or self.settings.epochs:
+                self._train(
+                    CORRECTED if self.settings.prior_correction else BASELINE, seed, part, []
+                )
+            if seed != first and self.settings.epochs:
+                self._train(RETRAINED, seed, part, self.added)
+            if len(self.pool) > len(self.added):
+                shuffled = random.Random(seed).sample(self.pool, len(self.pool))
+                self._train(CONTROL, seed, part, shuffled[: len(self.added)])
+        return retrained
+
+    def arms(self) -> dict[str, Arm]:
+        return {
+            arm: Arm.of(self.tested, [np.vstack(p) for p in seeds.values()], self.settings.labels)
+            for arm in (BASELINE, CORRECTED, CONTROL, RETRAINED)
+            if (seeds := self._predicted.get(arm))
+        }
+
+    def _train(self, arm: str, seed: int, part: runs.Data, pairs: list[Relation]) -> Classifier:
+        # Pairs mined from the corpus's training documents meet their documents again in folds.
+        scored = {r.document for r in part.test} - {r.document for r in part.train}
+        data = part.plus([pair for pair in pairs if pair.document not in scored])
+        model = self.trainer.train(replace(self.settings, seed=seed), data.train, data.dev)
+        vectors = model.encoder.vectors(part.test, self.trainer.cache, self.trainer.track)
+        self._note(arm, seed, model.classify(vectors)[2])
+        if arm == CORRECTED:
+            model.head.settings = replace(model.settings, prior_correction=0)
+            self._note(BASELINE, seed, model.classify(vectors)[2])
+        return model
+
+    def _note(self, arm: str, seed: int, level2: Matrix) -> None:
+        self._predicted.setdefault(arm, {}).setdefault(seed, []).append(level2)
 
 
 def _additions(

@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -27,6 +27,10 @@ def retrain(
         bool,
         typer.Option("--weak", help="Also add unreviewed pairs, under their connective's sense."),
     ] = False,
+    folds: Annotated[
+        Literal["document", "section"] | None,
+        typer.Option(help="Compare by cross-validation over the whole corpus, by this unit."),
+    ] = None,
     encoder: Encoder = None,
     changes: Changes = None,
     name: Name = None,
@@ -37,7 +41,7 @@ def retrain(
 
     settings = runs.settings_for(context.obj, preset, changed(changes, encoder=encoder))
     result = rounds.retrain(
-        context.obj, corpus, settings, seeds=seeds, weak=weak, name=name, track=track
+        context.obj, corpus, settings, seeds=seeds, weak=weak, by=folds, name=name, track=track
     )
     emit(result, as_json, show)
 
@@ -46,7 +50,8 @@ def show(result: "Round") -> None:
     say(f"Added {result.curated:,} curated and {result.unreviewed:,} unreviewed pairs.")
     if result.simulated:
         say(f"{result.simulated:,} of the curated pairs have simulated labels.")
-    say(f"Level 2, in percent, on {result.n:,} natural implicit test relations.\n")
+    where = f"in folds by {result.folds}" if result.folds else "of the test part"
+    say(f"Level 2, in percent, on {result.n:,} natural implicit relations {where}.\n")
     scores = ([ARMS[arm], f"{s.accuracy:%}", f"{s.macro_f1:%}"] for arm, s in result.arms.items())
     table(["model", "accuracy", "macro-F1"], scores)
 
@@ -59,9 +64,8 @@ def show(result: "Round") -> None:
     rows.append(["macro-F1", sum(result.added.values()), result.n, *_cells(main.macro_f1)])
     rows.append(["accuracy", "", "", *_cells(main.accuracy)])
     table(["F1", "added", "test", "before", "after", "change", "95% interval"], rows)
-    for arm, comparison in result.against.items():
-        if arm != result.reference:
-            say(f"Against {ARMS[arm]}: {comparison.verdict}.")
+    if control := result.against.get("control"):
+        say(f"Against {ARMS['control']}: {control.verdict}.")
     say(f"Verdict, against {ARMS[result.reference]}: {result.verdict}.")
     say(f"The retrained model is the run {result.run}.")
 

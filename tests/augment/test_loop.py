@@ -9,8 +9,10 @@ import pytest
 from annotator.tables import Label
 from augment import curation, datasets
 from augment.leakage import TextIndex
+from augment.queueing import enqueue
 from discourse.formats import jsonl
 from discourse.relation import Relation
+from model.training import Trainer
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
 from tests.conftest import DEMO, write_pdtb
 
@@ -198,6 +200,27 @@ def test_retraining_compares_four_models_and_keeps_the_one_it_scored(cli, labell
         assert scores["macro_f1"] == result["arms"][arm]["macro_f1"]["mean"]
     assert "Verdict" in cli("retrain", "--corpus", "sample").out
     assert "already a run" in cli("retrain", "--corpus", "sample", "--name", "after").error
+
+
+def test_folds_score_every_relation_and_never_train_on_its_document(
+    cli, workspace, sample, tiny, monkeypatch
+):
+    pair = Relation(
+        id="m", document="train-1", arg1="x y", arg2="z", senses={MANNER: 1}, stripped=True
+    )
+    enqueue(workspace, [pair])
+    train, trained_on = Trainer.train, []
+
+    def spy(self, settings, relations, dev):
+        trained_on.append({(r.document, r.stripped) for r in relations})
+        return train(self, settings, relations, dev)
+
+    monkeypatch.setattr(Trainer, "train", spy)
+    options = ["--weak", "--folds", "document", "--encoder", tiny, "--json"]
+    assert cli("retrain", "--corpus", "sample", *options).json["n"] == 120
+    assert (
+        sum(("train-1", True) in seen for seen in trained_on) == 9 + 1
+    )  # And the run that is kept.
 
 
 def test_weak_retraining_never_overrules_an_annotator(cli, labelled, queued):
