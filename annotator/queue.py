@@ -38,6 +38,8 @@ _CURATED = select(func.count()).where(
     Pair.answers >= bindparam("overlap"),
     or_(*(Pair.stream == stream for stream in REAL)),
 )
+# Everyone's lapsed leases and one person's live ones. The "+ 0" keeps the planner on the index of
+# `expires`, and off that of all the person's assignments.
 _LEASES = select(Assignment).where(
     or_(
         Assignment.expires <= bindparam("now"),

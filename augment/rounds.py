@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -74,8 +74,8 @@ def retrain(
     if not (base.test or by):
         raise UserError(f"{corpus} has no implicit test relations to compare on. Try --folds.")
     target = workspace.runs.new(name or runs.free_name(workspace, "round"))
-    dataset, curated, queue, unreviewed = _additions(workspace, weak)
-    data = base.plus(hierarchy.in_label_set(curated + unreviewed, settings.labels), dataset)
+    dataset, pairs, queue = _additions(workspace, weak)
+    data = base.plus(hierarchy.in_label_set(pairs, settings.labels), dataset)
     added = data.train[len(base.train) :]
     if not added:
         raise UserError("There are no pairs to add. Queue some with `augment extract`.")
@@ -92,7 +92,6 @@ def retrain(
         kept = trial.run(base)
 
     arms = trial.arms()
-    reference = CORRECTED if CORRECTED in arms else BASELINE
     against = {arm: compare(arms[arm], arms[RETRAINED]) for arm in arms if arm != RETRAINED}
     reviewed = list(filter(None, map(curation.origins, added)))
     gold = hierarchy.targets(trial.tested, settings.labels)[2]
@@ -114,8 +113,8 @@ def retrain(
             for arm, scores in arms.items()
         },
         against=against,
-        reference=reference,
-        verdict=against[reference].verdict,
+        reference=trial.reference,
+        verdict=against[trial.reference].verdict,
     )
     runs.save(target, kept, data, trial.trainer, round=result)
     return result
@@ -134,6 +133,11 @@ class _Trial:
     tested: list[Relation] = field(default_factory=list)
     _predicted: dict[str, dict[int, list[Matrix]]] = field(default_factory=dict)
 
+    @property
+    def reference(self) -> str:
+        correctable = self.settings.architecture == "mask"
+        return CORRECTED if correctable else BASELINE
+
     def run(self, part: runs.Data) -> Classifier:
         """Returns the retrained model of the first seed."""
         self.tested += part.test
@@ -142,9 +146,7 @@ class _Trial:
         for seed in range(first, first + self.seeds):
             # A frozen encoder's head is the same for every seed: only the control's draw varies.
             if seed == first or self.settings.epochs:
-                self._train(
-                    CORRECTED if self.settings.prior_correction else BASELINE, seed, part, []
-                )
+                self._train(self.reference, seed, part, [])
             if seed != first and self.settings.epochs:
                 self._train(RETRAINED, seed, part, self.added)
             if len(self.pool) > len(self.added):
@@ -175,10 +177,14 @@ class _Trial:
         self._predicted.setdefault(arm, {}).setdefault(seed, []).append(level2)
 
 
-def _additions(
-    workspace: Workspace, weak: bool
-) -> tuple[str | None, list[Relation], list[Relation], list[Relation]]:
-    """The dataset's id and pairs, all queued pairs, and with `weak` those nobody has answered."""
+class _Additions(NamedTuple):
+    dataset: str | None
+    pairs: list[Relation]
+    """The dataset's, and with `weak` also those that nobody has answered."""
+    queue: list[Relation]
+
+
+def _additions(workspace: Workspace, weak: bool) -> _Additions:
     with service.reading(workspace) as session:
         pairs = session.scalars(select(Pair).where(Pair.stream.in_(REAL)).order_by(Pair.key)).all()
     queue = [pair.relation for pair in pairs]
@@ -187,6 +193,6 @@ def _additions(
         dataset = datasets.curate(workspace).id
     except datasets.NothingCurated as error:
         if weak:
-            return None, [], queue, unreviewed
+            return _Additions(None, unreviewed, queue)
         raise UserError(f"{error} Or add --weak, to train on unreviewed pairs.") from None
-    return dataset, datasets.load(workspace, dataset), queue, unreviewed
+    return _Additions(dataset, datasets.load(workspace, dataset) + unreviewed, queue)

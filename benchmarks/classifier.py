@@ -1,7 +1,8 @@
 """Scores and speed of the presets: `python benchmarks/classifier.py DATA WORK PART...`.
 
 DATA holds the corpora (see docs/benchmarks.md). WORK keeps the runs, so that the script can be
-stopped and started again. The parts are fast, full, costa, discogem, soft, top_k and speed.
+stopped and started again. The parts are fast, full, added, costa,
+discogem, soft, top_k and speed.
 """
 
 import random
@@ -16,6 +17,7 @@ import pandas as pd
 
 import augment
 from augment import runs
+from augment.commands.retrain import show as show_round
 from discourse.formats import table
 from discourse.formats.discogem import shares
 from model import baselines, folds, metrics
@@ -74,6 +76,14 @@ def fast():
 
 def full():
     score(gdtb(), "gdtb", "full", 2, ["gdtb", "ted-mdb"])
+
+
+def added():
+    """Unreviewed TED pairs, on the test part and by cross-validation."""
+    space = gdtb()
+    augment.enqueue(space, augment.mine(space, "ted", [DATA / "ted" / "transcripts.csv"]))
+    for by in (None, "document"):
+        show_round(augment.retrain(space, "gdtb", weak=True, by=by))
 
 
 def costa():
@@ -135,6 +145,8 @@ def speed(sample=160):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fast, full, costa, discogem, soft, top_k, speed)}
+    parts = {
+        part.__name__: part for part in (fast, full, added, costa, discogem, soft, top_k, speed)
+    }
     for chosen in sys.argv[3:]:
         parts[chosen]()

@@ -22,12 +22,9 @@ _DEPENDENT = frozenset({"to", "preposition", "relative", "subordinator"})
 def threshold(proposal: Proposal) -> float:
     """The least confidence. Where punctuation marks a connective, it is seldom anything else."""
     entry, (sentence, start, end), position = proposal[:3]
-    before, after = sentence.classes[start - 1], sentence.words[end : end + 1]
-    if (
-        entry.kind == "adverbial"
-        and after in ([","], ["."])
-        and (position == "start" or before == "pause")
-    ):
+    opened = position == "start" or sentence.classes[start - 1] == "pause"
+    closed = sentence.words[end : end + 1] in ([","], ["."])
+    if entry.kind == "adverbial" and opened and closed:
         return 0.1
     return 0.5 if proposal.arg2.classes[0] == "pause" else 0.6
 
@@ -47,9 +44,8 @@ def is_plain_use(proposal: Proposal, spoken: bool) -> bool:
     if arg1.start and _SUBJECTS.isdisjoint(opening[:1]):
         return False  # Cut from the middle of a sentence, it has left its subject behind.
     lead_in = sentence.classes[arg2.start : start]
-    if entry.connective == "so" and not {"can", "could"}.isdisjoint(
-        sentence.words[start : start + 3]
-    ):
+    following = sentence.words[start : start + 3]
+    if entry.connective == "so" and ("can" in following or "could" in following):
         return False  # "so I could see" is a purpose, which is lost with the word.
     if entry.kind in ("adverbial", "coordinator"):
         return bool(lead_in)

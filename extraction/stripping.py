@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from discourse.relation import Relation, Span
-from discourse.text import cut
+from discourse.text import cut, normalise
 
 _PAUSES = " ,;:—–-"
 _FILLER = r"(?:now|well|okay|ok|um|uh|oh|yeah|yes|anyway|you know|I mean|of course|again) ?,"
@@ -18,6 +18,7 @@ _STACKED = (
 )
 _OPENING = re.compile(rf'^("?)(?:[.{_PAUSES}]|{_FILLER}|{_STACKED})+', re.IGNORECASE)
 _DANGLING = re.compile(rf"(?:[({_PAUSES}](?:and|but|or)?)+$")
+_FIRST_LETTER = re.compile(r"""^["'(]?[^\W\d_](?=[^\sA-Z]*(?:\s|$))""")
 _LEAD_IN = re.compile(
     r"(?:in|on|at|for|with|if|when|after|before|as|by|from|to|over|during|unlike|today|here)\b",
     re.IGNORECASE,
@@ -66,19 +67,17 @@ def context(text: str, pair: Relation, reach: int = 300) -> tuple[str, str]:
 
 
 def _close_gap(left: str, right: str) -> str:
-    if left in ("", '"'):
-        return left + right.lstrip(_PAUSES)
+    """Join what stood on either side of the connective."""
     rest = right.lstrip(_PAUSES)
-    if not rest[:1].isalnum() and not rest.startswith(('"', "$", "(")):
+    if left in ("", '"'):
+        return left + rest
+    if not (rest[:1].isalnum() or rest.startswith(('"', "$", "("))):
         return left.rstrip(_PAUSES) + rest
-    if rest != right and left[-1] == ",":
-        # Both commas were the connective's, unless the first also ends an introductory phrase.
-        keep = right[0] if right[0] != "," else "," * bool(_LEAD_IN.match(left))
-        return f"{left[:-1]}{keep.replace('—', ' —')} {rest}"
-    if rest != right:
-        return (
-            f"{left}{right[0].replace('—', ' —') * (left[-1].isalnum() and right[0] != ',')} {rest}"
-        )
+    if pause := right.removesuffix(rest).strip():
+        # Commas around it were its own, unless the first also ends an introductory phrase.
+        if pause == "," and not (left.endswith(",") and _LEAD_IN.match(left)):
+            pause = ""
+        return normalise(f"{left.removesuffix(',')}{pause} {rest}")
     if article := re.search(r"\b([Aa])n?$", left):
         left = left[: article.start()] + article[1] + "n" * (rest[0] in "aeiou")
     return f"{left} {rest}"
@@ -96,9 +95,7 @@ def _trim(text: str) -> str:
 
 def _capital(text: str) -> str:
     """Capitalise the first word, unless it has capitals of its own, like "iPhone"."""
-    return re.sub(
-        r"""^(["'(]?)([^\W\d_])(?=[^\sA-Z]*(?:\s|$))""", lambda m: m[1] + m[2].upper(), text
-    )
+    return _FIRST_LETTER.sub(lambda match: match[0].upper(), text)
 
 
 def _ended(text: str) -> str:

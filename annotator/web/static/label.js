@@ -126,7 +126,7 @@ function submit(direction = null) {
   count(answer, +1);
   $("saved").textContent = "Saving…";
   if (!pair.solution || revising) {
-    say([answer.choice, answer.second].filter(Boolean).map(title).join(" + "));
+    say(`Last answer: ${[answer.choice, answer.second].filter(Boolean).map(title).join(" + ")}`);
     return show(upcoming.shift());
   }
   const guide = buttonFor(pair.solution);
