@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from augment import mining
 from augment.workspace import Workspace
@@ -25,6 +27,7 @@ def export(relations: Sequence[Relation], output: Path, *, offsets: bool = False
     if suffix not in ([".jsonl"] if offsets else writers):
         allowed = ".jsonl, to hold offsets" if offsets else ", ".join(writers)
         raise UserError(f"The name of {output} must end in {allowed}.")
+    relations = _without_names(relations)
     if offsets:
         jsonl.write(map(_without_text, relations), output)
     else:
@@ -74,6 +77,23 @@ def _texts(paths: Sequence[Path], sources: dict[str, str]) -> dict[str, str]:
                 spoken = sources[document.name] == "ted" or documents.is_subtitles(document.name)
                 texts[document.name], _ = sentences.segment(document._replace(spoken=spoken))
     return texts
+
+
+def _without_names(relations: Sequence[Relation]) -> list[Relation]:
+    """An export gets published, and an account's name may be someone's e-mail address."""
+    aliases: dict[str, str] = {}
+
+    def alias(name: str) -> str:
+        return aliases.setdefault(name, f"person-{len(aliases) + 1}")
+
+    def masked(provenance: dict[str, Any]) -> dict[str, Any]:
+        if "votes" not in provenance:
+            return provenance
+        votes = [vote | {"annotator": alias(vote["annotator"])} for vote in provenance["votes"]]
+        ruled_by = provenance["adjudicator"]
+        return provenance | {"votes": votes, "adjudicator": ruled_by and alias(ruled_by)}
+
+    return [replace(relation, provenance=masked(relation.provenance)) for relation in relations]
 
 
 def _without_text(relation: Relation) -> dict[str, object]:

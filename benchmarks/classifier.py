@@ -87,7 +87,7 @@ def added():
 
 
 def costa():
-    """Shortened from ten epochs, which take about two hours on two cores."""
+    """Shortened from ten epochs."""
     score(gdtb(), "gdtb", "costa-single", 1, ["gdtb", "ted-mdb"], epochs=2)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 
 import pytest
@@ -266,6 +267,7 @@ def test_a_dataset_goes_out_as_offsets_with_a_card_and_comes_back(
     assert not any(
         text in file.read_text() for r in original for text in (r.arg1, r.arg2, r.before or r.after)
     )
+    assert set(re.findall(r'"annotator":"(.+?)"', file.read_text())) == {"person-1", "person-2"}
     assert "CC BY-NC-ND" in (tmp_path / "labels.card.md").read_text()
     cli("rehydrate", file, DEMO / "talks", "--output", back := tmp_path / "back.jsonl")
     assert [(r.arg1, r.arg2, r.senses) for r in jsonl.load(back)] == [
