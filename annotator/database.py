@@ -1,5 +1,6 @@
 """Opening, migrating and copying the database, on SQLite or PostgreSQL."""
 
+import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from annotator.tables import Base, Pair, User
+from annotator.tables import Base, Fact, Pair, User
 from discourse.errors import UserError
 
 REVISION = "0001"
@@ -64,6 +65,13 @@ class Database:
         with self._writer, Session(self.engine, expire_on_commit=False) as session, session.begin():
             session.connection().exec_driver_sql(lock)
             yield session
+
+    def token(self, name: str, size: int) -> str:
+        """A random value of `size` bytes that is made on first use and then kept."""
+        with self.writing() as session:
+            if not (fact := session.get(Fact, name)):
+                session.add(fact := Fact(name=name, value=secrets.token_hex(size)))
+            return fact.value
 
     def copy_into(self, target: "Database") -> dict[str, int]:
         """Copy one snapshot into an unused database. Returns the rows of each table."""

@@ -28,6 +28,9 @@ from discourse.relation import digest
 ORIGIN = "labelstudio"
 BATCH = 500
 
+_IN_ORDER = select(Pair).order_by(Pair.stream != Stream.RANDOM, Pair.position)
+_HANDED_OVER = _IN_ORDER.where(Pair.external_task.is_not(None))
+
 
 def push(
     database: Database, rules: Rules, title: str, limit: int | None = None, track: Track = silent
@@ -37,17 +40,12 @@ def push(
         project = _project(client, database, rules, title)
         there = {task.data.get("key"): task.id for task in _tasks(client, project)}
         with database.writing() as session:
-            free = select(Pair).where(Pair.stream.in_(REAL)).filter_by(taken=0, external_task=None)
-            ordered = free.order_by(Pair.stream != Stream.RANDOM, Pair.position).limit(limit)
+            free = _IN_ORDER.where(Pair.stream.in_(REAL)).filter_by(taken=0, external_task=None)
             # They leave our queue before they are sent, so that no pair is ever in both.
-            for pair in session.scalars(ordered).all():
+            for pair in session.scalars(free.limit(limit)).all():
                 pair.external_task = 0
-            theirs = select(Pair).where(Pair.external_task.is_not(None))
-            handed_over = session.scalars(
-                theirs.order_by(Pair.stream != Stream.RANDOM, Pair.position)
-            )
             missing = []
-            for pair in handed_over.all():
+            for pair in session.scalars(_HANDED_OVER).all():
                 if pair.key in there:
                     pair.external_task = there[pair.key]
                 elif pair.answers < rules.settings.overlap:
@@ -77,7 +75,7 @@ def pull(database: Database, rules: Rules, track: Track = silent) -> dict[str, A
     counts = Counter({"new": 0, "changed": 0, "withdrawn": 0})
     unusable = []
     with database.writing() as session:
-        for pair in session.scalars(select(Pair).where(Pair.external_task.is_not(None))).all():
+        for pair in session.scalars(_HANDED_OVER).all():
             # A task that is gone says nothing against its labels, so those stay as they are.
             if pair.key not in annotations:
                 continue
@@ -196,7 +194,7 @@ def _linked(client: Any, database: Database) -> int | None:
 def release(database: Database) -> int:
     """Take all pairs back into our own queue and forget the project. Returns how many."""
     with database.writing() as session:
-        pairs = session.scalars(select(Pair).where(Pair.external_task.is_not(None))).all()
+        pairs = session.scalars(_HANDED_OVER).all()
         for pair in pairs:
             pair.external_task = None
         session.execute(delete(Fact).where(Fact.name.startswith("labelstudio-")))
@@ -204,10 +202,7 @@ def release(database: Database) -> int:
 
 
 def _mark(database: Database) -> str:
-    with database.writing() as session:
-        if not (fact := session.get(Fact, "labelstudio-mark")):
-            session.add(fact := Fact(name="labelstudio-mark", value=secrets.token_hex(6)))
-    return f"discourse-augment {fact.value}"
+    return f"discourse-augment {database.token('labelstudio-mark', 6)}"
 
 
 @contextmanager

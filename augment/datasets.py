@@ -8,7 +8,6 @@ import msgspec
 from annotator.agreement import sources
 from annotator.agreement.alpha import Votes, alpha
 from annotator.agreement.estimate import Estimate
-from annotator.tables import Stream
 from augment import curation, leakage, records, service
 from augment.workspace import Workspace
 from discourse.errors import UserError
@@ -51,8 +50,7 @@ def curate(workspace: Workspace, policy: curation.Policy = "adjudicated") -> Man
         raise NothingCurated(
             f"No pair has agreed labels yet ({why}). Label some with `augment serve`."
         )
-    content = jsonl.encode(relations)
-    name = digest(content.decode())[:12]
+    name = jsonl.fingerprint(relations)[:12]
     if name not in workspace.datasets.names():
         votes = [vote for relation in relations for vote in relation.provenance["votes"]]
         summary = Manifest(
@@ -66,12 +64,12 @@ def curate(workspace: Workspace, policy: curation.Policy = "adjudicated") -> Man
             methods=Counter(relation.provenance["method"] for relation in relations),
             origins=Counter(vote["origin"] for vote in votes),
             annotators=len({vote["annotator"] for vote in votes}),
-            alpha=alpha(Votes.of(table[table["stream"] == Stream.RANDOM])),
+            alpha=alpha(Votes.of(sources.random_slice(table))),
             left_out=left_out,
         )
         with staged(workspace.datasets.new(name)) as draft:
             records.save(summary, draft / "manifest.json")
-            (draft / "relations.jsonl").write_bytes(content)
+            jsonl.write(relations, draft / "relations.jsonl")
     return msgspec.structs.replace(manifest(workspace, name), left_out=left_out)
 
 

@@ -14,7 +14,7 @@ from discourse.errors import UserError
 from discourse.files import staged
 from discourse.formats import jsonl
 from discourse.progress import Track, silent
-from discourse.relation import Relation, Split, digest
+from discourse.relation import Relation, Split
 from model import baselines, hierarchy, metrics
 from model.classifier import Classifier
 from model.settings import Settings, configure
@@ -128,9 +128,7 @@ def save(
         corpora=data.corpora,
         dataset=data.dataset,
         started_from=trainer.start.name if trainer.start else None,
-        hashes={
-            s: digest(jsonl.encode(r).decode()) for s, r in {"train": data.train, **parts}.items()
-        },
+        hashes={s: jsonl.fingerprint(r) for s, r in {"train": data.train, **parts}.items()},
         natural=len(natural),
         added=len(added),
         unreviewed=sum(not curation.origins(relation) for relation in added),
@@ -157,10 +155,6 @@ def save(
     return run
 
 
-def load(workspace: Workspace, name: str) -> Classifier:
-    return Classifier.load(workspace.runs.find(name))
-
-
 class Evaluation(msgspec.Struct):
     level1: metrics.Score | None
     level2: metrics.Score | None
@@ -182,7 +176,7 @@ def evaluate(
     natural = [r for r in corpora.load(workspace, corpus) if r.natural and r.split == split]
     relations = covered = hierarchy.in_label_set(natural, labels)
     # A corpus that arrived after the run was not there for the guard to keep out of it.
-    guarded = run.hashes.get(split) == digest(jsonl.encode(covered).decode())
+    guarded = run.hashes.get(split) == jsonl.fingerprint(covered)
     if split != "train" and (run.started_from or not guarded):
         seen = leakage.TextIndex.load(folder / "trained-on.npy")
         relations = [relation for relation in covered if relation not in seen]

@@ -32,10 +32,10 @@ def open_text(path: Path) -> Iterator[TextIO]:
         yield file
 
 
-def read_text(path: Path, limit: int = MAX_FILE) -> str:
+def read_text(path: Path) -> str:
     with open_text(path) as file:
-        if path.stat().st_size > limit:
-            raise UserError(f"{path} is over the limit of {limit // 10**6:,} MB. Split it up.")
+        if path.stat().st_size > MAX_FILE:
+            raise UserError(f"{path} is over the limit of {MAX_FILE // 10**6:,} MB. Split it up.")
         return file.read()
 
 

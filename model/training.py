@@ -93,7 +93,7 @@ class Trainer:
         job = digest(
             repr(settings),
             pretrained.identity(encoder.source, encoder.config),
-            jsonl.encode([*train, *dev]).decode(),
+            jsonl.fingerprint([*train, *dev]),
         )
         checkpoint = self.cache and self.cache / f"checkpoint-{job}.safetensors"
         rows = [encoder.tokenise(relation) for relation in train]

@@ -7,7 +7,7 @@ import pandas as pd
 from sqlalchemy.orm import Session
 
 from annotator import labels
-from annotator.tables import Label, Pair, User
+from annotator.tables import Label, Pair, Stream, User
 from discourse.errors import UserError
 from discourse.formats import table
 
@@ -26,6 +26,11 @@ def from_database(session: Session) -> pd.DataFrame:
     }
     rows = session.connection().execute(labels.standing(*columns.values())).all()
     return pd.DataFrame(rows, columns=list(columns))
+
+
+def random_slice(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `from_database` whose pairs were served at random."""
+    return rows[rows["stream"] == Stream.RANDOM]
 
 
 def from_file(path: Path) -> pd.DataFrame:

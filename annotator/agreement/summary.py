@@ -8,8 +8,9 @@ import pandas as pd
 from annotator.agreement.alpha import Votes, alpha, raw_agreement
 from annotator.agreement.estimate import Estimate
 from annotator.agreement.kappa import Couple, couples
+from annotator.agreement.sources import random_slice
 from annotator.keys import title
-from annotator.tables import REJECTIONS, Stream
+from annotator.tables import REJECTIONS
 from discourse import senses
 
 
@@ -88,7 +89,7 @@ def summarise(table: pd.DataFrame) -> Summary:
 def summarise_workspace(table: pd.DataFrame) -> Summary:
     """For `sources.from_database`. The headline is the random slice, which ranking cannot bias."""
     whole = summarise(table)
-    random = Votes.of(table[table["stream"] == Stream.RANDOM])
+    random = Votes.of(random_slice(table))
     hinted = table["hinted"].astype(bool)
     day = pd.to_datetime(table.groupby("item")["at"].transform("max")).dt.floor("D")
     by_day = {f"{date:%Y-%m-%d}": _alpha(rows) for date, rows in table.groupby(day)}

@@ -1,6 +1,5 @@
 """The Flask app: one blueprint an area."""
 
-import secrets
 from collections.abc import Callable
 from datetime import timedelta
 
@@ -12,7 +11,7 @@ from werkzeug.exceptions import HTTPException, UnprocessableEntity
 from annotator import keys
 from annotator.database import Database
 from annotator.settings import Rules
-from annotator.tables import REJECTIONS, Fact
+from annotator.tables import REJECTIONS
 from annotator.web import accounts, labelling, review, team
 from annotator.web.site import Site, site
 from discourse import senses
@@ -29,7 +28,7 @@ HEADERS = {
 def create_app(database: Database, rules: Callable[[], Rules] = Rules) -> Flask:
     """`rules` is asked on every request, so that settings can change under a running server."""
     app = Flask(__name__)
-    secret = _secret(database)
+    secret = database.token("secret", 32)
     app.config.update(
         SECRET_KEY=secret,
         # Cookies ignore ports, so two workspaces on one machine need two names.
@@ -51,13 +50,6 @@ def create_app(database: Database, rules: Callable[[], Rules] = Rules) -> Flask:
     app.jinja_env.filters.update(choice=keys.title, number="{:,}".format)
     app.jinja_env.globals.update(senses=senses, rejections=REJECTIONS, site=site, keys=keys.keys)
     return app
-
-
-def _secret(database: Database) -> str:
-    with database.writing() as session:
-        if not (fact := session.get(Fact, "secret")):
-            session.add(fact := Fact(name="secret", value=secrets.token_hex(32)))
-        return fact.value
 
 
 def _explain(error: HTTPException) -> ResponseReturnValue:

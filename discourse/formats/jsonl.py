@@ -12,7 +12,7 @@ from discourse import senses
 from discourse.errors import UserError
 from discourse.files import open_text, staged
 from discourse.formats.reading import Reading, relation_type
-from discourse.relation import Relation, split_named
+from discourse.relation import Relation, digest, split_named
 from discourse.text import normalise
 
 MAX_LINE = 2_000_000
@@ -20,6 +20,11 @@ MAX_LINE = 2_000_000
 
 def encode(relations: Iterable[Relation]) -> bytes:
     return msgspec.json.Encoder().encode_lines(relations)
+
+
+def fingerprint(relations: Iterable[Relation]) -> str:
+    """Changes with any field of any relation, and with their order."""
+    return digest(encode(relations).decode())
 
 
 def write(records: Iterable[object], path: Path) -> None:
