@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from discourse.relation import Relation, digest
 from discourse.text import is_withheld, words
-from extraction import scorer, screening, sentences, stripping
+from extraction import grammar, scorer, screening, sentences, stripping
 from extraction.arguments import Proposal, Sentence, propose
 from extraction.documents import Document
 from extraction.lexicon import Connective, Lexicon
@@ -89,8 +89,8 @@ def proposals(
                 for start, end, entry in lexicon.matches(sentence.words):
                     if everything or entry.default:
                         yield from propose(entry, sentence.part(start, end), previous)
-            # "Yeah." and "Right?" do not part a sentence from the one before them.
-            if span[1] - span[0] > INTERJECTION:
+            # "Yeah." and "Right?" do not part a sentence from the one before. "It rained." does.
+            if span[1] - span[0] > INTERJECTION or grammar.is_clause(sentence.classes):
                 previous = sentence
 
 

@@ -65,6 +65,13 @@ def test_stripped_text_reads_as_written(text, expected):
     assert pairs(text) == [expected]
 
 
+@pytest.mark.parametrize(("between", "arg1"), [("Right?", SHUT), ("I was ill.", "I was ill.")])
+def test_an_interjection_is_passed_over_but_a_short_sentence_is_arg1(between, arg1):
+    assert pairs(f"{SHUT} {between} However, we bought our bread there.") == [
+        (arg1, "however", OPEN)
+    ]
+
+
 def test_arg2_is_the_connectives_clause_even_when_it_comes_first():
     (pair,) = mine("Although it was raining hard, we walked to the station.", everything=True)
     assert (pair.arg1, pair.arg2, pair.arg2_first) == (
