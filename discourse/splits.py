@@ -7,7 +7,7 @@ from pathlib import Path
 from discourse.errors import UserError
 from discourse.files import read_text
 from discourse.formats import table
-from discourse.relation import Split, split_named
+from discourse.relation import Split, digest, split_named
 
 Splitter = Callable[[str], Split | None]
 """From the name of a document or a relation to its split, if it has one."""
@@ -35,20 +35,28 @@ BY_SECTION = {
 
 
 def splitter(scheme: str) -> Splitter:
-    """`scheme` is `ji`, `lin`, `kim1` to `kim12`, or the path of a list or a table."""
+    """`scheme` is `ji`, `lin`, `kim1` to `kim12`, `costa`, or the path of a list or a table."""
+    if scheme.lower() == "costa":
+        return _at_random
     if sections := BY_SECTION.get(scheme.lower()):
         return lambda name: (
             sections.get(int(m[1])) if (m := re.match(r"wsj_(\d\d)", name)) else None
         )
     path = Path(scheme)
     if not path.exists():
-        raise UserError(f"--splits {scheme} is not a file, nor one of ji, lin and kim1 to kim12.")
+        raise UserError(f"--splits {scheme} is not a file, nor ji, lin, kim1 to kim12 or costa.")
     text = read_text(path)
     assigned: dict[str, Split] = {}
     for place, name, split in list(_listed(text, path)) or _tabled(path):
         if assigned.setdefault(_key(name), split) != split:
             raise UserError(f"{place}: {name} is in both {assigned[_key(name)]} and {split}.")
     return lambda name: assigned.get(_key(name))
+
+
+def _at_random(name: str) -> Split:
+    """Costa and Kosseim's 70/10/20, drawn by name so that it is the same every time."""
+    tenth = int(digest(name, "split"), 16) % 10
+    return "train" if tenth < 7 else "dev" if tenth == 7 else "test"
 
 
 def _key(name: str) -> str:

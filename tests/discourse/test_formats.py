@@ -215,3 +215,9 @@ def test_a_bad_table_row_is_named(cli, tmp_path, body, message):
     (file := tmp_path / "t.csv").write_text(f"item,annotator,label\n{body}")
     error = cli("agreement", "--from", file).error
     assert "t.csv:2" in error and message in error
+
+
+def test_costas_split_is_70_10_20_and_always_the_same():
+    drawn = [[splits.splitter("Costa")(f"item{n}") for n in range(5000)] for _ in range(2)]
+    shares = [drawn[0].count(split) / 5000 for split in ("train", "dev", "test")]
+    assert drawn[0] == drawn[1] and shares == pytest.approx([0.7, 0.1, 0.2], abs=0.02)
