@@ -1,7 +1,8 @@
 """A trained model: predict with it, save it, load it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +16,7 @@ from discourse.progress import Track, silent
 from discourse.relation import Relation
 from discourse.senses import Distribution
 from model.encoder import Encoder
-from model.heads import HEADS, Head
+from model.heads import HEADS, Head, VerbalHead
 from model.hierarchy import LEVELS, ByLevel
 from model.settings import Settings
 
@@ -27,6 +28,8 @@ class Classifier:
 
     @classmethod
     def untrained(cls, encoder: Encoder, settings: Settings) -> Self:
+        if settings.verbalise:
+            return cls(encoder, VerbalHead(settings, encoder.width, encoder.word_width))
         return cls(encoder, HEADS[settings.architecture](settings, encoder.width))
 
     @classmethod
@@ -52,6 +55,12 @@ class Classifier:
     @property
     def settings(self) -> Settings:
         return self.head.settings
+
+    def corrected(self, strength: float) -> Self:
+        """The same model with another `prior_correction`."""
+        head = copy(self.head)
+        head.settings = replace(self.settings, prior_correction=strength)
+        return replace(self, head=head)
 
     def predict(
         self,

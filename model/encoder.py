@@ -7,13 +7,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from discourse.errors import UserError
 from discourse.progress import Track, silent
 from discourse.relation import Relation, digest
 from model import pretrained
 from model.cache import VectorCache
+from model.heads import AROUND
 from model.inputs import Batch, Tokeniser, Tokens, by_length
 from model.settings import Settings
 
@@ -34,15 +35,23 @@ class Encoder:
         self.layers: list[int] = []
         if settings.architecture == "mask":
             self.layers = [max(1, round(share * self.depth)) for share in settings.layers]
-            if max(self.layers) > self.config.num_hidden_layers:
-                raise UserError(f"{self.source} was saved without layer {max(self.layers)}.")
+            top = self.depth if settings.verbalise else max(self.layers)
+            if top > self.config.num_hidden_layers:
+                raise UserError(f"{self.source} was saved without layer {top}.")
             # Layers above the last one that is read are never run.
-            self.config.update({"num_hidden_layers": max(self.layers), "full_depth": self.depth})
-        self.width: int = self.config.hidden_size * (len(self.layers) or 1)
+            self.config.update({"num_hidden_layers": top, "full_depth": self.depth})
+        blocks = len(self.layers) + AROUND * bool(settings.around) if self.layers else 1
+        self.width: int = self.config.hidden_size * blocks
+        word_width = getattr(self.config, "embedding_size", self.config.hidden_size)
+        self.word_width: int = word_width if settings.verbalise else 0
 
     @cached_property
     def network(self) -> Any:
-        network = pretrained.load(AutoModel, self.source, config=self.config, dtype=torch.float32)
+        kind = AutoModelForMaskedLM if self.settings.verbalise else AutoModel
+        network = pretrained.load(kind, self.source, config=self.config, dtype=torch.float32)
+        if self.settings.verbalise:
+            # Its "logits" become the vectors that it would score the whole vocabulary against.
+            network.get_output_embeddings().forward = lambda vectors: vectors
         return network.to(pretrained.device())
 
     def read(self, output: Any, batch: Batch) -> Tensor:
@@ -51,7 +60,20 @@ class Encoder:
         if not self.layers:
             return states[-1][:, 0].float()
         rows = torch.arange(len(batch.gaps))
-        return torch.cat([states[layer][rows, batch.gaps] for layer in self.layers], 1).float()
+        blocks = [states[layer][rows, batch.gaps] for layer in self.layers]
+        if self.settings.around:
+            lowest = states[min(self.layers)].float()
+            blocks += (batch.arguments() @ lowest).unbind(1)
+            blocks += (lowest[rows, batch.gaps + step] for step in (-1, 1))
+        if self.settings.verbalise:
+            blocks.append(output.logits[rows, batch.gaps])
+        return torch.cat([block.float() for block in blocks], 1)
+
+    @torch.no_grad()
+    def embed(self, groups: Sequence[Sequence[str]]) -> Tensor:
+        """For each group of words, the mean of what the language model scores them by."""
+        table = self.network.get_output_embeddings().weight.cpu()
+        return torch.stack([table[self.tokenise.whole_words(words)].mean(0) for words in groups])
 
     def vectors(
         self, relations: Sequence[Relation], cache: Path | None = None, track: Track = silent
@@ -67,7 +89,9 @@ class Encoder:
             for batch in track(batches, f"Encoding {len(missing):,} pairs") if batches else ():
                 encoded = self._encode([new_rows[i] for i in batch])
                 found |= store.put([new_keys[i] for i in batch], encoded)
-        return torch.stack([found[key] for key in keys]) if keys else torch.empty(0, self.width)
+        if not keys:
+            return torch.empty(0, self.width + self.word_width)
+        return torch.stack([found[key] for key in keys])
 
     def save(self, folder: Path) -> None:
         self.network.save_pretrained(folder)
@@ -83,5 +107,6 @@ class Encoder:
 
     def _cache_file(self, folder: Path | None) -> Path | None:
         weights = pretrained.identity(self.source, self.config)
-        name = digest(weights, str(self.layers), str(pretrained.uses_bfloat16(self.settings)))
+        reading = (self.layers, self.width, self.word_width)
+        name = digest(weights, str(reading), str(pretrained.uses_bfloat16(self.settings)))
         return folder and folder / f"vectors-{name}.sqlite"

@@ -96,13 +96,17 @@ def finetune(
         state.restore(checkpoint)
     replica = devices.prepare(objective)
     width = max(len(row.ids) for row in rows) if settings.padding == "dataset" else 0
+    # Thousands of light pairs would take most of the time, so an epoch draws a few heavier ones.
+    heavier = torch.where(targets.stripped == 1, settings.added_weight, targets.weight)
+    chances, targets = (targets.weight / heavier).tolist(), targets._replace(weight=heavier)
 
     for epoch in range(len(state.dev_scores), settings.epochs):
         if settings.patience and state.epochs_since_best >= settings.patience:
             break
         rng = random.Random(f"{settings.seed}/{epoch}")
         torch.manual_seed(rng.getrandbits(32) + devices.process_index)
-        batches = shuffled(rows, settings.batch_size, rng, bucket=1 if width else BUCKET)
+        drawn = {i: row for i, row in enumerate(rows) if rng.random() < chances[i]}
+        batches = shuffled(drawn, settings.batch_size, rng, bucket=1 if width else BUCKET)
         replica.train()
         shown = track if devices.is_main_process else silent
         for step, batch in enumerate(shown(batches, f"Epoch {epoch + 1} of {settings.epochs}")):

@@ -14,6 +14,9 @@ from model.settings import Settings
 
 IMPOSSIBLE = -1e4
 """A logit whose probability is zero, and which a zero target can still be multiplied by."""
+NO_CONNECTIVE = -100
+AROUND = 4
+"""How many vectors `Settings.around` adds: each argument's mean, and the mask's two neighbours."""
 
 
 class Targets(NamedTuple):
@@ -22,6 +25,7 @@ class Targets(NamedTuple):
     level3: Tensor
     weight: Tensor
     stripped: Tensor
+    connective: Tensor
 
     def rows(self, index: list[int], device: torch.device) -> "Targets":
         return Targets(*(tensor[index].to(device) for tensor in self))
@@ -73,30 +77,72 @@ class TreeHead(Head):
         self.register_buffer("temperature", torch.ones(()))
         self.register_buffer("log_prior", torch.zeros(n_senses))
 
+    def measure(self, vectors: Tensor) -> None:
+        """Take the scale of the inputs from `vectors`. One that is scaled down is learnt less."""
+        self.mean.copy_(vectors.mean(0))
+        self.spread.copy_((vectors - self.mean).square().mean(0).sqrt() + 1e-2)
+        if self.settings.around:
+            masks = len(self.settings.layers)
+            self.spread[len(self.spread) * masks // (masks + AROUND) :] /= self.settings.around
+
     def standardise(self, vectors: Tensor) -> Tensor:
-        return (vectors - self.mean) / self.spread
+        return (vectors[:, : len(self.mean)] - self.mean) / self.spread
+
+    def sense_logits(self, vectors: Tensor) -> Tensor:
+        logits: Tensor = self.sense(self.standardise(vectors))
+        return logits
 
     def loss(self, vectors: Tensor, targets: Targets) -> Tensor:
         inputs = self.dropout(self.standardise(vectors))
-        return self.sense_loss(inputs, targets) + self.direction_loss(inputs, targets)
+        direction = self.direction_loss(self.direction(inputs), targets)
+        return self._sense_loss(self.sense(inputs), targets) + direction
 
-    def sense_loss(self, inputs: Tensor, targets: Targets) -> Tensor:
-        logits = self.sense(inputs) + targets.stripped[:, None] * self.stripped_bias
-        return F.cross_entropy(logits, targets.level2, reduction="none")
-
-    def direction_loss(self, inputs: Tensor, targets: Targets) -> Tensor:
-        return -(targets.level3 * self._log_direction(inputs)).sum(1)
+    def direction_loss(self, logits: Tensor, targets: Targets) -> Tensor:
+        return -(targets.level3 * self._among_siblings(logits)).sum(1)
 
     def probabilities(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        inputs = self.standardise(vectors)
         correction = self.settings.prior_correction * self.log_prior
-        sense = (self.sense(inputs) / self.temperature - correction).softmax(1)
-        return self._from_leaves(sense @ self.to_level2.T * self._log_direction(inputs).exp())
+        sense = (self.sense_logits(vectors) / self.temperature - correction).softmax(1)
+        direction = self._among_siblings(self.direction(self.standardise(vectors))).exp()
+        return self._from_leaves(sense @ self.to_level2.T * direction)
 
-    def _log_direction(self, inputs: Tensor) -> Tensor:
-        logits = self.direction(inputs)
+    def _sense_loss(self, logits: Tensor, targets: Targets) -> Tensor:
+        logits = logits + targets.stripped[:, None] * self.stripped_bias
+        return F.cross_entropy(logits, targets.level2, reduction="none")
+
+    def _among_siblings(self, logits: Tensor) -> Tensor:
         siblings = logits[:, :, None] + (1 - self.to_level2) * IMPOSSIBLE
         return F.log_softmax(siblings, dim=1).mul(self.to_level2).sum(2)
+
+
+class VerbalHead(TreeHead):
+    """Also reads the word that the language model would put in the gap, which ends each vector.
+
+    The two readings are trained apart and averaged, since they make different mistakes. The
+    word also has a second task: to be the relation's connective.
+    """
+
+    connectives: Tensor
+    connective_bias: Tensor
+
+    def __init__(self, settings: Settings, width: int, word_width: int) -> None:
+        super().__init__(settings, width)
+        self.verbal = nn.Linear(word_width, self.sense.out_features)
+        self.register_buffer("connectives", torch.zeros(1, word_width), persistent=False)
+        self.register_buffer("connective_bias", torch.zeros(1), persistent=False)
+
+    def sense_logits(self, vectors: Tensor) -> Tensor:
+        verbal: Tensor = self.verbal(vectors[:, len(self.mean) :])
+        return (super().sense_logits(vectors) + verbal) / 2
+
+    def loss(self, vectors: Tensor, targets: Targets) -> Tensor:
+        word = vectors[:, len(self.mean) :]
+        logits = F.linear(word, self.connectives, self.connective_bias)
+        connective = F.cross_entropy(
+            logits, targets.connective, ignore_index=NO_CONNECTIVE, reduction="none"
+        )
+        sense = self._sense_loss(self.verbal(self.dropout(word)), targets)
+        return super().loss(vectors, targets) + sense + self.settings.connective_weight * connective
 
 
 class CostaHead(Head):

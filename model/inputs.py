@@ -2,7 +2,8 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import torch
@@ -30,6 +31,13 @@ class Batch(NamedTuple):
     def to(self, device: torch.device) -> "Batch":
         return Batch(*(tensor.to(device) for tensor in self))
 
+    def arguments(self) -> Tensor:
+        """For each row, the two sets of weights that average the tokens of Arg1 and of Arg2."""
+        place = torch.arange(self.ids.shape[1], device=self.ids.device)
+        gap, end = self.gaps[:, None], self.attention.sum(1, keepdim=True) - 1
+        inside = torch.stack([(place > 0) & (place < gap), (place > gap) & (place < end)], 1)
+        return inside / inside.sum(2, keepdim=True).clamp(min=1)
+
 
 class Tokeniser:
     def __init__(self, pretrained: Any, settings: Settings) -> None:
@@ -46,11 +54,16 @@ class Tokeniser:
             raise UserError(
                 f"{settings.encoder!r} is not a masked language model. Use one such as RoBERTa."
             )
+        # A round trains many models on nearly the same pairs.
+        self._remembered = lru_cache(maxsize=50_000)(self._tokens)
 
     def __call__(self, relation: Relation) -> Tokens:
-        first, second = normalise(relation.arg1), normalise(relation.arg2)
+        return self._remembered(relation.arg1, relation.arg2, relation.arg2_first)
+
+    def _tokens(self, arg1: str, arg2: str, arg2_first: bool) -> Tokens:
+        first, second = normalise(arg1), normalise(arg2)
         if self.architecture == "mask":
-            first, second = self._around_a_connective(first, second, relation.arg2_first)
+            first, second = self._around_a_connective(first, second, arg2_first)
         left, right = self._ids(first), self._ids(f" {second}")
         start = [self.pretrained.cls_token_id, *left[-self.limit :]]
         return Tokens(
@@ -65,6 +78,11 @@ class Tokeniser:
         ids = pad_sequence([torch.tensor(row.ids) for row in rows], True, pad)
         ids = torch.nn.functional.pad(ids, (0, max(0, width - ids.shape[1])), value=pad)
         return Batch(ids, (ids != pad).long(), torch.tensor([row.gap for row in rows]))
+
+    def whole_words(self, words: Sequence[str]) -> list[int]:
+        """The tokens that spell one of `words`, as it is within a sentence or as it starts one."""
+        spellings = (self._ids(f" {form}") for word in words for form in (word, word.capitalize()))
+        return [ids[0] for ids in spellings if len(ids) == 1] or [self.pretrained.unk_token_id]
 
     def _ids(self, text: str) -> list[int]:
         # `<mask>` in a user's text is just text.
@@ -93,9 +111,11 @@ def by_length(rows: Sequence[Tokens], size: int) -> list[list[int]]:
     return _chunks(sorted(range(len(rows)), key=lambda i: len(rows[i].ids)), size)
 
 
-def shuffled(rows: Sequence[Tokens], size: int, rng: random.Random, bucket: int) -> list[list[int]]:
+def shuffled(
+    rows: Mapping[int, Tokens], size: int, rng: random.Random, bucket: int
+) -> list[list[int]]:
     """Random batches, sorted by length within each `bucket` of batches to spare padding."""
-    order = rng.sample(range(len(rows)), len(rows))
+    order = rng.sample(list(rows), len(rows))
     batches = [
         batch
         for pool in _chunks(order, size * bucket)

@@ -14,6 +14,7 @@ from discourse.errors import UserError, unknown
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+PRIOR_CORRECTION = 0.4
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Settings:
     # The mask architecture
     layers: Annotated[tuple[Share, ...], Meta(min_length=1)] = (0.67, 0.83)
     """Where to read the mask, as shares of the encoder's depth: layers 8 and 10 of 12."""
+    around: Share = 0.0
+    """What the mask's neighbours and the arguments' means count for, against the mask."""
     l2: Positive = 400.0
     added_weight: Positive = 0.3
     added_share: Positive = 0.1
@@ -41,6 +44,10 @@ class Settings:
     """With none, the encoder stays frozen and only the head is fitted."""
     frozen_layers: Share = 0.0
     """The share of the encoder, from the embeddings up, that fine-tuning leaves alone."""
+    verbalise: bool = False
+    """Also read the mask through the encoder's own language-model head."""
+    connective_weight: Annotated[float, Meta(ge=0)] = 0.5
+    """The weight of that head's second task, which is to predict the connective."""
     batch_size: Count = 16
     learning_rate: Positive = 3e-5
     schedule: Literal["constant", "warmup-decay", "linear-half", "cosine-restarts"] = "constant"
@@ -62,12 +69,25 @@ class Settings:
     def labels(self) -> senses.LabelSet:
         return senses.label_set(self.label_set)
 
+    def for_rare_senses(self) -> "Settings":
+        """With priors corrected, where the architecture can and no strength has been chosen."""
+        if self.architecture != "mask" or self.prior_correction:
+            return self
+        return replace(self, prior_correction=PRIOR_CORRECTION)
 
+
+_FAST = Settings(around=0.6)
 _COSTA = Settings(architecture="costa", max_tokens=255, epochs=10, dropout=0.5, precision="fp32")
 PRESETS = {
-    "fast": Settings(),
-    "full": Settings(
-        epochs=2, learning_rate=5e-5, frozen_layers=0.25, schedule="warmup-decay", patience=1
+    "fast": _FAST,
+    "full": replace(
+        _FAST,
+        verbalise=True,
+        epochs=2,
+        learning_rate=6e-5,
+        frozen_layers=0.33,
+        schedule="warmup-decay",
+        patience=1,
     ),
     "costa-multi": replace(_COSTA, loss="mae", learning_rate=1e-5, schedule="cosine-restarts"),
     "costa-single": replace(_COSTA, majority=True, learning_rate=5e-6, schedule="linear-half"),
@@ -93,6 +113,8 @@ def configure(preset: str = "fast", changes: Mapping[str, Any] | None = None) ->
     senses.label_set(settings.label_set)
     if settings.architecture != "mask" and not settings.epochs:
         raise UserError(f"The {settings.architecture} architecture needs epochs of 1 or more.")
+    if settings.architecture != "mask" or not settings.epochs:
+        settings = replace(settings, verbalise=False)
     if settings.architecture != "costa" and settings.loss != "ce":
         raise UserError(f"The loss {settings.loss!r} needs the costa-multi or costa-single preset.")
     if Path(settings.encoder).is_dir():  # The run must find it from any other folder too.

@@ -2,22 +2,23 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import msgspec
 import torch
-from msgspec.structs import replace
+from torch import Tensor
 
 from discourse import senses
 from discourse.errors import UserError
 from discourse.formats import jsonl
 from discourse.progress import Track, silent
 from discourse.relation import Relation, digest
-from model import hierarchy, metrics, pretrained, probe
+from model import hierarchy, metrics, pretrained, probe, verbaliser
 from model.classifier import Classifier
 from model.encoder import Encoder
 from model.finetune import finetune
-from model.heads import CaiHead, Targets, TreeHead
+from model.heads import CaiHead, Targets, TreeHead, VerbalHead
 from model.settings import Settings
 
 # With fewer dev pairs than this, a fitted temperature is mostly noise.
@@ -44,35 +45,42 @@ class Trainer:
         if settings.architecture == "cai":
             train = _one_sense_each(train, settings)
         torch.manual_seed(settings.seed)
-        classifier = Classifier.untrained(self.encoder(settings), settings)
-        encoder, head = classifier.encoder, classifier.head
-        targets = targets_for(train, settings)
+        encoder = Encoder(settings, self._source()) if settings.epochs else self.frozen(settings)
+        classifier = Classifier.untrained(encoder, settings)
+        head, targets = classifier.head, targets_for(train, settings)
         if isinstance(head, TreeHead):
             # Before fine-tuning too: a random head would undo pretrained features
             # (Kumar et al., 2022).
-            probe.fit(head, encoder.vectors(train, self.cache, self.track), targets)
+            probe.fit(head, self.vectors(settings, train), targets)
         elif isinstance(head, CaiHead):
             head.leaf_counts += targets.level3.sum(0)
         if settings.epochs:
+            torch.manual_seed(settings.seed)  # Whether or not a cold cache drew from it.
+            if isinstance(head, VerbalHead):
+                verbaliser.prime(head, encoder, train)
             self._finetune(classifier, train, dev, targets)
         if isinstance(head, TreeHead) and len(dev) >= LEAST_TO_CALIBRATE:
             vectors = encoder.vectors(dev, self.cache, self.track)
             probe.calibrate(head, vectors, targets_for(dev, settings))
         return classifier
 
-    def encoder(self, settings: Settings) -> Encoder:
-        source = str(self.start / "encoder") if self.start else None
+    def frozen(self, settings: Settings) -> Encoder:
+        reading = (settings.layers, bool(settings.around), settings.max_tokens)
+        if (key := (settings.encoder, settings.precision, reading)) not in self._frozen:
+            self._frozen[key] = Encoder(replace(settings, verbalise=False), self._source())
+        return self._frozen[key]
+
+    def vectors(self, settings: Settings, relations: Sequence[Relation]) -> Tensor:
+        """As the encoder reads them before any fine-tuning."""
+        return self.frozen(settings).vectors(relations, self.cache, self.track)
+
+    def _source(self) -> str | None:
         if self.start and not (self.start / "encoder").is_dir():
             raise UserError(
                 f"{self.start.name} has a frozen encoder, so there is nothing to start from. "
                 "Train it with --preset full, or mix the corpora by giving --corpus twice."
             )
-        if settings.epochs:
-            return Encoder(settings, source)
-        key = (settings.encoder, settings.layers, settings.max_tokens, settings.precision)
-        if key not in self._frozen:
-            self._frozen[key] = Encoder(settings, source)
-        return self._frozen[key]
+        return str(self.start / "encoder") if self.start else None
 
     def _finetune(
         self,
@@ -114,12 +122,13 @@ def targets_for(relations: Sequence[Relation], settings: Settings) -> Targets:
         stripped.zero_()  # The papers, or a lack of natural pairs, make them ordinary examples.
     fair_share = settings.added_share * float((1 - stripped).sum() / stripped.sum().clamp(min=1))
     weight = torch.where(stripped == 1, min(settings.added_weight, fair_share), 1.0)
-    return Targets(next(levels), next(levels), next(levels), weight, stripped)
+    _, connective = verbaliser.connectives(relations)
+    return Targets(next(levels), next(levels), next(levels), weight, stripped, connective)
 
 
 def _one_sense_each(relations: Sequence[Relation], settings: Settings) -> list[Relation]:
     return [
-        replace(relation, senses={sense: 1.0})
+        msgspec.structs.replace(relation, senses={sense: 1.0})
         for relation in relations
         for sense in senses.tops(settings.labels.restrict(relation.senses))
     ]

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 import torch
 
+from discourse import senses
 from discourse.errors import UserError
 from discourse.formats import jsonl
 from discourse.relation import Relation
-from model import hierarchy, probe
+from model import hierarchy, probe, verbaliser
 from model.classifier import Classifier
 from model.encoder import Encoder
 from model.finetune import learning_rate
@@ -219,3 +220,53 @@ def test_two_processes_train_the_model_that_one_does(tiny, tmp_path, workspace, 
         Classifier.load(workspace.runs.find(name)).probabilities(TEST)[2] for name in ("one", "two")
     )
     np.testing.assert_allclose(one, two, atol=1e-3)
+
+
+def test_an_epoch_draws_few_of_many_light_pairs_and_every_natural_one(tiny):
+    added = [
+        Relation(arg1=f"a {n}", arg2="b", senses={MANNER: 1}, stripped=True) for n in range(900)
+    ]
+    drawn = []
+
+    def count(items, description, total=None):
+        drawn.extend([{row for batch in items for row in batch}] * description.startswith("Epoch"))
+        return items
+
+    Trainer(track=count).train(small("full", tiny), TRAIN + added)
+    expected = len(TRAIN) * 0.1 / 0.3
+    for rows in drawn:
+        assert rows > set(range(len(TRAIN)))
+        assert len(rows) - len(TRAIN) == pytest.approx(expected, rel=0.5)
+    assert drawn[0] != drawn[1]
+
+
+def test_argument_means_leave_out_the_mask_and_the_padding(tiny):
+    tokenise = Encoder(small("fast", tiny)).tokenise
+    rows = [tokenise(Relation(arg1=arg1, arg2="c.")) for arg1 in ("a", "a b b b")]
+    assert tokenise.batch(rows).arguments()[0].tolist() == [
+        [0, 1, 0, 0, 0, 0, 0, 0, 0],
+        [0, 0, 0, 0.5, 0.5, 0, 0, 0, 0],
+    ]
+
+
+def test_the_language_model_knows_a_sense_before_it_is_trained():
+    settings = configure("full")
+    model = Classifier.untrained(Encoder(settings), settings)
+    verbaliser.prime(model.head, model.encoder, TRAIN[:30])
+    pair = Relation(arg1="I stayed at home", arg2="it was raining.")
+    word = model.encoder.vectors([pair])[:, model.encoder.width :]
+    assert settings.labels.level2[model.head.verbal(word).argmax()] == CAUSE
+    assert set(verbaliser.WORDS) >= {senses.short(s) for s in senses.LABEL_SETS["cai"].level2}
+
+
+def test_the_fit_has_converged(monkeypatch):
+    generator = torch.Generator().manual_seed(0)
+    rows, settings = TRAIN * 10, configure()
+    targets = targets_for(rows, settings)
+    vectors = torch.randn(len(rows), 60, generator=generator) + targets.level2 @ torch.eye(14, 60)
+    found = []
+    for iterations in (probe.ITERATIONS, 500):
+        monkeypatch.setattr(probe, "ITERATIONS", iterations)
+        probe.fit(head := TreeHead(settings, 60), vectors, targets)
+        found.append(head.probabilities(vectors)[2].detach())
+    np.testing.assert_allclose(*found, atol=2e-3)
