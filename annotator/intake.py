@@ -1,10 +1,10 @@
-"""Putting pairs into the queue."""
+"""Putting pairs into the queue, and in order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from annotator.settings import AnnotationSettings
@@ -44,6 +44,25 @@ def add_known(session: Session, entries: Iterable[Entry], stream: Stream) -> int
     new, first = _new(session, entries), _count(session, stream)
     _insert(session, stream, (entry._replace(position=n) for n, entry in enumerate(new, first)))
     return len(new)
+
+
+def waiting(session: Session) -> list[Relation]:
+    """The ranked pairs that nobody has started on."""
+    untouched = select(Pair).filter_by(stream=Stream.RANKED, taken=0, external_task=None)
+    return [pair.relation for pair in session.scalars(untouched.order_by(Pair.key))]
+
+
+def reorder(session: Session, order: Sequence[str]) -> None:
+    """Serve ranked pairs in this order of keys, after those that someone has started on."""
+    positions = {key: position for position, key in enumerate(order)}
+    pairs = select(Pair.id, Pair.key, Pair.taken).filter_by(stream=Stream.RANKED)
+    rows = session.execute(pairs.order_by(Pair.position)).all()
+    moves = [
+        {"id": number, "position": n - len(rows) if taken else positions.get(key, len(order) + n)}
+        for n, (number, key, taken) in enumerate(rows)
+    ]
+    session.execute(update(Pair), moves)
+    session.execute(delete(Bookmark).filter_by(stream=Stream.RANKED))
 
 
 def _new(session: Session, entries: Iterable[Entry]) -> list[Entry]:

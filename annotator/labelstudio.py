@@ -154,7 +154,9 @@ def _answer(annotation: dict[str, Any], pair: Pair) -> labels.Answer | None:
 
 def _task(pair: Pair, rules: Rules) -> dict[str, str]:
     relation = pair.relation
-    hint = relation.connective if queue.is_hinted(pair, rules) else "(no hint for this pair)"
+    hint = relation.connective + " (the model's guess: the text had none)" * relation.suggested
+    if not queue.is_hinted(pair, rules):
+        hint = "(no hint for this pair)"
     return {"key": pair.key, "arg1": relation.arg1, "hint": hint, "arg2": relation.arg2}
 
 

@@ -18,7 +18,10 @@ _HOMES = {
     "evaluate": "augment.runs",
     "import_corpus": "augment.corpora",
     "mine": "augment.mining",
+    "rank": "augment.current",
+    "report": "augment.reporting",
     "retrain": "augment.rounds",
+    "simulate": "augment.simulation",
     "train": "augment.runs",
 }
 __all__ = list(_HOMES)

@@ -19,8 +19,11 @@ from augment.commands.gold import gold
 from augment.commands.grid import grid
 from augment.commands.import_ import import_
 from augment.commands.predict import predict
+from augment.commands.rank import rank
+from augment.commands.report import report
 from augment.commands.retrain import retrain
 from augment.commands.serve import serve
+from augment.commands.simulate import simulate
 from augment.commands.status import status
 from augment.commands.train import train
 from augment.terminal import err
@@ -29,9 +32,9 @@ from discourse.errors import UserError
 
 PANELS = {
     "Mine": (fetch, import_, connectives, extract),
-    "Label": (serve, status, agreement, gold, backup, restore),
+    "Label": (serve, status, rank, simulate, agreement, gold, backup, restore),
     "Train": (curate, train, retrain, evaluate, predict, grid),
-    "Publish": (export, rehydrate),
+    "Publish": (report, export, rehydrate),
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -43,6 +43,9 @@ def curate(session: Session, rules: Rules, policy: Policy) -> Curated:
                 "connective_senses": relation.senses,
                 "votes": [_vote(name, label) for name, label in by_name.items()],
             }
+            if relation.suggested:  # The hint was a guess, and must not pass for the author's word.
+                provenance |= relation.provenance | {"hint": relation.connective}
+                relation = replace(relation, connective="")
             result.relations.append(replace(relation, senses=verdict, provenance=provenance))
     return result
 

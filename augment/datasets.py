@@ -26,6 +26,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     policy: curation.Policy
     label_set: str
     pairs: int
+    suggested: int = 0
+    """Of the pairs, those that never had a connective."""
     senses: dict[str, int]
     sources: dict[str, int]
     methods: dict[str, int]
@@ -59,6 +61,7 @@ def curate(workspace: Workspace, policy: curation.Policy = "adjudicated") -> Man
             policy=policy,
             label_set=workspace.label_set.name,
             pairs=len(relations),
+            suggested=sum(relation.suggested for relation in relations),
             senses=dict(Counter(pair.main_sense for pair in relations).most_common()),
             sources=Counter(relation.source for relation in relations),
             methods=Counter(relation.provenance["method"] for relation in relations),

@@ -11,7 +11,7 @@ from augment import leakage, runs
 from augment.workspace import Workspace
 from discourse.errors import UserError
 from discourse.progress import Track, silent
-from discourse.relation import Split
+from discourse.relation import Relation, Split
 from model import folds, metrics
 from model.comparison import Spread
 from model.settings import Settings
@@ -70,6 +70,29 @@ def cross_validation(
         guard = leakage.TextIndex.of(dev + test if by != "example" else [])
         guard |= others
         yield runs.Data(tuple(names), [], dev, test, guard).plus(train)
+
+
+def quick_settings(workspace: Workspace, **changes: Any) -> Settings:
+    """The frozen model that `retrain` uses, whatever `[training]` says about fine-tuning."""
+    frozen = {"architecture": "mask", "epochs": 0, "loss": "ce", **changes}
+    return runs.settings_for(workspace, "fast", frozen).for_rare_senses()
+
+
+def development(workspace: Workspace, names: Sequence[str], settings: Settings) -> list[Relation]:
+    """The natural relations that advice may rest on: all but the test part."""
+    data = runs.gather(workspace, names, settings)
+    return [relation for relation in data.train + data.dev if relation.natural]
+
+
+def development_folds(relations: Sequence[Relation]) -> Iterator[tuple[list[int], list[int]]]:
+    """Five folds by document, each as the rows to train on and the rows to score."""
+    for *_, scored in folds.folds(relations, "document", 5):
+        documents, guard = {r.document for r in scored}, leakage.TextIndex.of(scored)
+        rows = list(enumerate(relations))
+        yield (
+            [i for i, r in rows if r.document not in documents and r not in guard],
+            [i for i, r in rows if r.document in documents],
+        )
 
 
 def _parts(

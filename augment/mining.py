@@ -12,7 +12,7 @@ from discourse.formats import pdtb
 from discourse.progress import Track, silent
 from discourse.relation import Relation
 from discourse.text import words
-from extraction import cluster, documents, lexicon, omissibility
+from extraction import adjacent, cluster, documents, lexicon, omissibility
 from extraction.duplicates import Duplicates
 from extraction.miner import Miner
 
@@ -41,10 +41,23 @@ def mine(
     if source == "pdtb":
         found = (_from_corpus(workspace, path, miner, scheme) for path in paths)
     else:
-        texts = _not_empty(documents.read(paths, spoken=source == "ted"), paths)
+        texts = _texts(paths, source)
         found = cluster.mine(miner, texts, scheduler) if scheduler else map(miner, texts)
     seen = Duplicates()
     return (pair for pairs in track(found, "Mining documents") for pair in pairs if seen.add(pair))
+
+
+def neighbours(
+    workspace: Workspace, source: Source, paths: Sequence[Path], size: int, track: Track = silent
+) -> list[Relation]:
+    """A sample of the neighbouring sentences that no connective joins."""
+    if source == "pdtb":
+        raise UserError(
+            "--implicit reads plain text. A corpus's implicit relations are labelled already: "
+            "bring them in with `augment import`."
+        )
+    texts = track(_texts(paths or [_default_path(workspace, source)], source), "Sampling documents")
+    return adjacent.sample(texts, connectives(workspace), source, size)
 
 
 def connectives(workspace: Workspace, classes: str | None = None) -> lexicon.Lexicon:
@@ -74,11 +87,9 @@ def _default_path(workspace: Workspace, source: Source) -> Path:
     return folder
 
 
-def _not_empty(
-    texts: Iterable[documents.Document], paths: Sequence[Path]
-) -> Iterator[documents.Document]:
+def _texts(paths: Sequence[Path], source: Source) -> Iterator[documents.Document]:
     has_words = False
-    for document in texts:
+    for document in documents.read(paths, spoken=source == "ted"):
         has_words = has_words or bool(words(document.text))
         yield document
     if not has_words:

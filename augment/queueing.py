@@ -26,6 +26,8 @@ class Supply(msgspec.Struct):
 class Intake(msgspec.Struct):
     mined: int = 0
     queued: int = 0
+    suggested: int = 0
+    """Of those queued, the pairs that never had a connective."""
     already_queued: int = 0
     held_out: int = 0
     """Pairs of wanted senses whose text is in a corpus's dev or test part."""
@@ -38,7 +40,7 @@ def enqueue(workspace: Workspace, pairs: Iterable[Relation]) -> Intake:
     result = Intake(senses={sense: Supply(want=want) for sense, want in rules.want.items()})
     with service.reading(workspace) as session:
         known = intake.keys(session)
-    candidates: dict[str, list[Relation]] = defaultdict(list)
+    candidates: dict[tuple[str, bool], list[Relation]] = defaultdict(list)
     for pair in pairs:
         sense = pair.main_sense
         supply = result.senses.setdefault(sense, Supply())
@@ -49,9 +51,10 @@ def enqueue(workspace: Workspace, pairs: Iterable[Relation]) -> Intake:
         elif supply.want and pair in guard:
             result.held_out += 1
         elif supply.want:
-            candidates[sense].append(pair)
-            if len(candidates[sense]) > 3 * supply.want:  # Memory must not grow with the input.
-                candidates[sense] = ranked(candidates[sense], sense)[: supply.want]
+            rivals = candidates[sense, pair.suggested]
+            rivals.append(pair)
+            if len(rivals) > 3 * supply.want:  # Memory must not grow with the input.
+                rivals[:] = ranked(rivals, sense)[: supply.want]
     if not candidates:
         return result
 
@@ -59,7 +62,11 @@ def enqueue(workspace: Workspace, pairs: Iterable[Relation]) -> Intake:
         entries = []
         for sense, row in progress.by_sense(session, rules).senses.items():
             underway = row.queued + row.curated
-            chosen = ranked(candidates[sense], sense)[: max(0, row.want - underway)]
+            # Suggested pairs teach more, so stripped ones that are waiting do not keep them out.
+            suggested = ranked(candidates[sense, True], sense)[: max(0, row.want - row.curated)]
+            stripped = ranked(candidates[sense, False], sense)[: max(0, row.want - underway)]
+            chosen = suggested + stripped
+            result.suggested += len(suggested)
             # A pair's position is how many examples its sense will have with it, so the sense
             # with fewest is always served next.
             entries += [

@@ -1,17 +1,17 @@
 """A round of retraining: the same model with and without the added pairs, and a verdict."""
 
-import random
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 import msgspec
-import numpy as np
 from sqlalchemy import select
 
 from annotator.tables import REAL, Pair
-from augment import curation, datasets, runs, service
+from augment import curation, current, datasets, runs, service
 from augment.experiments import cross_validation
+from augment.trial import CONTROL, RETRAINED, CaisFigures, Trial, cais_protocol
 from augment.workspace import Workspace
 from discourse.errors import UserError
 from discourse.progress import Track, silent
@@ -19,12 +19,18 @@ from discourse.relation import Relation
 from model import hierarchy
 from model.classifier import Classifier
 from model.comparison import Arm, Comparison, Spread, Verdict, compare
-from model.hierarchy import Matrix
 from model.settings import Settings
-from model.training import Trainer
+from model.training import Trainer, is_main_process
 
-PRIOR_CORRECTION = 0.4
-BASELINE, CORRECTED, CONTROL, RETRAINED = "baseline", "corrected", "control", "retrained"
+CURRENT = "current"
+TITLES = {
+    "baseline": "the baseline",
+    "corrected": "the baseline corrected for priors",
+    "random": "the control (as many random unreviewed pairs)",
+    "shuffled": "the control (the same pairs, labels shuffled)",
+    "retrained": "the retrained model",
+    "current": "the model that was current",
+}
 
 
 class ArmScores(msgspec.Struct):
@@ -34,6 +40,7 @@ class ArmScores(msgspec.Struct):
 
 class Round(msgspec.Struct, kw_only=True):
     run: str
+    finished: datetime | None = None
     dataset: str | None
     added: dict[str, int]
     curated: int
@@ -44,12 +51,25 @@ class Round(msgspec.Struct, kw_only=True):
     folds: str | None
     n: int
     support: dict[str, int]
+    control: Literal["random", "shuffled"] = "random"
     arms: dict[str, ArmScores]
     against: dict[str, Comparison]
     """The retrained model against each other arm."""
     reference: str
     """The arm that the verdict is against."""
     verdict: Verdict
+    cai: CaisFigures | None = None
+    dev: dict[str, Comparison] = {}
+    """The kept model on dev, against the reference and against the model that was current."""
+    promoted: bool = False
+
+    @property
+    def scored_on(self) -> str:
+        where = f"in folds by {self.folds}" if self.folds else "of the test part"
+        return f"{self.n:,} natural implicit relations {where}"
+
+    def title(self, arm: str) -> str:
+        return TITLES[self.control if arm == CONTROL else arm]
 
 
 def retrain(
@@ -60,135 +80,117 @@ def retrain(
     seeds: int = 3,
     weak: bool = False,
     by: Literal["document", "section"] | None = None,
+    cai: bool = False,
     name: str | None = None,
     track: Track = silent,
 ) -> Round:
-    """Curate, train every arm for every seed, and compare them on natural implicit relations.
+    """Curate, train every arm for every seed, compare them, and rank the queue again.
 
-    Those are the corpus's test part, or with `by` all of it, in folds. Merely correcting for class
-    priors lifts macro-F1, and rare pairs can do the same by shifting the priors. So where the model
-    allows it, the verdict is against a corrected baseline.
+    They are compared on natural implicit relations: the corpus's test part, or with `by` all of
+    it, in folds. Merely correcting for class priors lifts macro-F1, and rare pairs can do the
+    same by shifting the priors. So where the model allows it, the baseline is corrected too.
     """
-    settings = settings or runs.settings_for(workspace, "fast", {})
+    settings = (settings or runs.settings_for(workspace, "fast", {})).for_rare_senses()
     base = runs.gather(workspace, [corpus], settings)
     if not (base.test or by):
         raise UserError(f"{corpus} has no implicit test relations to compare on. Try --folds.")
     target = workspace.runs.new(name or runs.free_name(workspace, "round"))
-    dataset, pairs, queue = _additions(workspace, weak)
+    dataset, pairs, mined = _additions(workspace, weak)
     data = base.plus(hierarchy.in_label_set(pairs, settings.labels), dataset)
     added = data.train[len(base.train) :]
     if not added:
         raise UserError("There are no pairs to add. Queue some with `augment extract`.")
-    pool = hierarchy.in_label_set((p for p in queue if p not in base.guard), settings.labels)
-    if settings.architecture == "mask":
-        settings = replace(settings, prior_correction=settings.prior_correction or PRIOR_CORRECTION)
+    pool = hierarchy.in_label_set((p for p in mined if p not in base.guard), settings.labels)
 
-    trial = _Trial(Trainer(workspace.cache, track), settings, seeds, added, pool)
+    trainer = Trainer(workspace.cache, track)
+    trial = Trial(trainer, settings, seeds, added, None if weak or len(pool) < len(added) else pool)
     if by:
         for fold in track(list(cross_validation(workspace, [corpus], settings, by)), "Folds"):
             trial.run(fold)
-        kept = trial.trainer.train(settings, data.train, data.dev)
+        before, after = (trainer.train(settings, part.train, part.dev) for part in (base, data))
     else:
-        kept = trial.run(base)
+        before, after = trial.run(base)
 
-    arms = trial.arms()
+    result = _compared(trial, target.name, dataset, by)
+    if cai:
+        everything = base.train + base.dev + base.test
+        result.cai = cais_protocol(trainer, settings, everything, added, track)
+    result.dev = _on_dev(workspace, base.dev, after, {trial.reference: before}, track)
+    result.promoted = bool(result.dev) and all(c.ahead for c in result.dev.values())
+    result.finished = datetime.now(UTC)
+    runs.save(target, after, data, trainer, round=result)
+
+    if is_main_process():
+        chosen = target.name if result.promoted else workspace.current_run
+        if not chosen:
+            chosen = runs.free_name(workspace, "baseline")
+            runs.save(workspace.runs.new(chosen), before, base, trainer)
+        current.rank(workspace, chosen, track)
+    return result
+
+
+def _compared(trial: Trial, run: str, dataset: str | None, folds: str | None) -> Round:
+    arms, labels = trial.arms(), trial.settings.labels
     against = {arm: compare(arms[arm], arms[RETRAINED]) for arm in arms if arm != RETRAINED}
-    reviewed = list(filter(None, map(curation.origins, added)))
-    gold = hierarchy.targets(trial.tested, settings.labels)[2]
-    result = Round(
-        run=target.name,
+    reviewed = list(filter(None, map(curation.origins, trial.added)))
+    gold = hierarchy.targets(trial.tested, labels)[2]
+    return Round(
+        run=run,
         dataset=dataset,
-        added=Counter(pair.main_sense for pair in added),
+        added=Counter(pair.main_sense for pair in trial.added),
         curated=len(reviewed),
         simulated=sum("simulated" in origins for origins in reviewed),
-        unreviewed=len(added) - len(reviewed),
-        seeds=seeds,
-        folds=by,
+        unreviewed=len(trial.added) - len(reviewed),
+        seeds=trial.seeds,
+        folds=folds,
         n=len(trial.tested),
-        support=dict(zip(settings.labels.level2, (gold > 0).sum(0).tolist(), strict=True)),
+        support=dict(zip(labels.level2, (gold > 0).sum(0).tolist(), strict=True)),
+        control="random" if trial.pool else "shuffled",
         arms={
-            arm: ArmScores(
-                Spread.of(scores.totals("accuracy")), Spread.of(scores.totals("macro_f1"))
-            )
-            for arm, scores in arms.items()
+            name: ArmScores(Spread.of(arm.totals("accuracy")), Spread.of(arm.totals("macro_f1")))
+            for name, arm in arms.items()
         },
         against=against,
         reference=trial.reference,
         verdict=against[trial.reference].verdict,
     )
-    runs.save(target, kept, data, trial.trainer, round=result)
-    return result
 
 
-@dataclass
-class _Trial:
-    """Trains every arm on one part of the data after another, and pools their predictions."""
+def _on_dev(
+    workspace: Workspace,
+    dev: Sequence[Relation],
+    model: Classifier,
+    rivals: dict[str, Classifier],
+    track: Track,
+) -> dict[str, Comparison]:
+    """`model` against `rivals`, and against the current model if that has the same senses."""
+    if not dev:
+        return {}
+    labels = model.settings.labels
+    if run := workspace.current_run:
+        rivals = rivals | {CURRENT: Classifier.load(workspace.runs.find(run))}
 
-    trainer: Trainer
-    settings: Settings
-    seeds: int
-    added: list[Relation]
-    pool: list[Relation]
-    """What the control draws from."""
-    tested: list[Relation] = field(default_factory=list)
-    _predicted: dict[str, dict[int, list[Matrix]]] = field(default_factory=dict)
+    def arm(one: Classifier) -> Arm:
+        return Arm.of(dev, [one.probabilities(dev, workspace.cache, track)[2]], labels)
 
-    @property
-    def reference(self) -> str:
-        correctable = self.settings.architecture == "mask"
-        return CORRECTED if correctable else BASELINE
-
-    def run(self, part: runs.Data) -> Classifier:
-        """Returns the retrained model of the first seed."""
-        self.tested += part.test
-        first = self.settings.seed
-        retrained = self._train(RETRAINED, first, part, self.added)
-        for seed in range(first, first + self.seeds):
-            # A frozen encoder's head is the same for every seed: only the control's draw varies.
-            if seed == first or self.settings.epochs:
-                self._train(self.reference, seed, part, [])
-            if seed != first and self.settings.epochs:
-                self._train(RETRAINED, seed, part, self.added)
-            if len(self.pool) > len(self.added):
-                shuffled = random.Random(seed).sample(self.pool, len(self.pool))
-                self._train(CONTROL, seed, part, shuffled[: len(self.added)])
-        return retrained
-
-    def arms(self) -> dict[str, Arm]:
-        return {
-            arm: Arm.of(self.tested, [np.vstack(p) for p in seeds.values()], self.settings.labels)
-            for arm in (BASELINE, CORRECTED, CONTROL, RETRAINED)
-            if (seeds := self._predicted.get(arm))
-        }
-
-    def _train(self, arm: str, seed: int, part: runs.Data, pairs: list[Relation]) -> Classifier:
-        # Pairs mined from the corpus's training documents meet their documents again in folds.
-        scored = {r.document for r in part.test} - {r.document for r in part.train}
-        data = part.plus([pair for pair in pairs if pair.document not in scored])
-        model = self.trainer.train(replace(self.settings, seed=seed), data.train, data.dev)
-        vectors = model.encoder.vectors(part.test, self.trainer.cache, self.trainer.track)
-        self._note(arm, seed, model.classify(vectors)[2])
-        if arm == CORRECTED:
-            model.head.settings = replace(model.settings, prior_correction=0)
-            self._note(BASELINE, seed, model.classify(vectors)[2])
-        return model
-
-    def _note(self, arm: str, seed: int, level2: Matrix) -> None:
-        self._predicted.setdefault(arm, {}).setdefault(seed, []).append(level2)
+    ours = arm(model)
+    return {n: compare(arm(r), ours) for n, r in rivals.items() if r.settings.labels == labels}
 
 
 class _Additions(NamedTuple):
     dataset: str | None
     pairs: list[Relation]
-    """The dataset's, and with `weak` also those that nobody has answered."""
-    queue: list[Relation]
+    """The dataset's, and with `weak` also the mined ones that nobody has answered."""
+    mined: list[Relation]
+    """The queue, under its connectives' senses. A suggested pair has only a model's own guess."""
 
 
 def _additions(workspace: Workspace, weak: bool) -> _Additions:
     with service.reading(workspace) as session:
-        pairs = session.scalars(select(Pair).where(Pair.stream.in_(REAL)).order_by(Pair.key)).all()
-    queue = [pair.relation for pair in pairs]
-    unreviewed = [pair.relation for pair in pairs if weak and not pair.answers]
+        rows = session.scalars(select(Pair).where(Pair.stream.in_(REAL)).order_by(Pair.key)).all()
+    mined = [(pair, row.answers) for row in rows if not (pair := row.relation).suggested]
+    unreviewed = [pair for pair, answers in mined if weak and not answers]
+    queue = [pair for pair, _ in mined]
     try:
         dataset = datasets.curate(workspace).id
     except datasets.NothingCurated as error:

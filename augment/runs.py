@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from augment import cards, corpora, curation, datasets, leakage, records
+from augment import cards, corpora, curation, current, datasets, leakage, records
 from augment.workspace import Workspace
 from discourse.errors import UserError
 from discourse.files import staged
@@ -48,7 +48,7 @@ class Run(msgspec.Struct, kw_only=True):
     hashes: dict[str, str]
     natural: int
     added: int
-    """Training pairs that were stripped; `unreviewed` and `simulated` are among them."""
+    """Training pairs that were mined; `unreviewed` and `simulated` are among them."""
     unreviewed: int
     simulated: int
     leaked: int
@@ -98,14 +98,20 @@ def train(
     start: str | None = None,
     track: Track = silent,
 ) -> Run:
-    """Train on one corpus or several, plus a curated dataset, from the run `start` if given."""
+    """Train on one corpus or several, plus a curated dataset, from the run `start` if given.
+
+    A workspace's first model becomes its current one, and ranks the queue.
+    """
     settings = settings or settings_for(workspace, "fast", {})
     data = gather(workspace, [corpus] if isinstance(corpus, str) else corpus, settings)
     if dataset:
         data = data.plus(datasets.load(workspace, dataset), dataset)
     target = workspace.runs.new(name or free_name(workspace, settings.preset))
     trainer = Trainer(workspace.cache, track, workspace.runs.find(start) if start else None)
-    return save(target, trainer.train(settings, data.train, data.dev), data, trainer)
+    run = save(target, trainer.train(settings, data.train, data.dev), data, trainer)
+    if is_main_process() and not workspace.current_run:
+        current.rank(workspace, run.name, track)
+    return run
 
 
 def free_name(workspace: Workspace, stem: str) -> str:
@@ -120,8 +126,8 @@ def save(
     labels = classifier.settings.labels
     parts = {split: rows for split, rows in (("dev", data.dev), ("test", data.test)) if rows}
     predicted = {s: classifier.probabilities(parts[s], trainer.cache, trainer.track) for s in parts}
-    added = [relation for relation in data.train if relation.stripped]
-    natural = [relation for relation in data.train if not relation.stripped]
+    added = [r for r in data.train if r.stripped or r.suggested]
+    natural = [r for r in data.train if not (r.stripped or r.suggested)]
     run = Run(
         name=target.name,
         settings=classifier.settings,

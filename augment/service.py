@@ -61,7 +61,7 @@ def create_app(path: str | Path | None = None) -> "Flask":
         watched = (workspace.settings_file, workspace.corpora.path)
         return rules_as_of(*(file.stat().st_mtime_ns for file in watched if file.exists()))
 
-    app = web.create_app(Database(workspace.database_url), current_rules)
+    app = web.create_app(Database(workspace.database_url), current_rules, workspace.report)
     return app
 
 

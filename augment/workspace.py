@@ -9,6 +9,7 @@ from pathlib import Path
 from augment import config
 from discourse import senses
 from discourse.errors import UserError, unknown
+from discourse.files import read_text, staged
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Workspace:
             raise UserError(f"{self.path} is a file. A workspace is a folder: name one with -w.")
         self.settings_file = self.path / "augment.toml"
         self.lexicon_file = self.path / "connectives.csv"
+        self.report = self.path / "report.html"
         self.data = self.path / "data"
         self.cache = self.path / "cache"
         self.corpora = Shelf(self.path / "corpora", "corpus", "augment import")
@@ -61,6 +63,18 @@ class Workspace:
     @property
     def label_set(self) -> senses.LabelSet:
         return senses.label_set(self.config.label_set)
+
+    @property
+    def current_run(self) -> str | None:
+        """The model that ranks the queue, unless its run has been deleted."""
+        pointer = self.path / "current-run"
+        name = read_text(pointer).strip() if pointer.exists() else None
+        return name if name in self.runs.names() else None
+
+    @current_run.setter
+    def current_run(self, name: str) -> None:
+        with staged(self.path / "current-run") as draft:
+            draft.write_text(f"{name}\n", encoding="utf-8")
 
     @property
     def database_url(self) -> str:

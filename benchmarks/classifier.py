@@ -1,23 +1,20 @@
 """Scores and speed of the presets: `python benchmarks/classifier.py DATA WORK PART...`.
 
 DATA holds the corpora (see docs/benchmarks.md). WORK keeps the runs, so that the script can be
-stopped and started again. The parts are fast, full, added, costa,
-discogem, soft, top_k and speed.
+stopped and started again. The parts are fast, full, costa, discogem, soft, top_k and speed.
 """
 
 import random
 import resource
-import sys
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from setting import DATA, gdtb, run, workspace
 
 import augment
 from augment import runs
-from augment.commands.retrain import show as show_round
 from discourse.formats import table
 from discourse.formats.discogem import shares
 from model import baselines, folds, metrics
@@ -27,22 +24,6 @@ from model.encoder import Encoder
 from model.finetune import finetune
 from model.training import Trainer, targets_for
 
-DATA, WORK = map(Path, sys.argv[1:3])
-
-
-def workspace(name, *corpora):
-    space = augment.Workspace(WORK / name)
-    for corpus, source, path, splits in corpora:
-        if corpus not in space.corpora.names():
-            augment.import_corpus(space, source, DATA / path, corpus, splits and str(DATA / splits))
-    return space
-
-
-def gdtb():
-    return workspace(
-        "gdtb", ("gdtb", "pdtb", "gdtb", "gdtb/splits.md"), ("ted-mdb", "pdtb", "ted-mdb", None)
-    )
-
 
 def score(space, corpus, preset, seeds, tests, **changes):
     results = {test: [] for test in tests}
@@ -51,10 +32,11 @@ def score(space, corpus, preset, seeds, tests, **changes):
         if name not in space.runs.names():
             start = time.perf_counter()
             settings = augment.configure(preset, {"seed": seed, **changes})
-            run = augment.train(space, corpus, settings, name=name)
+            kept = augment.train(space, corpus, settings, name=name)
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-            print(f"{name}: {run.natural} pairs, {run.leaked} left out by the guard, ", end="")
+            print(f"{name}: {kept.natural} pairs, {kept.leaked} left out by the guard, ", end="")
             print(f"{time.perf_counter() - start:.0f} s, peak {peak:.1f} GB", flush=True)
+            line(f"{name} on dev, level2", [kept.scores["dev"]["level2"]])
         for test in tests:
             results[test].append(augment.evaluate(space, name, test))
     for test, evaluations in results.items():
@@ -75,15 +57,7 @@ def fast():
 
 
 def full():
-    score(gdtb(), "gdtb", "full", 2, ["gdtb", "ted-mdb"])
-
-
-def added():
-    """Unreviewed TED pairs, on the test part and by cross-validation."""
-    space = gdtb()
-    augment.enqueue(space, augment.mine(space, "ted", [DATA / "ted" / "transcripts.csv"]))
-    for by in (None, "document"):
-        show_round(augment.retrain(space, "gdtb", weak=True, by=by))
+    score(gdtb(), "gdtb", "full", 3, ["gdtb", "ted-mdb"])
 
 
 def costa():
@@ -145,8 +119,4 @@ def speed(sample=160):
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part for part in (fast, full, added, costa, discogem, soft, top_k, speed)
-    }
-    for chosen in sys.argv[3:]:
-        parts[chosen]()
+    run(fast, full, costa, discogem, soft, top_k, speed)

@@ -53,6 +53,7 @@ def main(data: Path | None) -> None:
     simulate(Workspace(folder), replay=bool(data))
     augment("agreement")
     augment("retrain", "--corpus", corpus)
+    augment("report")
     augment("user", "add", "you", "--role", "admin")
     print("\nAll the labels above were simulated. To label the remaining pairs yourself, run")
     print(f"\n    {shlex.quote(str(AUGMENT))} -w {folder} serve\n")

@@ -60,6 +60,11 @@ class Relation(msgspec.Struct, frozen=True, kw_only=True):
         """Whether its author wrote it with no connective. Models are scored only on these."""
         return self.type == "Implicit" and not self.stripped
 
+    @property
+    def suggested(self) -> bool:
+        """Whether a model picked it out of plain text. Until curated, its label is that model's."""
+        return "suggested_by" in self.provenance
+
 
 def split_named(text: str) -> Split | None:
     """The split that a corpus means by `train`, `Validation`, `test2` and the like."""

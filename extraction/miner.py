@@ -59,7 +59,7 @@ class Miner:
         pair = stripping.strip(relation, text, finite=entry.finite)
         if any(is_withheld(argument) or not words(argument) for argument in (pair.arg1, pair.arg2)):
             return None
-        if not (self.everything or screening.stands_alone(pair, entry)):
+        if not (self.everything or screening.stands_alone(pair, finite=entry.finite)):
             return None
         before, after = stripping.context(text, pair)
         return replace(

@@ -5,7 +5,6 @@ from itertools import dropwhile, takewhile
 from discourse.relation import Relation
 from extraction import grammar
 from extraction.arguments import Proposal
-from extraction.lexicon import Connective
 
 WORDS = range(3, 61)
 _UNFINISHED = frozenset(
@@ -55,13 +54,13 @@ def is_plain_use(proposal: Proposal, spoken: bool) -> bool:
     return bool(lead_in) or not any(w.endswith(("n't", "not", "never")) for w in arg1.words)
 
 
-def stands_alone(pair: Relation, entry: Connective) -> bool:
-    """Whether each stripped argument makes sense by itself, as far as its words can show."""
+def stands_alone(pair: Relation, *, finite: bool = True) -> bool:
+    """Whether each argument makes sense by itself, as far as its words can show."""
     if "[" in pair.arg1 + pair.arg2 or pair.arg1.endswith("?"):
         return False
     if not all(len(argument.split()) in WORDS for argument in (pair.arg1, pair.arg2)):
         return False
-    return _is_sentence(pair.arg1) and (not entry.finite or _is_sentence(pair.arg2))
+    return _is_sentence(pair.arg1) and (not finite or _is_sentence(pair.arg2))
 
 
 def _is_sentence(text: str) -> bool:

@@ -26,16 +26,21 @@ _LEAD_IN = re.compile(
 
 
 def strip(relation: Relation, text: str, *, finite: bool = True) -> Relation:
-    """Write an explicit relation's arguments out of `text`, without the connective.
-
-    Each becomes a sentence, unless Arg2 cannot be one (not `finite`): "He left" | "to get help."
-    """
+    """Write an explicit relation's arguments out of `text`, without the connective."""
     spans = relation.arg2_spans
     start, end = relation.connective_spans[0][0], relation.connective_spans[-1][1]
     left = cut(text, [(a, min(b, start)) for a, b in spans if a < start])
     right = cut(text, [(max(a, end), b) for a, b in spans if b > end])
-    arg2 = _trim(_OPENING.sub(r"\1", _close_gap(_OPENING.sub(r"\1", left), right)))
-    arg1 = cut(text, relation.arg1_spans)
+    arg2 = _close_gap(_OPENING.sub(r"\1", left), right)
+    return tidied(replace(relation, arg1=cut(text, relation.arg1_spans), arg2=arg2), finite=finite)
+
+
+def tidied(relation: Relation, *, finite: bool = True) -> Relation:
+    """The stripped pair of an explicit relation whose arguments leave the connective out.
+
+    Each becomes a sentence, unless Arg2 cannot be one (not `finite`): "He left" | "to get help."
+    """
+    arg1, arg2 = relation.arg1, _trim(_OPENING.sub(r"\1", relation.arg2))
     if not arg1[:1].isupper():
         arg1 = _OPENING.sub(r"\1", arg1)
     arg1 = _trim(arg1)

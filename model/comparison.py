@@ -16,6 +16,7 @@ from model.metrics import Interval, Tally, interval
 Verdict = Literal["better", "worse", "not distinguishable"]
 LEAST_DOCUMENTS = 5
 """A bootstrap over fewer documents gives intervals that are far too narrow."""
+ACCURACY_TO_SPARE = 0.01
 
 
 class Spread(msgspec.Struct):
@@ -42,6 +43,15 @@ class Change(msgspec.Struct):
     """95%, of after less before; None if there are too few documents."""
 
     @property
+    def gain(self) -> float:
+        return self.after - self.before
+
+    @property
+    def bounds(self) -> str:
+        """The interval in points."""
+        return " to ".join(f"{100 * bound:+.1f}" for bound in self.interval or ()) or "too few"
+
+    @property
     def verdict(self) -> Verdict:
         if self.interval and self.interval[0] > 0:
             return "better"
@@ -60,6 +70,11 @@ class Comparison(msgspec.Struct):
         if self.macro_f1.verdict == "better" and self.accuracy.verdict == "worse":
             return "not distinguishable"
         return self.macro_f1.verdict
+
+    @property
+    def ahead(self) -> bool:
+        """Enough to choose between two models by, though not to claim that they differ."""
+        return self.macro_f1.gain > 0 and self.accuracy.gain >= -ACCURACY_TO_SPARE
 
 
 @dataclass(frozen=True)

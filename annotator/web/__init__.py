@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from pathlib import Path
 
 from flask import Flask, Response, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
@@ -25,7 +26,9 @@ HEADERS = {
 }
 
 
-def create_app(database: Database, rules: Callable[[], Rules] = Rules) -> Flask:
+def create_app(
+    database: Database, rules: Callable[[], Rules] = Rules, report: Path | None = None
+) -> Flask:
     """`rules` is asked on every request, so that settings can change under a running server."""
     app = Flask(__name__)
     secret = database.token("secret", 32)
@@ -39,7 +42,7 @@ def create_app(database: Database, rules: Callable[[], Rules] = Rules) -> Flask:
         WTF_CSRF_TIME_LIMIT=None,
         MAX_CONTENT_LENGTH=100_000,
     )
-    app.extensions["site"] = Site(database, rules)
+    app.extensions["site"] = Site(database, rules, report)
     CSRFProtect(app)
     accounts.logins.init_app(app)
     for area in (accounts, labelling, review, team):

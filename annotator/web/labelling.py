@@ -83,5 +83,6 @@ def _shown(pair: Pair, rules: Rules) -> dict[str, Any]:
         "before": relation.before,
         "after": relation.after,
         "hint": relation.connective if queue.is_hinted(pair, rules) else None,
+        "suggested": relation.suggested,
         "solution": pair.sense if pair.stream == Stream.PRACTICE else None,
     }

@@ -1,6 +1,6 @@
 """Pages about everybody's work. Only adjudication shows a person's answer to a pair."""
 
-from flask import abort, redirect, render_template, request, url_for
+from flask import Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from annotator import adjudication, progress
@@ -26,6 +26,15 @@ def agreement() -> str:
     with site().database.reading() as session:
         figures = summary.summarise_workspace(sources.from_database(session))
     return render_template("agreement.html", summary=figures, tables=figures.tables())
+
+
+@blueprint.get("/report")
+def report() -> Response:
+    if not ((file := site().report) and file.is_file()):
+        abort(404, "There is no report yet. One is written by “augment report”.")
+    # It carries its own styles and plots, and no script.
+    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    return Response(file.read_bytes(), headers={"Content-Security-Policy": policy})
 
 
 @disputes.get("/adjudicate")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 
 from flask import Blueprint, abort, current_app, redirect, request, url_for
@@ -18,6 +19,7 @@ from annotator.tables import Role, User
 class Site:
     database: Database
     rules: Callable[[], Rules]
+    report: Path | None
 
 
 def site() -> Site:

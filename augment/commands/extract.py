@@ -1,5 +1,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -7,6 +8,7 @@ import typer
 
 from augment.commands.options import Json
 from augment.terminal import emit, say, table, track
+from augment.workspace import Workspace
 from discourse import senses
 from discourse.formats import jsonl
 from discourse.relation import Relation
@@ -28,6 +30,17 @@ def extract(
     splits: Annotated[
         str | None, typer.Option(help="For pdtb: the splits, if the corpus is not imported.")
     ] = None,
+    implicit: Annotated[
+        bool,
+        typer.Option(
+            "--implicit",
+            help="Also offer sentences with no connective, chosen by the current model.",
+        ),
+    ] = False,
+    scan: Annotated[
+        int,
+        typer.Option(min=1, max=200_000, help="For --implicit: how many pairs the model reads."),
+    ] = 5000,
     output: Annotated[
         Path | None,
         typer.Option(help="Write all pairs to this .jsonl; queue none.", dir_okay=False),
@@ -38,8 +51,18 @@ def extract(
     """Mine explicit relations, strip their connectives, and queue them for labelling."""
     from augment import mining
 
-    pairs = mining.mine(
-        context.obj,
+    workspace = context.obj
+    if output:
+        jsonl.check_target(output)
+    suggested = []
+    if implicit:
+        from augment import current
+
+        current.name(workspace)
+        sample = mining.neighbours(workspace, source, paths or [], scan, track)
+        suggested = current.suggest(workspace, sample, track)
+    stripped = mining.mine(
+        workspace,
         source,
         paths or [],
         everything=connectives == "all",
@@ -48,20 +71,32 @@ def extract(
         scheduler=scheduler,
         track=track,
     )
+    pairs = chain(stripped, suggested)
     if not output:
-        from augment import queueing
-
-        return emit(queueing.enqueue(context.obj, pairs), as_json, show)
+        return emit(_queue(workspace, pairs), as_json, show)
     mined: Counter[str] = Counter()
     jsonl.write(_counting(pairs, mined), output)
     result = {"mined": mined.total(), "queued": 0, "senses": mined, "output": output}
     return emit(result, as_json, lambda _: show_written(mined, output))
 
 
+def _queue(workspace: Workspace, pairs: Iterable[Relation]) -> "Intake":
+    from augment import queueing
+
+    intake = queueing.enqueue(workspace, pairs)
+    if intake.queued and workspace.current_run:
+        from augment import current
+
+        current.rank(workspace, track=track)
+    return intake
+
+
 def show(intake: "Intake") -> None:
     rows = ([senses.short(s), n.mined, n.want, n.queued] for s, n in intake.senses.items())
     table(["sense", "mined", "quota", "queued now"], rows)
     say(f"Mined {intake.mined:,} pairs and queued {intake.queued:,}.")
+    if intake.suggested:
+        say(f"{intake.suggested:,} of those never had a connective, and were the model's choice.")
     if intake.already_queued:
         say(f"{intake.already_queued:,} were in the queue already.")
     if intake.held_out:

@@ -10,13 +10,6 @@ if TYPE_CHECKING:
     from augment.rounds import Round
     from model.comparison import Change
 
-ARMS = {
-    "baseline": "the baseline",
-    "corrected": "the baseline corrected for priors",
-    "control": "the control (as many random unreviewed pairs)",
-    "retrained": "the retrained model",
-}
-
 
 def retrain(
     context: typer.Context,
@@ -31,6 +24,9 @@ def retrain(
         Literal["document", "section"] | None,
         typer.Option(help="Compare by cross-validation over the whole corpus, by this unit."),
     ] = None,
+    cai: Annotated[
+        bool, typer.Option("--cai", help="Also give the figure by Cai's protocol.")
+    ] = False,
     encoder: Encoder = None,
     changes: Changes = None,
     name: Name = None,
@@ -41,22 +37,48 @@ def retrain(
 
     settings = runs.settings_for(context.obj, preset, changed(changes, encoder=encoder))
     result = rounds.retrain(
-        context.obj, corpus, settings, seeds=seeds, weak=weak, by=folds, name=name, track=track
+        context.obj,
+        corpus,
+        settings,
+        seeds=seeds,
+        weak=weak,
+        by=folds,
+        cai=cai,
+        name=name,
+        track=track,
     )
-    emit(result, as_json, show)
+    emit(result, as_json, lambda _: show(result, context.obj.current_run))
 
 
-def show(result: "Round") -> None:
+def show(result: "Round", current: str | None) -> None:
     say(f"Added {result.curated:,} curated and {result.unreviewed:,} unreviewed pairs.")
     if result.simulated:
         say(f"{result.simulated:,} of the curated pairs have simulated labels.")
-    where = f"in folds by {result.folds}" if result.folds else "of the test part"
-    say(f"Level 2, in percent, on {result.n:,} natural implicit relations {where}.\n")
-    scores = ([ARMS[arm], f"{s.accuracy:%}", f"{s.macro_f1:%}"] for arm, s in result.arms.items())
-    table(["model", "accuracy", "macro-F1"], scores)
+    say(f"Level 2, in percent, on {result.scored_on}.\n")
+    rows = ([result.title(a), f"{s.accuracy:%}", f"{s.macro_f1:%}"] for a, s in result.arms.items())
+    table(["model", "accuracy", "macro-F1"], rows)
+    _show_senses(result)
+    if cai := result.cai:
+        say(f"By Cai's protocol, macro-F1 goes from {cai.before:%} to {cai.after:%}.")
+        say("That also scores the added pairs, so it is not a gain on natural relations.\n")
+    for rival, on_dev in result.dev.items():
+        accuracy, macro_f1 = on_dev.accuracy, on_dev.macro_f1
+        say(
+            f"On dev, against {result.title(rival)}: macro-F1 {100 * macro_f1.gain:+.1f} "
+            f"({macro_f1.bounds}), accuracy {100 * accuracy.gain:+.1f}."
+        )
+    if result.promoted:
+        say(f"The retrained model, {result.run}, is ahead on dev and is now the current model.")
+    else:
+        why = "is not ahead on dev" if result.dev else "has no dev data to be chosen on"
+        say(f"The retrained model, {result.run}, {why}. The current model is {current}.")
+    say(f"\nAgainst {result.title('control')}: {result.against['control'].verdict}.")
+    say(f"Verdict, against {result.title(result.reference)}: {result.verdict}.")
 
+
+def _show_senses(result: "Round") -> None:
     main = result.against[result.reference]
-    say(f"Before is {ARMS[result.reference]}; after is {ARMS['retrained']}.\n")
+    say(f"Before is {result.title(result.reference)}; after is the retrained model.\n")
     rows = [
         [senses.short(sense), result.added.get(sense, 0), result.support[sense], *_cells(change)]
         for sense, change in main.f1.items()
@@ -64,20 +86,10 @@ def show(result: "Round") -> None:
     rows.append(["macro-F1", sum(result.added.values()), result.n, *_cells(main.macro_f1)])
     rows.append(["accuracy", "", "", *_cells(main.accuracy)])
     table(["F1", "added", "test", "before", "after", "change", "95% interval"], rows)
-    if control := result.against.get("control"):
-        say(f"Against {ARMS['control']}: {control.verdict}.")
-    say(f"Verdict, against {ARMS[result.reference]}: {result.verdict}.")
-    say(f"The retrained model is the run {result.run}.")
 
 
 def _cells(change: "Change | None") -> list[str]:
     if change is None:
         return ["absent", "", "", ""]
-    before, after = 100 * change.before, 100 * change.after
-    bounds = [f"{100 * bound:+.1f}" for bound in change.interval or ()]
-    return [
-        f"{before:.1f}",
-        f"{after:.1f}",
-        f"{after - before:+.1f}",
-        " to ".join(bounds) or "too few",
-    ]
+    before, after, gain = (100 * value for value in (change.before, change.after, change.gain))
+    return [f"{before:.1f}", f"{after:.1f}", f"{gain:+.1f}", change.bounds]

@@ -20,10 +20,12 @@ def status(context: typer.Context, as_json: Json = False) -> None:
     with service.reading(workspace) as session:
         work = progress.by_sense(session, service.rules(workspace))
     shelves = {name: getattr(workspace, name).names() for name in ("corpora", "datasets", "runs")}
-    emit(msgspec.structs.asdict(work) | shelves, as_json, lambda _: show(work, shelves))
+    current = workspace.current_run
+    result = msgspec.structs.asdict(work) | shelves | {"current": current}
+    emit(result, as_json, lambda _: show(work, shelves, current))
 
 
-def show(work: "Progress", shelves: dict[str, list[str]]) -> None:
+def show(work: "Progress", shelves: dict[str, list[str]], current: str | None) -> None:
     rows = ([senses.short(s), *msgspec.structs.astuple(row)] for s, row in work.senses.items())
     table(["sense", "have", "want", "queued", "labelled", "curated"], rows)
     say(f"Labels: {work.labels:,} given, {work.labels_left:,} to go.")
@@ -32,3 +34,4 @@ def show(work: "Progress", shelves: dict[str, list[str]]) -> None:
         say(f"At {work.seconds_per_label:.1f} s a label, {work.hours_left:.1f} hours are left.")
     for kind, names in shelves.items():
         say(f"{kind.capitalize()}: {', '.join(names) or 'none'}")
+    say(f"Current model: {current or 'none'}")

@@ -27,9 +27,13 @@ def fingerprint(relations: Iterable[Relation]) -> str:
     return digest(encode(relations).decode())
 
 
-def write(records: Iterable[object], path: Path) -> None:
+def check_target(path: Path) -> None:
     if path.exists() and path.suffix.lower() not in (".jsonl", ".json", ".ndjson"):
         raise UserError(f"{path} exists and is not JSON Lines. Name a .jsonl file to write to.")
+
+
+def write(records: Iterable[object], path: Path) -> None:
+    check_target(path)
     with staged(path) as draft, draft.open("wb") as file:
         file.writelines(msgspec.json.encode(record) + b"\n" for record in records)
 

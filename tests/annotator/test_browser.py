@@ -189,3 +189,21 @@ def test_a_phone_can_label_and_no_page_scrolls_sideways(sign_in, team):
     ):
         page.goto(f"/{path}")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def test_a_suggested_connective_is_marked_as_the_models(workspace, sign_in, team):
+    team.work("first"), team.work("second")
+    team.fill(1, first=100, stripped=False, provenance={"suggested_by": "m"})
+    workspace.settings_file.write_text("[annotation]\nblind_share = 0")
+    expect(sign_in("ana").locator("#hint-note")).to_contain_text("the model’s guess")
+
+
+def test_the_report_is_styled_and_its_plots_show(cli, sample, tiny, sign_in):
+    cli("train", "--corpus", "sample", "--encoder", tiny)
+    cli("report")
+    page = sign_in("ana")
+    page.get_by_role("link", name="Report").click()
+    expect(page.locator("section").first).to_have_css("border-radius", "12px")
+    expect(page.locator("img")).not_to_have_js_property("naturalWidth", 0)
+    page.locator("details[open] > .pair > summary").first.click()
+    expect(page.locator("details[open] > .pair blockquote").first).to_be_visible()

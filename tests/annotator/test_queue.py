@@ -253,3 +253,17 @@ def test_the_counts_on_pairs_stay_true_whatever_people_do(team, seed):
             assert pair.answers == states["answered"]
             assert pair.taken == states["answered"] + states["leased"]
             assert pair.outcome == (choices.pop() if len(choices) == 1 else None)
+
+
+def test_reordering_serves_started_pairs_first_and_loses_none(team):
+    team.set(random_first=0, random_share=0)
+    team.fill(8)
+    assert team.work("ana", most=2) == ["p0", "p1"]  # And p2 is open in her browser.
+    waiting = [pair.id for pair in team.ask(intake.waiting)]
+    assert waiting == ["p3", "p4", "p5", "p6", "p7"]
+    team.lease("ana")  # While the model is at work, she opens p3 and more pairs are queued.
+    team.fill(1, first=8)
+    with team.database.writing() as session:
+        intake.reorder(session, waiting[::-1])
+    assert team.work("ana") == ["p2", "p3", "p7", "p6", "p5", "p4", "p8"]
+    assert team.work("ben") == ["p0", "p1", "p2", "p3", "p7", "p6", "p5", "p4", "p8"]

@@ -10,34 +10,16 @@ import pytest
 from annotator.tables import Label
 from augment import curation, datasets
 from augment.leakage import TextIndex
-from augment.queueing import enqueue
 from discourse.formats import jsonl
 from discourse.relation import Relation
-from model.training import Trainer
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
+from tests.augment.conftest import configure
 from tests.conftest import DEMO, write_pdtb
 
 PRICES = "Prices rose in every shop that we went into."
 TEXT = f"{PRICES} However, we bought more of it than ever."
 EXPLICIT = ("Explicit", "However", "Concession", PRICES, "we bought more of it than ever")
 IMPLICIT = ("Implicit", "but", *EXPLICIT[2:])
-
-
-def configure(workspace, text):
-    workspace.path.mkdir(exist_ok=True)
-    workspace.settings_file.write_text(text)
-
-
-@pytest.fixture
-def labelled(workspace, queued, tiny):
-    """Five pairs agreed, two disputed, one rejected and one with a single label."""
-    configure(workspace, f"[training]\nencoder = '{tiny}'")
-    team = Team(workspace.database_url)
-    for name, other in (("ana", CAUSE), ("ben", MANNER)):
-        for choice in [CONTRAST] * 5 + [other] * 2 + ["no-relation"]:
-            team.work(name, choice, most=1)
-    team.work("ana", most=1)
-    return team
 
 
 def test_only_low_resource_senses_are_queued_and_only_once(cli, queued):
@@ -181,52 +163,6 @@ SPLIT = [vote(CAUSE), vote(CAUSE, "Result"), vote(MANNER)]
 )
 def test_policies(votes, policy, ruling, expected):
     assert curation.decide(votes, policy, ruling) == expected
-
-
-def test_retraining_says_what_is_missing(cli, workspace, queued):
-    message = cli("retrain", "--corpus", "sample").error
-    assert "augment serve" in message and "--weak" in message
-    assert workspace.runs.names() == []
-
-
-def test_retraining_compares_four_models_and_keeps_the_one_it_scored(cli, labelled):
-    result = cli("retrain", "--corpus", "sample", "--name", "after", "--json").json
-    assert (result["added"], result["n"]) == ({CONTRAST: 5}, 38)
-    assert list(result["arms"]) == ["baseline", "corrected", "control", "retrained"]
-    for run, arm in (
-        ("after", "retrained"),
-        (cli("train", "--corpus", "sample", "--json").json["name"], "baseline"),
-    ):
-        scores = cli("evaluate", run, "--corpus", "sample", "--json").json["level2"]
-        assert scores["macro_f1"] == result["arms"][arm]["macro_f1"]["mean"]
-    assert "Verdict" in cli("retrain", "--corpus", "sample").out
-    assert "already a run" in cli("retrain", "--corpus", "sample", "--name", "after").error
-
-
-def test_folds_score_every_relation_and_never_train_on_its_document(
-    cli, workspace, sample, tiny, monkeypatch
-):
-    pair = Relation(
-        id="m", document="train-1", arg1="x y", arg2="z", senses={MANNER: 1}, stripped=True
-    )
-    enqueue(workspace, [pair])
-    train, trained_on = Trainer.train, []
-
-    def spy(self, settings, relations, dev):
-        trained_on.append({(r.document, r.stripped) for r in relations})
-        return train(self, settings, relations, dev)
-
-    monkeypatch.setattr(Trainer, "train", spy)
-    options = ["--weak", "--folds", "document", "--encoder", tiny, "--json"]
-    assert cli("retrain", "--corpus", "sample", *options).json["n"] == 120
-    assert (
-        sum(("train-1", True) in seen for seen in trained_on) == 9 + 1
-    )  # And the run that is kept.
-
-
-def test_weak_retraining_never_overrules_an_annotator(cli, labelled, queued):
-    result = cli("retrain", "--corpus", "sample", "--weak", "--seeds", 1, "--json").json
-    assert (result["curated"], result["unreviewed"]) == (5, queued["queued"] - 9)
 
 
 def test_predict_keeps_order_and_other_fields(cli, labelled, tmp_path):

@@ -56,7 +56,7 @@ def test_the_commands_run(page, cli, workspace, downloads):
         elif program == "augment":
             result = cli(*(workspace.datasets.names()[0] if a == "ID" else a for a in arguments))
             assert result.code == 0, (arguments, result.err)
-    assert len(workspace.runs.names()) == 1
+    assert workspace.current_run and workspace.report.exists()
     if "tutorial" in page:
         (dataset,) = workspace.datasets.names()
         assert {r.source for r in jsonl.load(Path("with-text.jsonl"))} == {"ted", "pdtb"}

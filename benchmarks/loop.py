@@ -1,0 +1,124 @@
+"""What added pairs and ranking buy: `python benchmarks/loop.py DATA WORK PART...`.
+
+DATA and WORK are as for classifier.py, whose `full` part must have run before `weak_full`. The
+parts are weak, weak_full, simulate, shift and speed.
+"""
+
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from setting import DATA, WORK, gdtb, run
+from sklearn.metrics import roc_auc_score
+from sqlalchemy import select
+
+import augment
+from annotator import intake, labels, people, queue
+from annotator.tables import Pair, Stream
+from augment import corpora, experiments, mining, plots, runs, service, simulation
+from augment.commands.retrain import show as show_round
+from augment.commands.simulate import show as show_simulation
+from model import ranking
+from model.comparison import Arm, Spread, compare
+from model.training import Trainer
+
+
+def queued():
+    space = gdtb()
+    with service.reading(space) as session:
+        empty = not intake.keys(session)
+    if empty:
+        augment.enqueue(space, augment.mine(space, "ted", [DATA / "ted" / "transcripts.csv"]))
+    return space
+
+
+def weak():
+    """Unreviewed TED pairs with `fast`: on the test part, by Cai's protocol, and in folds."""
+    space = queued()
+    for options in ({"cai": True}, {"by": "document"}):
+        show_round(augment.retrain(space, "gdtb", weak=True, **options), space.current_run)
+
+
+def weak_full(seeds=3):
+    """Shortened from `retrain --preset full --weak`: no control, and the baselines are reused."""
+    space = queued()
+    with service.reading(space) as session:
+        pairs = [pair.relation for pair in session.scalars(select(Pair).order_by(Pair.key))]
+    for seed in range(seeds):
+        if (name := f"full-weak-seed{seed}") not in space.runs.names():
+            settings, trainer = augment.configure("full", {"seed": seed}), Trainer(space.cache)
+            data = runs.gather(space, ["gdtb"], settings).plus(pairs)
+            model = trainer.train(settings, data.train, data.dev)
+            runs.save(space.runs.new(name), model, data, trainer)
+
+    settings = augment.configure("full").for_rare_senses()
+    for corpus in ("gdtb", "ted-mdb"):
+        test, arms = corpora.natural(space, corpus, "test"), []
+        for stem in ("full", "full-weak"):
+            folders = (space.runs.find(f"{stem}-seed{seed}") for seed in range(seeds))
+            models = (
+                augment.Classifier.load(f).corrected(settings.prior_correction) for f in folders
+            )
+            arms.append(Arm.of(test, [m.probabilities(test)[2] for m in models], settings.labels))
+            figures = (f"{Spread.of(arms[-1].totals(m)):%}" for m in ("accuracy", "macro_f1"))
+            print(f"{stem}, corrected for priors, on {corpus}:", " / ".join(figures))
+        change = compare(*arms).macro_f1
+        print(f"macro-F1 {100 * change.gain:+.1f} ({change.bounds})", flush=True)
+
+
+def simulate():
+    result = augment.simulate(gdtb(), "gdtb")
+    plots.simulation(result, WORK / "simulation.png")
+    show_simulation(result, WORK / "simulation.png")
+
+
+def shift():
+    """Do GDTB's stripped pairs move more where the connective is not one that writers omit?"""
+    space = gdtb()
+    settings = experiments.quick_settings(space)
+    data = runs.gather(space, ["gdtb"], settings)
+    pairs, _ = simulation.stripped(space, "gdtb", {r.document for r in data.train}, settings)
+    model = Trainer(space.cache).train(settings, data.train, data.dev)
+    vectors, have = model.encoder.vectors(pairs, space.cache), corpora.training_counts(space)
+    predicted = model.classify(vectors)[2]
+    _, moved = ranking.rank(pairs, predicted, vectors.numpy(), settings.labels, have, [], horizon=0)
+    entries = mining.connectives(space).entries
+    classes = np.array([entries[pair.connective].omissibility for pair in pairs])
+    for kind in np.unique(classes):
+        print(f"{kind}: {(classes == kind).sum()} pairs, mean {moved[classes == kind].mean():.2f}")
+    ends = np.isin(classes, ["freely omissible", "not omissible"])
+    print(
+        f"AUC between the ends: {roc_auc_score(classes[ends] == 'not omissible', moved[ends]):.2f}"
+    )
+
+
+def speed(new_labels=200):
+    """A whole command, on a copy of the workspace whose current model has ranked the queue."""
+    augment.rank(queued(), "fast-seed0")
+    copy = shutil.copytree(gdtb().path, WORK / "timed", ignore=shutil.ignore_patterns("full-*"))
+    space = augment.Workspace(copy)
+    rules = service.rules(space)
+    with service.writing(space) as session:
+        first = select(Pair).filter_by(stream=Stream.RANKED).order_by(Pair.position)
+        pairs = session.scalars(first.limit(new_labels)).all()
+        for user in (people.add(session, f"simulated-{n}") for n in (1, 2)):
+            for pair in pairs:
+                answer = labels.Answer(
+                    token=f"{user.name}/{pair.key}", pair=pair.key, choice=pair.sense
+                )
+                labels.record(
+                    session, queue.assign(session, pair, user), answer, rules, "simulated"
+                )
+    for command in ("train", "retrain"):
+        start = time.perf_counter()
+        program = Path(sys.executable).with_name("augment")
+        subprocess.check_output([program, "-w", copy, command, "--corpus", "gdtb"])
+        print(f"augment {command}: {time.perf_counter() - start:.0f} s", flush=True)
+    shutil.rmtree(copy)
+
+
+if __name__ == "__main__":
+    run(weak, weak_full, simulate, shift, speed)

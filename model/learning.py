@@ -1,0 +1,70 @@
+"""Learning curves by sense: which senses lack data, and which are simply hard."""
+
+import random
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from discourse.progress import Track, silent
+from model import hierarchy
+from model.comparison import Arm
+from model.encoded import Encoded
+
+SHARES = (0.25, 0.5, 1.0)
+DRAWS = 3
+FEW = 30
+"""With fewer examples, a curve is too noisy to read, and too short to call a sense hard."""
+LEARNT = 0.7
+RISING = 0.03
+
+Diagnosis = Literal["lacks data", "hard", "learnt"]
+
+
+class Curve(NamedTuple):
+    sense: str
+    examples: int
+    f1: list[float]
+    """At each of `SHARES` of the training documents. Empty for a sense with no example."""
+
+    @property
+    def per_doubling(self) -> float:
+        return (self.f1[-1] - self.f1[0]) / (len(self.f1) - 1) if self.f1 else 0
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        if self.examples < FEW:
+            return "lacks data"
+        if self.f1[-1] >= LEARNT:
+            return "learnt"
+        return "lacks data" if self.per_doubling >= RISING else "hard"
+
+
+def curves(
+    encoded: Encoded, folds: Sequence[tuple[list[int], list[int]]], track: Track = silent
+) -> list[Curve]:
+    """`folds` are the rows to train on and to score, and score each relation once."""
+    labels, f1 = encoded.settings.labels, []
+    tested = encoded[[row for _, test in folds for row in test]]
+    for share in track(SHARES, "Learning curves"):
+        draws = [
+            np.vstack(
+                [
+                    encoded.level2(encoded.fit(_some(encoded, train, share, seed)), test)
+                    for train, test in folds
+                ]
+            )
+            for seed in range(DRAWS if share < 1 else 1)
+        ]
+        f1.append(np.nan_to_num(Arm.of(tested, draws, labels).totals("f1")).mean(0))
+    examples = (hierarchy.targets(tested, labels)[2] > 0).sum(0).tolist()
+    return [
+        Curve(sense, count, scores.tolist() if count else [])
+        for sense, count, scores in zip(labels.level2, examples, np.array(f1).T, strict=True)
+    ]
+
+
+def _some(encoded: Encoded, rows: list[int], share: float, seed: int) -> list[int]:
+    documents = sorted({relation.document for relation in encoded[rows]})
+    kept = set(random.Random(seed).sample(documents, max(1, round(share * len(documents)))))
+    return [row for row in rows if encoded.relations[row].document in kept]

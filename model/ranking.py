@@ -1,0 +1,99 @@
+"""The order in which labelling some pairs would teach a model most."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import jensenshannon
+from sklearn.preprocessing import normalize
+
+from discourse.relation import Relation
+from discourse.senses import LabelSet
+from model import hierarchy
+from model.hierarchy import Matrix
+
+SMOOTHING = 5
+"""Added to every count, so that a sense with one example does not outweigh all the others."""
+STRIPPED_WORTH = 0.1
+"""What a label on a stripped pair teaches, against one on a natural pair."""
+SHIFTED_SHARE = 0.2
+HORIZON = 3000
+"""Later pairs are simply sorted: the queue will be ranked again before anyone reaches them."""
+SKETCH = 256
+
+
+class Ranking(NamedTuple):
+    order: list[int]
+    shift: Matrix
+    """For each pair as it was given, from 0 to 1; NaN if it never had a connective."""
+
+
+def rank(
+    pairs: Sequence[Relation],
+    predicted: Matrix,
+    vectors: Matrix,
+    labels: LabelSet,
+    have: Mapping[str, float],
+    wanted: Collection[str],
+    horizon: int = HORIZON,
+) -> Ranking:
+    """By need for each wanted sense, likelihood of that sense, and unlikeness to earlier pairs.
+
+    `predicted` is the model's level 2. Only a stripped pair's own senses are looked at, as those
+    of its connective.
+    """
+    counts = np.array([have.get(sense, 0) for sense in labels.level2], np.float32) + SMOOTHING
+    stripped = np.array([pair.stripped for pair in pairs])
+    signalled = hierarchy.matrix([p.senses if p.stripped else {} for p in pairs], labels, 2)
+    shift = meaning_shift(signalled, predicted / counts)
+
+    likelihood = np.where(stripped[:, None], (signalled + predicted) / 2, predicted)
+    likelihood *= np.isin(labels.level2, list(wanted))
+    worth = np.array([STRIPPED_WORTH * (p.confidence or 1) if p.stripped else 1 for p in pairs])
+    back = _most_shifted(shift, signalled.argmax(1))
+    ahead = np.flatnonzero(~back)
+    chosen = _greedy(likelihood[ahead], worth[ahead], _sketch(vectors)[ahead], counts, horizon)
+    behind = sorted(np.flatnonzero(back).tolist(), key=shift.__getitem__)
+    return Ranking(ahead[chosen].tolist() + behind, shift)
+
+
+def meaning_shift(signalled: Matrix, evidence: Matrix) -> Matrix:
+    """How far what a pair says without its connective is from what the connective said.
+
+    `evidence` must be free of class priors, or every pair of a rare sense would seem to move.
+    """
+    with np.errstate(invalid="ignore"):
+        return np.asarray(jensenshannon(signalled, evidence, 2, axis=1))
+
+
+def _most_shifted(shift: Matrix, sense: Matrix) -> np.ndarray:
+    """Sense by sense, since the model knows some far better than others."""
+    worst = np.zeros(len(shift), bool)
+    for column in np.unique(sense):
+        rows = np.flatnonzero((sense == column) & ~np.isnan(shift))
+        worst[rows[np.argsort(-shift[rows])][: int(SHIFTED_SHARE * len(rows))]] = True
+    return worst
+
+
+def _sketch(vectors: Matrix) -> Matrix:
+    """Short unit vectors with about the same angles between them."""
+    projection = np.random.default_rng(0).standard_normal((vectors.shape[1], SKETCH), np.float32)
+    return np.asarray(normalize((vectors - vectors.mean(0)) / (vectors.std(0) + 1e-2) @ projection))
+
+
+def _greedy(
+    likelihood: Matrix, worth: Matrix, sketch: Matrix, counts: Matrix, horizon: int
+) -> list[int]:
+    """Each choice lowers the need for its likely senses, and the worth of pairs like it."""
+    novelty, waiting = np.ones(len(worth)), np.ones(len(worth), bool)
+
+    def value() -> Matrix:
+        return np.where(waiting, likelihood @ counts**-0.5 * worth * novelty, -1)
+
+    order = []
+    for _ in range(min(horizon, len(worth))):
+        order.append(best := int(value().argmax()))
+        waiting[best] = False
+        counts = counts + likelihood[best]
+        novelty = np.minimum(novelty, (1 - np.clip(sketch @ sketch[best], 0, 1) ** 2) ** 2)
+    return [*order, *np.argsort(-value(), kind="stable")[: waiting.sum()].tolist()]

@@ -1,0 +1,90 @@
+import os
+import re
+import shutil
+
+import pytest
+from msgspec.structs import replace
+
+from annotator import people
+from augment import service
+from discourse.formats import jsonl
+from model import cues
+from tests.annotator.conftest import PASSWORD, Client
+from tests.conftest import DEMO
+
+
+def test_a_report_needs_a_run_that_exists(cli, workspace, sample, tiny):
+    assert "no run to report on" in cli("report").error
+    cli("train", "--corpus", "sample", "--encoder", tiny, "--name", "m")
+    assert "'n'" in cli("report", "n").error
+    assert "must end in .html" in cli("report", "--output", workspace.path / "augment.db").error
+    assert "--parser" in cli("report", "--parser", "no-such-model").error
+    assert not workspace.report.exists()
+
+
+def test_a_report_holds_every_analysis_and_needs_no_other_file(cli, workspace, labelled):
+    result = cli("retrain", "--corpus", "sample", "--name", "after", "--json").json
+    cli("train", "--corpus", "sample", "--preset", "costa-single", "--set", "epochs=1")
+    written = cli("report", "--json").json
+    assert (written["runs"][0], sorted(written["runs"])) == (
+        workspace.current_run,
+        workspace.runs.names(),
+    )
+    page = workspace.report.read_text()
+    assert set(re.findall(r"<h[23]>(?!The run)(.+?)<", page)) == {
+        *("Runs", "Progress over rounds", "What to label next", "Before and after"),
+        *("Scores by sense", "Confusions", "Surface cues", "Consistency across levels"),
+    }
+    assert {link[:5] for link in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:", "#run-"}
+    change = result["against"]["corrected"]["macro_f1"]
+    assert f"<td>{100 * change['before']:.1f}</td><td>{100 * change['after']:.1f}</td>" in page
+
+
+def test_corpus_text_stays_text_and_a_changed_corpus_is_not_passed_off_as_the_old(
+    cli, workspace, tiny, tmp_path
+):
+    rows = jsonl.load(DEMO / "corpus.jsonl")
+    marked = [replace(r, arg1=f"<script>{r.arg1}", document=f"<script>{r.document}") for r in rows]
+    jsonl.write(marked, file := tmp_path / "corpus.jsonl")
+    cli("import", "--source", "jsonl", file, "--name", "c")
+    cli("train", "--corpus", "c", "--encoder", tiny)
+    cli("report")
+    assert "&lt;script&gt;" in (page := workspace.report.read_text()) and "<script" not in page
+    shutil.rmtree(workspace.corpora.find("c"))
+    assert "changed or removed" in cli("report").err
+    cli("import", "--source", "jsonl", DEMO / "corpus.jsonl", "--name", "c")
+    assert "changed or removed" in cli("report").err
+    assert "Confusions" not in workspace.report.read_text()
+
+
+def test_the_web_app_shows_the_report_to_those_who_are_signed_in(cli, workspace, sample, tiny):
+    with service.writing(workspace) as session:
+        people.set_password(people.add(session, "ana"), PASSWORD)
+    ana, stranger = (Client(service.create_app(workspace.path)) for _ in range(2))
+    ana.form("/sign-in", name="ana", password=PASSWORD)
+    assert 'href="/report"' in ana.get("/").text and "augment report" in ana.get("/report").text
+    cli("train", "--corpus", "sample", "--encoder", tiny)
+    cli("report")
+    assert ana.get("/report").data == workspace.report.read_bytes()
+    assert stranger.get("/report").status_code == 302
+
+
+def test_without_a_parser_the_report_says_so_and_no_test_set_is_called_cue_free(
+    cli, workspace, sample, tiny, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(cues, "PARSER", "no-such-model")
+    cli("train", "--corpus", "sample", "--encoder", tiny)
+    assert "need spaCy" in cli("report", "--cue-free", tmp_path / "free.jsonl").error
+    assert "need spaCy" in cli("report").err
+    assert "with none of these 3 cues" in workspace.report.read_text()
+
+
+@pytest.mark.service
+def test_the_cue_free_test_set_scores_as_the_report_says(cli, workspace, sample, tiny, tmp_path):
+    cli("train", "--corpus", "sample", "--encoder", tiny, "--name", "m")
+    options = ["--parser", os.environ["TEST_SPACY_MODEL"], "--json"]
+    count = cli("report", "--cue-free", file := tmp_path / "free.jsonl", *options).json["cue_free"]
+    assert 0 < count < 38 and not any(r.arg2.startswith("to ") for r in jsonl.load(file))
+    cli("import", "--source", "jsonl", file, "--name", "free")
+    accuracy = cli("evaluate", "m", "--corpus", "free", "--json").json["level2"]["accuracy"]
+    assert f"5 cues</th><td>{count}</td><td>{100 * accuracy:.1f} " in workspace.report.read_text()
