@@ -89,10 +89,9 @@ def development_folds(relations: Sequence[Relation]) -> Iterator[tuple[list[int]
     for *_, scored in folds.folds(relations, "document", 5):
         documents, guard = {r.document for r in scored}, leakage.TextIndex.of(scored)
         rows = list(enumerate(relations))
-        yield (
-            [i for i, r in rows if r.document not in documents and r not in guard],
-            [i for i, r in rows if r.document in documents],
-        )
+        if not (train := [i for i, r in rows if r.document not in documents and r not in guard]):
+            raise UserError("The corpus's documents repeat each other, so no fold can be held out.")
+        yield train, [i for i, r in rows if r.document in documents]
 
 
 def _parts(

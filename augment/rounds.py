@@ -95,6 +95,8 @@ def retrain(
     if not (base.test or by):
         raise UserError(f"{corpus} has no implicit test relations to compare on. Try --folds.")
     target = workspace.runs.new(name or runs.free_name(workspace, "round"))
+    run = workspace.current_run
+    rivals = {CURRENT: Classifier.load(workspace.runs.find(run))} if run else {}
     dataset, pairs, mined = _additions(workspace, weak)
     data = base.plus(hierarchy.in_label_set(pairs, settings.labels), dataset)
     added = data.train[len(base.train) :]
@@ -115,7 +117,7 @@ def retrain(
     if cai:
         everything = base.train + base.dev + base.test
         result.cai = cais_protocol(trainer, settings, everything, added, track)
-    result.dev = _on_dev(workspace, base.dev, after, {trial.reference: before}, track)
+    result.dev = _on_dev(trainer, base.dev, after, {trial.reference: before} | rivals)
     result.promoted = bool(result.dev) and all(c.ahead for c in result.dev.values())
     result.finished = datetime.now(UTC)
     runs.save(target, after, data, trainer, round=result)
@@ -157,21 +159,15 @@ def _compared(trial: Trial, run: str, dataset: str | None, folds: str | None) ->
 
 
 def _on_dev(
-    workspace: Workspace,
-    dev: Sequence[Relation],
-    model: Classifier,
-    rivals: dict[str, Classifier],
-    track: Track,
+    trainer: Trainer, dev: Sequence[Relation], model: Classifier, rivals: dict[str, Classifier]
 ) -> dict[str, Comparison]:
-    """`model` against `rivals`, and against the current model if that has the same senses."""
+    """`model` against those of `rivals` that have the same senses."""
     if not dev:
         return {}
     labels = model.settings.labels
-    if run := workspace.current_run:
-        rivals = rivals | {CURRENT: Classifier.load(workspace.runs.find(run))}
 
     def arm(one: Classifier) -> Arm:
-        return Arm.of(dev, [one.probabilities(dev, workspace.cache, track)[2]], labels)
+        return Arm.of(dev, [one.probabilities(dev, trainer.cache, trainer.track)[2]], labels)
 
     ours = arm(model)
     return {n: compare(arm(r), ours) for n, r in rivals.items() if r.settings.labels == labels}

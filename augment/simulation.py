@@ -54,7 +54,7 @@ def simulate(
     *,
     budget: int = 1500,
     seeds: int = 3,
-    start: float = 1 / 3,
+    start: float = 0.33,
     track: Track = silent,
 ) -> Simulation:
     """In each fold, a model starts from the share `start` of the documents and buys labels from

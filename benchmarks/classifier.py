@@ -1,7 +1,8 @@
 """Scores and speed of the presets: `python benchmarks/classifier.py DATA WORK PART...`.
 
 DATA holds the corpora (see docs/benchmarks.md). WORK keeps the runs, so that the script can be
-stopped and started again. The parts are fast, full, costa, discogem, soft, top_k and speed.
+stopped and started again. The parts are fast, full, large, costa, discogem, soft, top_k
+and speed.
 """
 
 import random
@@ -17,7 +18,7 @@ import augment
 from augment import runs
 from discourse.formats import table
 from discourse.formats.discogem import shares
-from model import baselines, folds, metrics
+from model import baselines, folds, metrics, verbaliser
 from model.classifier import Classifier
 from model.comparison import Spread
 from model.encoder import Encoder
@@ -25,10 +26,11 @@ from model.finetune import finetune
 from model.training import Trainer, targets_for
 
 
-def score(space, corpus, preset, seeds, tests, **changes):
+def score(space, corpus, preset, seeds, tests, title=None, **changes):
+    title = title or preset
     results = {test: [] for test in tests}
     for seed in range(seeds):
-        name = f"{preset}-seed{seed}"
+        name = f"{title}-seed{seed}"
         if name not in space.runs.names():
             start = time.perf_counter()
             settings = augment.configure(preset, {"seed": seed, **changes})
@@ -41,7 +43,7 @@ def score(space, corpus, preset, seeds, tests, **changes):
             results[test].append(augment.evaluate(space, name, test))
     for test, evaluations in results.items():
         for level in ("level1", "level2", "level3"):
-            line(f"{preset} on {test}, {level}", [getattr(e, level) for e in evaluations])
+            line(f"{title} on {test}, {level}", [getattr(e, level) for e in evaluations])
         for name, scores in evaluations[0].baselines.items():
             line(f"{name} on {test}, level2", [scores["level2"]])
 
@@ -61,8 +63,14 @@ def full():
 
 
 def costa():
-    """Shortened from ten epochs."""
-    score(gdtb(), "gdtb", "costa-single", 1, ["gdtb", "ted-mdb"], epochs=2)
+    """Shortened from ten epochs in fp32."""
+    score(gdtb(), "gdtb", "costa-single", 1, ["gdtb", "ted-mdb"], epochs=4, precision="auto")
+
+
+def large():
+    score(
+        gdtb(), "gdtb", "fast", 1, ["gdtb", "ted-mdb"], "large", encoder="FacebookAI/roberta-large"
+    )
 
 
 def discogem():
@@ -107,16 +115,23 @@ def speed(sample=160):
     longest = max(train, key=lambda relation: len(relation.arg1 + relation.arg2))
     pairs = [longest, *random.Random(0).sample(train, sample - 1)]
     seconds = {}
-    for name, settings in (("full", ours), ("the paper's way", papers)):
+    ways = {
+        "the paper's way": papers,
+        "full": ours,
+        "full in fp32": replace(ours, precision="fp32"),
+    }
+    for name, settings in ways.items():
         model = Classifier.untrained(Encoder(settings), settings)
         rows = [model.encoder.tokenise(pair) for pair in pairs]
         model.encoder.network.train()  # Loads the weights, which is not what is being timed.
+        if settings.verbalise:
+            verbaliser.prime(model.head, model.encoder, pairs)
         start = time.perf_counter()
         finetune(model, rows, targets_for(pairs, settings), dev_score=lambda: 0.0)
         seconds[name] = time.perf_counter() - start
-        print(f"{name}: {seconds[name]:.1f} s for {sample} pairs", flush=True)
-    print(f"full is {max(seconds.values()) / seconds['full']:.1f} times as fast")
+        ratio = seconds["the paper's way"] / seconds[name]
+        print(f"{name}: {seconds[name]:.1f} s for {sample} pairs, {ratio:.1f} times as fast")
 
 
 if __name__ == "__main__":
-    run(fast, full, costa, discogem, soft, top_k, speed)
+    run(fast, full, large, costa, discogem, soft, top_k, speed)

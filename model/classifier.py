@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Self
 
 import msgspec
+import numpy as np
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_model, save_model
 from torch import Tensor
 
@@ -19,6 +21,9 @@ from model.encoder import Encoder
 from model.heads import HEADS, Head, VerbalHead
 from model.hierarchy import LEVELS, ByLevel
 from model.settings import Settings
+
+CHUNK = 10_000
+"""How many pairs' vectors are in memory at once."""
 
 
 @dataclass
@@ -37,11 +42,15 @@ class Classifier:
         folder = Path(folder)
         if not (folder / "settings.json").is_file():
             raise UserError(f"{folder} is not a run: it has no settings.json.")
-        settings = msgspec.json.decode((folder / "settings.json").read_bytes(), type=Settings)
         tuned = folder / "encoder"
-        encoder = Encoder(settings, str(tuned) if tuned.is_dir() else None)
-        classifier = cls.untrained(encoder, settings)
-        load_model(classifier.head, folder / "head.safetensors")
+        try:
+            settings = msgspec.json.decode((folder / "settings.json").read_bytes(), type=Settings)
+            encoder = Encoder(settings, str(tuned) if tuned.is_dir() else None)
+            classifier = cls.untrained(encoder, settings)
+            load_model(classifier.head, folder / "head.safetensors")
+        except (msgspec.DecodeError, SafetensorError, RuntimeError) as error:
+            cause = str(error).splitlines()[0]
+            raise UserError(f"{folder} is damaged ({cause}). Delete it and train anew.") from None
         return classifier
 
     def save(self, folder: Path) -> None:
@@ -77,7 +86,11 @@ class Classifier:
     def probabilities(
         self, relations: Sequence[Relation], cache: Path | None = None, track: Track = silent
     ) -> ByLevel:
-        return self.classify(self.encoder.vectors(relations, cache, track))
+        chunks = [
+            self.classify(self.encoder.vectors(relations[start : start + CHUNK], cache, track))
+            for start in range(0, max(1, len(relations)), CHUNK)
+        ]
+        return {level: np.vstack([chunk[level] for chunk in chunks]) for level in LEVELS}
 
     @torch.no_grad()
     def classify(self, vectors: Tensor) -> ByLevel:

@@ -37,7 +37,10 @@ class Encoder:
             self.layers = [max(1, round(share * self.depth)) for share in settings.layers]
             top = self.depth if settings.verbalise else max(self.layers)
             if top > self.config.num_hidden_layers:
-                raise UserError(f"{self.source} was saved without layer {top}.")
+                raise UserError(
+                    f"{self.source} was saved without layer {top}. Use the `layers` and "
+                    "`verbalise` settings of its run."
+                )
             # Layers above the last one that is read are never run.
             self.config.update({"num_hidden_layers": top, "full_depth": self.depth})
         blocks = len(self.layers) + AROUND * bool(settings.around) if self.layers else 1

@@ -46,7 +46,7 @@ def learning(curves: Sequence[Curve]) -> str:
             ends = zip(*((curve.examples, 100 * curve.f1[-1]) for curve in group), strict=True)
             axes.scatter(*ends, color=colour, marker=marker, label=diagnosis, zorder=3)
     sizes = np.array([curve.examples for curve in curves])
-    axes.set(xlim=(0.8 * sizes.min(), 2.8 * sizes.max()), ylim=(-6, 104))
+    axes.set(xlim=(0.9 * SHARES[0] * sizes.min(), 2.8 * sizes.max()), ylim=(-6, 104))
     axes.legend(frameon=False, loc="upper left")
     name_points(axes, [(senses.short(c.sense), c.examples, 100 * c.f1[-1]) for c in curves])
     return _address(figure)

@@ -253,7 +253,7 @@ def test_the_language_model_knows_a_sense_before_it_is_trained():
     settings = configure("full")
     model = Classifier.untrained(Encoder(settings), settings)
     verbaliser.prime(model.head, model.encoder, TRAIN[:30])
-    pair = Relation(arg1="I stayed at home", arg2="it was raining.")
+    pair = Relation(arg1="The match was called off", arg2="the pitch was flooded.")
     word = model.encoder.vectors([pair])[:, model.encoder.width :]
     assert settings.labels.level2[model.head.verbal(word).argmax()] == CAUSE
     assert set(verbaliser.WORDS) >= {senses.short(s) for s in senses.LABEL_SETS["cai"].level2}
@@ -270,3 +270,41 @@ def test_the_fit_has_converged(monkeypatch):
         probe.fit(head := TreeHead(settings, 60), vectors, targets)
         found.append(head.probabilities(vectors)[2].detach())
     np.testing.assert_allclose(*found, atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("family", "shape"),
+    [
+        ("bert", {"intermediate_size": 32}),
+        ("distilbert", {"hidden_dim": 32}),
+        ("albert", {"intermediate_size": 32, "embedding_size": 8}),
+    ],
+)
+def test_full_trains_and_reloads_other_families_of_encoder(family, shape, tiny, tmp_path):
+    from transformers import AutoConfig, AutoModelForMaskedLM, AutoTokenizer
+
+    tokeniser = AutoTokenizer.from_pretrained(tiny)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, **shape}
+    config = AutoConfig.for_model(family, vocab_size=len(tokeniser), **sizes)
+    for part in (tokeniser, AutoModelForMaskedLM.from_config(config)):
+        part.save_pretrained(tmp_path / family)
+    model = Trainer().train(small("full", str(tmp_path / family), learning_rate=1e-3), TRAIN)
+    model.save(tmp_path / "run")
+    again = Classifier.load(tmp_path / "run").probabilities(TEST)[3]
+    np.testing.assert_allclose(again, model.probabilities(TEST)[3], atol=1e-6)
+
+
+def test_pairs_are_predicted_in_chunks_and_in_order(tiny, monkeypatch):
+    model = Trainer().train(small("fast", tiny, precision="fp32"), TRAIN)
+    whole = model.probabilities(TEST)[3]
+    monkeypatch.setattr("model.classifier.CHUNK", 7)
+    np.testing.assert_allclose(model.probabilities(TEST)[3], whole, atol=1e-3)
+    assert model.predict([]) == []
+
+
+@pytest.mark.parametrize("file", ["settings.json", "head.safetensors"])
+def test_a_damaged_run_is_explained(file, tiny, tmp_path):
+    Trainer().train(small("fast", tiny), TRAIN).save(tmp_path)
+    (tmp_path / file).write_text("{")
+    with pytest.raises(UserError, match="is damaged"):
+        Classifier.load(tmp_path)
