@@ -64,7 +64,7 @@ def full():
 
 def costa():
     """Shortened from ten epochs in fp32."""
-    score(gdtb(), "gdtb", "costa-single", 1, ["gdtb", "ted-mdb"], epochs=4, precision="auto")
+    score(gdtb(), "gdtb", "costa-single", 1, ["gdtb", "ted-mdb"], epochs=3, precision="auto")
 
 
 def large():

@@ -253,9 +253,14 @@ def test_the_language_model_knows_a_sense_before_it_is_trained():
     settings = configure("full")
     model = Classifier.untrained(Encoder(settings), settings)
     verbaliser.prime(model.head, model.encoder, TRAIN[:30])
-    pair = Relation(arg1="The match was called off", arg2="the pitch was flooded.")
-    word = model.encoder.vectors([pair])[:, model.encoder.width :]
-    assert settings.labels.level2[model.head.verbal(word).argmax()] == CAUSE
+    examples = {
+        "Comparison.Concession": ("The match was called off,", "the fans came anyway."),
+        "Contingency.Purpose": ("She saved for a year", "buy a boat."),
+        MANNER: ("He opened the door", "turning the key."),
+    }
+    pairs = [Relation(arg1=arg1, arg2=arg2) for arg1, arg2 in examples.values()]
+    logits = model.head.verbal(model.encoder.vectors(pairs)[:, model.encoder.width :])
+    assert [settings.labels.level2[column] for column in logits.argmax(1)] == list(examples)
     assert set(verbaliser.WORDS) >= {senses.short(s) for s in senses.LABEL_SETS["cai"].level2}
 
 
