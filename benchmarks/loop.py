@@ -21,6 +21,7 @@ from annotator.tables import Pair, Stream
 from augment import corpora, experiments, mining, plots, runs, service, simulation
 from augment.commands.retrain import show as show_round
 from augment.commands.simulate import show as show_simulation
+from discourse.senses import roll_up
 from model import ranking
 from model.comparison import Arm, Spread, compare
 from model.training import Trainer
@@ -76,23 +77,31 @@ def simulate():
 
 
 def shift():
-    """Do GDTB's stripped pairs move more where the connective is not one that writers omit?"""
+    """How well the score picks out GDTB's stripped pairs that should be doubted."""
     space = gdtb()
     settings = experiments.quick_settings(space)
     data = runs.gather(space, ["gdtb"], settings)
-    pairs, _ = simulation.stripped(space, "gdtb", {r.document for r in data.train}, settings)
+    pairs, gold = simulation.stripped(space, "gdtb", {r.document for r in data.train}, settings)
     model = Trainer(space.cache).train(settings, data.train, data.dev)
     vectors, have = model.encoder.vectors(pairs, space.cache), corpora.training_counts(space)
     predicted = model.classify(vectors)[2]
     _, moved = ranking.rank(pairs, predicted, vectors.numpy(), settings.labels, have, [], horizon=0)
+
+    def auc(doubtful, groups):
+        doubtful, groups, found = np.array(doubtful), np.array(groups), []
+        for rows in (groups == group for group in np.unique(groups)):
+            if weight := min(doubtful[rows].sum(), (~doubtful[rows]).sum()):
+                found.append((roc_auc_score(doubtful[rows], moved[rows]), weight))
+        scores, weights = zip(*found, strict=True)
+        return f"AUC {np.average(scores, weights=weights):.2f}"
+
     entries = mining.connectives(space).entries
-    classes = np.array([entries[pair.connective].omissibility for pair in pairs])
-    for kind in np.unique(classes):
-        print(f"{kind}: {(classes == kind).sum()} pairs, mean {moved[classes == kind].mean():.2f}")
-    ends = np.isin(classes, ["freely omissible", "not omissible"])
-    print(
-        f"AUC between the ends: {roc_auc_score(classes[ends] == 'not omissible', moved[ends]):.2f}"
-    )
+    kept = [entries[pair.connective].omissibility != "freely omissible" for pair in pairs]
+    wrong = [p.main_sense not in roll_up(g.senses, 2) for p, g in zip(pairs, gold, strict=True)]
+    print(len(pairs), "pairs")
+    print("not the connective's usual sense:", auc(wrong, [pair.connective for pair in pairs]))
+    print("not freely omissible, within a sense:", auc(kept, [pair.main_sense for pair in pairs]))
+    print("not freely omissible, across senses:", auc(kept, [0] * len(pairs)))
 
 
 def speed(new_labels=200):
