@@ -89,7 +89,7 @@ def test_cues_in_words(arg1, arg2, expected):
 def test_cues_in_the_parse():
     parser = cues.load_parser(os.environ["TEST_SPACY_MODEL"])
     assert found("The cooks left early.", "They had a train.", parser) == {"same subject"}
-    assert found("Ann baked bread.", "The boys picked pears.", parser) == {"similar syntax"}
+    assert found("She wrote a letter.", "The boys picked pears.", parser) == {"similar syntax"}
     assert found("The cook left early.", "We had a train.", parser) == set()
 
 
