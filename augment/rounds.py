@@ -102,10 +102,11 @@ def retrain(
     added = data.train[len(base.train) :]
     if not added:
         raise UserError("There are no pairs to add. Queue some with `augment extract`.")
-    pool = hierarchy.in_label_set((p for p in mined if p not in base.guard), settings.labels)
+    spare = [] if weak else [pair for pair in mined if pair not in base.guard]
+    pool = hierarchy.in_label_set(spare, settings.labels)
 
     trainer = Trainer(workspace.cache, track)
-    trial = Trial(trainer, settings, seeds, added, None if weak or len(pool) < len(added) else pool)
+    trial = Trial(trainer, settings, seeds, added, None if len(pool) < len(added) else pool)
     if by:
         for fold in track(list(cross_validation(workspace, [corpus], settings, by)), "Folds"):
             trial.run(fold)

@@ -116,17 +116,16 @@ class _Team:
         share: float,
         rng: random.Random,
     ) -> "_Team":
-        documents = sorted({relation.document for relation in encoded[train]})
-        held = set(rng.sample(documents, max(1, round(share * len(documents)))))
-        start = [row for row in train if unlabelled[row].document in held]
+        start = encoded.some_documents(train, share, rng)
         have = Counter(relation.main_sense for relation in encoded[start])
         want = quotas.wanted(have, encoded.settings.labels, workspace.config.quota)
         natural = sorted(set(train) - set(start))
+        documents = {relation.document for relation in encoded[natural]}
         stripped = [
             row
             for row, pair in enumerate(unlabelled)
             if pair.stripped and want.get(pair.main_sense)
-            if pair.document in documents and pair.document not in held
+            if pair.document in documents
         ]
         rng.shuffle(natural)
         rng.shuffle(stripped)

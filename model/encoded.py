@@ -1,5 +1,6 @@
 """Relations that are encoded once, for experiments that fit hundreds of heads on parts of them."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -24,6 +25,12 @@ class Encoded:
 
     def __getitem__(self, rows: Sequence[int]) -> list[Relation]:
         return [self.relations[row] for row in rows]
+
+    def some_documents(self, rows: list[int], share: float, rng: random.Random) -> list[int]:
+        """The rows of a random `share` of the documents that `rows` come from."""
+        documents = sorted({relation.document for relation in self[rows]})
+        kept = set(rng.sample(documents, max(1, round(share * len(documents)))))
+        return [row for row in rows if self.relations[row].document in kept]
 
     def fit(self, rows: list[int]) -> TreeHead:
         head = TreeHead(self.settings, self.vectors.shape[1])

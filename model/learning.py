@@ -10,6 +10,7 @@ from discourse.progress import Track, silent
 from model import hierarchy
 from model.comparison import Arm
 from model.encoded import Encoded
+from model.hierarchy import Matrix
 
 SHARES = (0.25, 0.5, 1.0)
 DRAWS = 3
@@ -46,25 +47,19 @@ def curves(
     """`folds` are the rows to train on and to score, and score each relation once."""
     labels, f1 = encoded.settings.labels, []
     tested = encoded[[row for _, test in folds for row in test]]
+
+    def predicted(share: float, seed: int) -> Matrix:
+        parts = []
+        for train, test in folds:
+            head = encoded.fit(encoded.some_documents(train, share, random.Random(seed)))
+            parts.append(encoded.level2(head, test))
+        return np.vstack(parts)
+
     for share in track(SHARES, "Learning curves"):
-        draws = [
-            np.vstack(
-                [
-                    encoded.level2(encoded.fit(_some(encoded, train, share, seed)), test)
-                    for train, test in folds
-                ]
-            )
-            for seed in range(DRAWS if share < 1 else 1)
-        ]
+        draws = [predicted(share, seed) for seed in range(DRAWS if share < 1 else 1)]
         f1.append(np.nan_to_num(Arm.of(tested, draws, labels).totals("f1")).mean(0))
     examples = (hierarchy.targets(tested, labels)[2] > 0).sum(0).tolist()
     return [
         Curve(sense, count, scores.tolist() if count else [])
         for sense, count, scores in zip(labels.level2, examples, np.array(f1).T, strict=True)
     ]
-
-
-def _some(encoded: Encoded, rows: list[int], share: float, seed: int) -> list[int]:
-    documents = sorted({relation.document for relation in encoded[rows]})
-    kept = set(random.Random(seed).sample(documents, max(1, round(share * len(documents)))))
-    return [row for row in rows if encoded.relations[row].document in kept]
