@@ -16,14 +16,25 @@ from msgspec.structs import replace
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from annotator import keys, labels, people, queue
-from annotator.database import Database
-from annotator.settings import Rules
-from annotator.tables import REAL, SKIP, WITHDRAWN, Assignment, Fact, Label, Pair, Stream
-from discourse import senses
-from discourse.errors import UserError
-from discourse.progress import Track, silent
-from discourse.relation import digest
+from augment.annotator.answers import keys, labels
+from augment.annotator.queue import leases
+from augment.annotator.settings import Rules
+from augment.annotator.store import people
+from augment.annotator.store.database import Database
+from augment.annotator.store.tables import (
+    REAL,
+    SKIP,
+    WITHDRAWN,
+    Assignment,
+    Fact,
+    Label,
+    Pair,
+    Stream,
+)
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.progress import Track, silent
+from augment.discourse.relation import digest
 
 ORIGIN = "labelstudio"
 BATCH = 500
@@ -123,7 +134,7 @@ def _reconcile(
         user = people.named(session, name) or people.add(session, name)
         old = standing.pop(user.id, None)
         if not (old and old.label and old.label.token.startswith(f"{answer.token}/")):
-            _record(session, queue.assign(session, pair, user), answer, rules)
+            _record(session, leases.assign(session, pair, user), answer, rules)
             yield "changed" if old else "new"
     for assignment in standing.values():
         _record(
@@ -155,7 +166,7 @@ def _answer(annotation: dict[str, Any], pair: Pair) -> labels.Answer | None:
 def _task(pair: Pair, rules: Rules) -> dict[str, str]:
     relation = pair.relation
     hint = relation.connective + " (the model's guess: the text had none)" * relation.suggested
-    if not queue.is_hinted(pair, rules):
+    if not leases.is_hinted(pair, rules):
         hint = "(no hint for this pair)"
     return {"key": pair.key, "arg1": relation.arg1, "hint": hint, "arg2": relation.arg2}
 

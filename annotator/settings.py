@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from discourse.senses import LABEL_SETS, LabelSet
+from augment.discourse.senses import LABEL_SETS, LabelSet
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 

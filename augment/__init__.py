@@ -7,22 +7,22 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "Classifier": "model.classifier",
-    "Relation": "discourse.relation",
-    "UserError": "discourse.errors",
-    "Workspace": "augment.workspace",
-    "configure": "model.settings",
-    "create_app": "augment.service",
-    "curate": "augment.datasets",
-    "enqueue": "augment.queueing",
-    "evaluate": "augment.runs",
-    "import_corpus": "augment.corpora",
-    "mine": "augment.mining",
-    "rank": "augment.current",
-    "report": "augment.reporting",
-    "retrain": "augment.rounds",
-    "simulate": "augment.simulation",
-    "train": "augment.runs",
+    "Classifier": "augment.model.classifier",
+    "Relation": "augment.discourse.relation",
+    "UserError": "augment.discourse.errors",
+    "Workspace": "augment.workspace.folder",
+    "configure": "augment.model.settings",
+    "create_app": "augment.server",
+    "curate": "augment.retraining.datasets",
+    "enqueue": "augment.selection.admission",
+    "evaluate": "augment.retraining.runs",
+    "import_corpus": "augment.corpus.corpora",
+    "mine": "augment.selection.mining",
+    "rank": "augment.selection.ordering",
+    "report": "augment.reporting.page",
+    "retrain": "augment.retraining.rounds",
+    "simulate": "augment.experiments.simulation",
+    "train": "augment.retraining.runs",
 }
 __all__ = list(_HOMES)
 

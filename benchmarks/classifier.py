@@ -15,15 +15,16 @@ import pandas as pd
 from setting import DATA, gdtb, run, workspace
 
 import augment
-from augment import runs
-from discourse.formats import table
-from discourse.formats.discogem import shares
-from model import baselines, folds, metrics, verbaliser
-from model.classifier import Classifier
-from model.comparison import Spread
-from model.encoder import Encoder
-from model.finetune import finetune
-from model.training import Trainer, targets_for
+from augment.discourse.formats import table
+from augment.discourse.formats.discogem import shares
+from augment.model.classifier import Classifier
+from augment.model.encoding.encoder import Encoder
+from augment.model.evaluation import baselines, folds, metrics
+from augment.model.evaluation.comparison import Spread
+from augment.model.training import verbaliser
+from augment.model.training.finetune import finetune
+from augment.model.training.trainer import Trainer, targets_for
+from augment.retraining import runs
 
 
 def score(space, corpus, preset, seeds, tests, title=None, **changes):

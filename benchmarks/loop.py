@@ -16,20 +16,26 @@ from sklearn.metrics import roc_auc_score
 from sqlalchemy import select
 
 import augment
-from annotator import intake, labels, people, queue
-from annotator.tables import Pair, Stream
-from augment import corpora, experiments, mining, plots, runs, service, simulation
-from augment.commands.retrain import show as show_round
-from augment.commands.simulate import show as show_simulation
-from discourse.senses import roll_up
-from model import ranking
-from model.comparison import Arm, Spread, compare
-from model.training import Trainer
+from augment.annotator.answers import labels
+from augment.annotator.queue import intake, leases
+from augment.annotator.store import people
+from augment.annotator.store.tables import Pair, Stream
+from augment.cli.commands.retrain import show as show_round
+from augment.cli.commands.simulate import show as show_simulation
+from augment.corpus import corpora
+from augment.discourse.senses import roll_up
+from augment.experiments import grids, simulation
+from augment.model import ranking
+from augment.model.evaluation.comparison import Arm, Spread, compare
+from augment.model.training.trainer import Trainer
+from augment.reporting import plots
+from augment.retraining import runs
+from augment.selection import mining, quotas
 
 
 def queued():
     space = gdtb()
-    with service.reading(space) as session:
+    with space.reading() as session:
         empty = not intake.keys(session)
     if empty:
         augment.enqueue(space, augment.mine(space, "ted", [DATA / "ted" / "transcripts.csv"]))
@@ -46,7 +52,7 @@ def weak():
 def weak_full(seeds=3):
     """Shortened from `retrain --preset full --weak`: no control, and the baselines are reused."""
     space = queued()
-    with service.reading(space) as session:
+    with space.reading() as session:
         pairs = [pair.relation for pair in session.scalars(select(Pair).order_by(Pair.key))]
     for seed in range(seeds):
         if (name := f"full-weak-seed{seed}") not in space.runs.names():
@@ -79,7 +85,7 @@ def simulate():
 def shift():
     """How well the score picks out GDTB's stripped pairs that should be doubted."""
     space = gdtb()
-    settings = experiments.quick_settings(space)
+    settings = grids.quick_settings(space)
     data = runs.gather(space, ["gdtb"], settings)
     pairs, gold = simulation.stripped(space, "gdtb", {r.document for r in data.train}, settings)
     model = Trainer(space.cache).train(settings, data.train, data.dev)
@@ -109,8 +115,8 @@ def speed(new_labels=200):
     augment.rank(queued(), "fast-seed0")
     copy = shutil.copytree(gdtb().path, WORK / "timed", ignore=shutil.ignore_patterns("full-*"))
     space = augment.Workspace(copy)
-    rules = service.rules(space)
-    with service.writing(space) as session:
+    rules = quotas.rules(space)
+    with space.writing() as session:
         first = select(Pair).filter_by(stream=Stream.RANKED).order_by(Pair.position)
         pairs = session.scalars(first.limit(new_labels)).all()
         for user in (people.add(session, f"simulated-{n}") for n in (1, 2)):
@@ -119,7 +125,7 @@ def speed(new_labels=200):
                     token=f"{user.name}/{pair.key}", pair=pair.key, choice=pair.sense
                 )
                 labels.record(
-                    session, queue.assign(session, pair, user), answer, rules, "simulated"
+                    session, leases.assign(session, pair, user), answer, rules, "simulated"
                 )
     for command in ("train", "retrain"):
         start = time.perf_counter()

@@ -14,11 +14,13 @@ from pathlib import Path
 from nltk.tokenize import PunktSentenceTokenizer, TreebankWordTokenizer
 
 import augment
-from augment import leakage as guard
-from discourse import splits
-from discourse.formats import pdtb, table
-from discourse.relation import Relation
-from extraction import documents, lexicon, scoring, sentences
+from augment.discourse import splits
+from augment.discourse.formats import pdtb, table
+from augment.discourse.relation import Relation
+from augment.extraction.connectives import lexicon
+from augment.extraction.explicit import matching
+from augment.extraction.transcripts import documents, sentences
+from augment.selection import leakage as guard
 
 DATA = Path(sys.argv[1])
 TED = DATA / "ted" / "transcripts.csv"
@@ -73,7 +75,7 @@ def accuracy():
             "opening and comma": [p for n, t in texts.items() for p in by_rules(n, t, False)],
             "anywhere": [p for n, t in texts.items() for p in by_rules(n, t, True)],
         }.items():
-            match = scoring.score(mined, gold, SCORED)
+            match = matching.score(mined, gold, SCORED)
             scores = f"precision {match.precision:.3f}, recall {match.recall:.3f}"
             print(f"{title}, {method}: {scores}, {match}")
 

@@ -1,4 +1,4 @@
-"""Load, crash and latency of the server: `python benchmarks/service.py PART...`.
+"""Load, crash and latency of the server: `python benchmarks/store.py PART...`.
 
 Run it under `.ci/with-services`, which provides PostgreSQL and Label Studio. The parts are load,
 latency and studio. Every annotator is simulated, and every request goes to loopback.
@@ -27,12 +27,15 @@ import sqlalchemy as sa
 from flask.sessions import SecureCookieSessionInterface
 from itsdangerous import URLSafeTimedSerializer
 
-from annotator import intake, labelstudio, people
-from annotator.tables import Assignment, Label, Pair
-from annotator.web.accounts import Visitor
-from augment import service
+from augment import server
+from augment.annotator import labelstudio
+from augment.annotator.queue import intake
+from augment.annotator.store import people
+from augment.annotator.store.tables import Assignment, Label, Pair
+from augment.annotator.web.accounts import Visitor
+from augment.discourse.relation import Relation
+from augment.selection import quotas
 from augment.workspace import Workspace
-from discourse.relation import Relation
 
 TEXT = "A sentence of about the length that mined arguments have, give or take a few words."
 
@@ -58,7 +61,7 @@ def project(pairs, database="sqlite"):
             )
             for i in range(pairs)
         )
-        with service.writing(workspace) as session:
+        with workspace.writing() as session:
             intake.enqueue(session, entries, workspace.config.annotation)
         yield workspace
 
@@ -106,10 +109,10 @@ class Client:
 
 def annotators(workspace, ports, count):
     """Signed-in clients. Their cookies are made here: hashing passwords is beside the point."""
-    app = service.create_app(workspace.path)
+    app = server.create_app(workspace.path)
     cookies = SecureCookieSessionInterface().get_signing_serializer(app)
     token = URLSafeTimedSerializer(app.secret_key, salt="wtf-csrf-token").dumps("token")
-    with service.writing(workspace) as session:
+    with workspace.writing() as session:
         users = [people.add(session, f"simulated-{uuid.uuid4().hex}") for _ in range(count)]
     signed = (
         cookies.dumps({"_user_id": Visitor(u).get_id(), "csrf_token": "token"}) for u in users
@@ -154,7 +157,7 @@ def load():
                     stop.set()
                 acknowledged = {token for future in work for token in future.result()}
                 seconds = time.perf_counter() - start
-                with service.reading(workspace) as session:
+                with workspace.reading() as session:
                     stored = set(session.scalars(sa.select(Label.token))) - before
                     both = Counter(session.execute(sa.select(Label.pair_id, Label.user_id)).all())
                 before |= stored
@@ -189,7 +192,7 @@ def latency():
 def label_everything(workspace):
     """Two labels on every pair that has none, written straight into the tables."""
     senses = workspace.label_set.level2
-    with service.writing(workspace) as session:
+    with workspace.writing() as session:
         users = [people.add(session, f"simulated-{n}").id for n in range(10)]
         free = session.execute(sa.select(Pair.id, Pair.sense).filter_by(taken=0)).all()
         labels, seats, pairs = [], [], []
@@ -221,8 +224,8 @@ def studio(rounds=200):
         ours = median(label(annotators(workspace, [server.port], 1)[0], rounds).values())
         print(f"ours: {1000 * ours:.1f} ms in {megabytes(server.process.pid)} MB")
     with project(2000) as workspace:
-        database = service.Database(workspace.database_url)
-        number = labelstudio.push(database, service.rules(workspace), "Benchmark")["project"]
+        database = workspace.database()
+        number = labelstudio.push(database, quotas.rules(workspace), "Benchmark")["project"]
     client = Client(int(re.search(r"\d+$", url)[0]), {"Authorization": f"Token {key}"})
     value = {
         "from_name": "choice",

@@ -14,11 +14,13 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from annotator import labels, people, queue
-from annotator.tables import Pair
-from augment import service
+from augment.annotator.answers import labels
+from augment.annotator.queue import leases
+from augment.annotator.store import people
+from augment.annotator.store.tables import Pair
+from augment.discourse import senses
+from augment.selection import quotas
 from augment.workspace import Workspace
-from discourse import senses
 
 SAMPLE = Path(__file__).parent
 AUGMENT = Path(sys.executable).with_name("augment")
@@ -61,8 +63,8 @@ def main(data: Path | None) -> None:
 
 
 def simulate(workspace: Workspace, replay: bool) -> None:
-    rules, rng = service.rules(workspace), random.Random(0)
-    with service.writing(workspace) as session:
+    rules, rng = quotas.rules(workspace), random.Random(0)
+    with workspace.writing() as session:
         pairs = session.scalars(select(Pair).order_by(Pair.key)).all()
         known = {
             pair: pair.relation.provenance.get("corpus_senses") if replay else pair.relation.senses
@@ -76,7 +78,7 @@ def simulate(workspace: Workspace, replay: bool) -> None:
                     choice = rng.choice(rules.labels.level2) if rng.random() < SLIPS else right
                     answer = labels.Answer(token=f"{name}/{pair.key}", pair=pair.key, choice=choice)
                     labels.record(
-                        session, queue.assign(session, pair, user), answer, rules, "simulated"
+                        session, leases.assign(session, pair, user), answer, rules, "simulated"
                     )
 
 

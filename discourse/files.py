@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from discourse.errors import UserError
+from augment.discourse.errors import UserError
 
 MAX_FILE = 1_000_000_000
 """Bytes, for a file that is read whole."""

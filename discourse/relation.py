@@ -1,11 +1,12 @@
 """The record that every stage hands to the next."""
 
 import hashlib
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
-from discourse.senses import Distribution, roll_up, top
+from augment.discourse.provenance import OpenProvenance
+from augment.discourse.senses import Distribution, roll_up, top
 
 Span = tuple[int, int]
 Split = Literal["train", "dev", "test"]
@@ -43,8 +44,7 @@ class Relation(msgspec.Struct, frozen=True, kw_only=True):
     """The text around the arguments, for annotators."""
     confidence: float | None = None
     """The miner's estimate that this is a relation with the right arguments."""
-    provenance: dict[str, Any] = {}
-    """How the label came about."""
+    provenance: OpenProvenance = {}
 
     @property
     def in_reading_order(self) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from importlib.resources import files
 
 import msgspec
 
-from discourse.errors import unknown
+from augment.discourse.errors import unknown
 
 Distribution = dict[str, float]
 
@@ -26,7 +26,7 @@ class Guide(msgspec.Struct, frozen=True):
 
 
 LEVEL2 = msgspec.convert(
-    tomllib.loads(files("discourse").joinpath("senses.toml").read_text("utf-8")), dict[str, Guide]
+    tomllib.loads(files(__package__).joinpath("senses.toml").read_text("utf-8")), dict[str, Guide]
 )
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from discourse.errors import UserError
-from discourse.files import read_text
-from discourse.formats import table
-from discourse.relation import Split, digest, split_named
+from augment.discourse.errors import UserError
+from augment.discourse.files import read_text
+from augment.discourse.formats import table
+from augment.discourse.relation import Split, digest, split_named
 
 Splitter = Callable[[str], Split | None]
 """From the name of a document or a relation to its split, if it has one."""

@@ -6,13 +6,15 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from discourse.relation import Relation, digest
-from discourse.text import cut
-from extraction import grammar, screening, sentences, stripping
-from extraction.arguments import Sentence
-from extraction.documents import Document
-from extraction.lexicon import Lexicon
-from extraction.miner import pair_id
+from augment.discourse.relation import Relation, digest
+from augment.discourse.text import cut
+from augment.extraction import grammar
+from augment.extraction.connectives.lexicon import Lexicon
+from augment.extraction.explicit import screening, stripping
+from augment.extraction.explicit.arguments import Sentence
+from augment.extraction.explicit.miner import pair_id
+from augment.extraction.transcripts import sentences
+from augment.extraction.transcripts.documents import Document
 
 
 def sample(

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from annotator.tables import Base
+from augment.annotator.store.tables import Base
 
 context.configure(
     connection=context.config.attributes["connection"],

@@ -13,14 +13,14 @@ from safetensors import SafetensorError
 from safetensors.torch import load_model, save_model
 from torch import Tensor
 
-from discourse.errors import UserError
-from discourse.progress import Track, silent
-from discourse.relation import Relation
-from discourse.senses import Distribution
-from model.encoder import Encoder
-from model.heads import HEADS, Head, VerbalHead
-from model.hierarchy import LEVELS, ByLevel
-from model.settings import Settings
+from augment.discourse.errors import UserError
+from augment.discourse.progress import Track, silent
+from augment.discourse.relation import Relation
+from augment.discourse.senses import Distribution
+from augment.model.encoding.encoder import Encoder
+from augment.model.heads import HEADS, Head, VerbalHead
+from augment.model.hierarchy import LEVELS, ByLevel
+from augment.model.settings import Settings
 
 CHUNK = 10_000
 """How many pairs' vectors are in memory at once."""

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from discourse import senses
-from model.hierarchy import LEVELS, membership
-from model.settings import Settings
+from augment.discourse import senses
+from augment.model.hierarchy import LEVELS, membership
+from augment.model.settings import Settings
 
 IMPOSSIBLE = -1e4
 """A logit whose probability is zero, and which a zero target can still be multiplied by."""

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from discourse import senses
-from discourse.relation import Relation
-from discourse.senses import LabelSet
+from augment.discourse import senses
+from augment.discourse.relation import Relation
+from augment.discourse.senses import LabelSet
 
 LEVELS = (1, 2, 3)
 Matrix = NDArray[np.floating]

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.spatial.distance import jensenshannon
 from sklearn.preprocessing import normalize
 
-from discourse.relation import Relation
-from discourse.senses import LabelSet
-from model import hierarchy
-from model.hierarchy import Matrix
+from augment.discourse.relation import Relation
+from augment.discourse.senses import LabelSet
+from augment.model import hierarchy
+from augment.model.hierarchy import Matrix
 
 SMOOTHING = 5
 """Added to every count, so that a sense with one example does not outweigh all the others."""

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from discourse import senses
-from discourse.errors import UserError, unknown
+from augment.discourse import senses
+from augment.discourse.errors import UserError, unknown
 
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]

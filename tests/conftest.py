@@ -11,7 +11,7 @@ import pytest
 import sqlalchemy as sa
 from hypothesis import settings
 
-from augment.cli import main
+from augment.cli.app import main
 from augment.workspace import Workspace
 
 DEMO = Path(__file__).parents[1] / "demo"
@@ -22,20 +22,34 @@ settings.load_profile("seeded")
 
 
 @dataclass
-class Outcome:
-    code: int
+class Output:
     out: str
     err: str
 
     @property
     def json(self):
-        assert self.code == 0, self.err
         return json.loads(self.out)
 
-    @property
-    def error(self):
-        assert (self.code, self.out) == (1, "")
-        return self.err
+
+@dataclass
+class CommandLine:
+    """Runs `augment ARGUMENTS` on a workspace. An exit code that was not asked for fails."""
+
+    workspace: Workspace
+    capsys: pytest.CaptureFixture
+
+    def __call__(self, *arguments, code=0):
+        with pytest.raises(SystemExit) as stop:
+            main(["-w", str(self.workspace.path), *map(str, arguments)])
+        output = Output(*self.capsys.readouterr())
+        assert stop.value.code == code, (arguments, output.err)
+        return output
+
+    def error(self, *arguments):
+        """The message of a command that must be refused."""
+        output = self(*arguments, code=1)
+        assert output.out == ""
+        return output.err
 
 
 @pytest.fixture(autouse=True)
@@ -51,14 +65,7 @@ def workspace(tmp_path):
 
 @pytest.fixture
 def cli(workspace, capsys):
-    """Run `augment ARGUMENTS` on the test's workspace."""
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["-w", str(workspace.path), *map(str, arguments)])
-        return Outcome(stop.value.code, *capsys.readouterr())
-
-    return run
+    return CommandLine(workspace, capsys)
 
 
 @pytest.fixture

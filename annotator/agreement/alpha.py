@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from annotator.agreement.estimate import Array, Estimate, bootstrap
+from augment.annotator.agreement.estimate import Array, Estimate, bootstrap
 
 
 class Votes(NamedTuple):

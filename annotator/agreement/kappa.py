@@ -7,24 +7,24 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from annotator.agreement.estimate import Array, Estimate, bootstrap
+from augment.annotator.agreement.estimate import Array, Estimate, bootstrap
 
 MOST_COUPLES = 100
 
 
-class Couple(msgspec.Struct):
+class AnnotatorPair(msgspec.Struct):
     annotators: tuple[str, str]
     kappa: Estimate
 
 
-def couples(table: pd.DataFrame) -> list[Couple]:
+def couples(table: pd.DataFrame) -> list[AnnotatorPair]:
     """The couples that share most items, in that order."""
     columns = table[["item", "annotator", "label"]]
     both = columns.merge(columns, on="item").query("annotator_x < annotator_y")
     groups = both.groupby(["annotator_x", "annotator_y"])
     busiest = groups.size().sort_values(ascending=False, kind="stable").index[:MOST_COUPLES]
     shared = ((names, groups.get_group(names)) for names in busiest)
-    return [Couple(names, kappa(rows["label_x"], rows["label_y"])) for names, rows in shared]
+    return [AnnotatorPair(names, kappa(rows["label_x"], rows["label_y"])) for names, rows in shared]
 
 
 def kappa(first: "pd.Series[str]", second: "pd.Series[str]") -> Estimate:

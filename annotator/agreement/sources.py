@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 from sqlalchemy.orm import Session
 
-from annotator import labels
-from annotator.tables import Label, Pair, Stream, User
-from discourse.errors import UserError
-from discourse.formats import table
+from augment.annotator.answers import labels
+from augment.annotator.store.tables import Label, Pair, Stream, User
+from augment.discourse.errors import UserError
+from augment.discourse.formats import table
 
 MAX_CATEGORIES = 200
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import msgspec
 import pandas as pd
 
-from annotator.agreement.alpha import Votes, alpha, raw_agreement
-from annotator.agreement.estimate import Estimate
-from annotator.agreement.kappa import Couple, couples
-from annotator.agreement.sources import random_slice
-from annotator.keys import title
-from annotator.tables import REJECTIONS
-from discourse import senses
+from augment.annotator.agreement.alpha import Votes, alpha, raw_agreement
+from augment.annotator.agreement.estimate import Estimate
+from augment.annotator.agreement.kappa import AnnotatorPair, couples
+from augment.annotator.agreement.sources import random_slice
+from augment.annotator.answers.keys import title
+from augment.annotator.store.tables import REJECTIONS
+from augment.discourse import senses
 
 
 class LabelAgreement(msgspec.Struct):
@@ -39,7 +39,7 @@ class Summary(msgspec.Struct, kw_only=True):
     """Alpha over other parts of the labels, or at other levels."""
     by_day: dict[str, Estimate] = {}
     by_label: dict[str, LabelAgreement]
-    couples: list[Couple]
+    couples: list[AnnotatorPair]
     confusion: dict[str, dict[str, int]]
 
     def tables(self) -> list[Listing]:

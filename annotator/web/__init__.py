@@ -9,15 +9,15 @@ from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
 from werkzeug.exceptions import HTTPException, UnprocessableEntity
 
-from annotator import keys
-from annotator.database import Database
-from annotator.settings import Rules
-from annotator.tables import REJECTIONS
-from annotator.web import accounts, labelling, review, team
-from annotator.web.site import Site, site
-from discourse import senses
-from discourse.errors import UserError
-from discourse.relation import digest
+from augment.annotator.answers import keys
+from augment.annotator.settings import Rules
+from augment.annotator.store.database import Database
+from augment.annotator.store.tables import REJECTIONS
+from augment.annotator.web import accounts, labelling, review, team
+from augment.annotator.web.site import Site, site
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.relation import digest
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'self'",

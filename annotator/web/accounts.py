@@ -7,11 +7,11 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 
-from annotator import people
-from annotator.tables import Role, User
-from annotator.web.site import me, require, site
-from discourse.errors import UserError
-from discourse.relation import digest
+from augment.annotator.store import people
+from augment.annotator.store.tables import Role, User
+from augment.annotator.web.site import me, require, site
+from augment.discourse.errors import UserError
+from augment.discourse.relation import digest
 
 blueprint = Blueprint("accounts", __name__)
 logins = LoginManager()

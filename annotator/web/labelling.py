@@ -6,10 +6,11 @@ import msgspec
 from flask import abort, render_template, request
 from sqlalchemy.orm import Session
 
-from annotator import labels, progress, queue
-from annotator.settings import Rules
-from annotator.tables import Pair, Role, Stream, User
-from annotator.web.site import area, me, site
+from augment.annotator.answers import labels
+from augment.annotator.queue import leases, progress
+from augment.annotator.settings import Rules
+from augment.annotator.store.tables import Pair, Role, Stream, User
+from augment.annotator.web.site import area, me, site
 
 blueprint = area("labelling", Role.ANNOTATOR)
 PAGE = 50
@@ -68,8 +69,8 @@ def save() -> dict[str, Any]:
 
 
 def _upcoming(session: Session, user: User, rules: Rules) -> dict[str, Any]:
-    pairs = [_shown(pair, rules) for pair in queue.lease(session, user, rules)]
-    return {"pairs": pairs, "reason": None if pairs else queue.why_empty(session, user, rules)}
+    pairs = [_shown(pair, rules) for pair in leases.lease(session, user, rules)]
+    return {"pairs": pairs, "reason": None if pairs else leases.why_empty(session, user, rules)}
 
 
 def _shown(pair: Pair, rules: Rules) -> dict[str, Any]:
@@ -82,7 +83,7 @@ def _shown(pair: Pair, rules: Rules) -> dict[str, Any]:
         "arg2First": relation.arg2_first,
         "before": relation.before,
         "after": relation.after,
-        "hint": relation.connective if queue.is_hinted(pair, rules) else None,
+        "hint": relation.connective if leases.is_hinted(pair, rules) else None,
         "suggested": relation.suggested,
         "solution": pair.sense if pair.stream == Stream.PRACTICE else None,
     }

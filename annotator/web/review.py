@@ -3,9 +3,10 @@
 from flask import Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from annotator import adjudication, progress
-from annotator.tables import REAL, Pair, Role
-from annotator.web.site import area, me, site
+from augment.annotator.answers import adjudication
+from augment.annotator.queue import progress
+from augment.annotator.store.tables import REAL, Pair, Role
+from augment.annotator.web.site import area, me, site
 
 blueprint = area("review", Role.ANNOTATOR)
 disputes = area("disputes", Role.ADJUDICATOR)
@@ -21,7 +22,7 @@ def dashboard() -> str:
 
 @blueprint.get("/agreement")
 def agreement() -> str:
-    from annotator.agreement import sources, summary  # pandas doubles the server's memory
+    from augment.annotator.agreement import sources, summary  # pandas doubles the server's memory
 
     with site().database.reading() as session:
         figures = summary.summarise_workspace(sources.from_database(session))

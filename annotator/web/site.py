@@ -10,9 +10,9 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from sqlalchemy.orm import Session
 
-from annotator.database import Database
-from annotator.settings import Rules
-from annotator.tables import Role, User
+from augment.annotator.settings import Rules
+from augment.annotator.store.database import Database
+from augment.annotator.store.tables import Role, User
 
 
 @dataclass(frozen=True)

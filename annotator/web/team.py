@@ -6,10 +6,11 @@ from flask import Response, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.orm import Session
 
-from annotator import export, people
-from annotator.tables import Role, User
-from annotator.web.site import area, me, site
-from discourse.errors import UserError
+from augment.annotator.answers import export
+from augment.annotator.store import people
+from augment.annotator.store.tables import Role, User
+from augment.annotator.web.site import area, me, site
+from augment.discourse.errors import UserError
 
 blueprint = area("team", Role.ADMIN)
 

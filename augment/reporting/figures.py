@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
-from augment.plots import BLUE, GREEN, GREY, RUST, blank, name_points
-from augment.rounds import Round
-from discourse import senses
-from model.comparison import Change
-from model.learning import SHARES, Curve
+from augment.discourse import senses
+from augment.model.analysis.learning_curves import SHARES, Curve
+from augment.model.evaluation.comparison import Change
+from augment.reporting.plots import BLUE, GREEN, GREY, RUST, blank, name_points
+from augment.retraining.rounds import Round
 
 VERDICTS = {"better": GREEN, "worse": RUST, "not distinguishable": "#666666"}
 DIAGNOSES = {"lacks data": (BLUE, "o"), "hard": (RUST, "^"), "learnt": (GREEN, "s")}

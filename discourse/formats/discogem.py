@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
-from discourse import senses
-from discourse.errors import UserError
-from discourse.files import files_in
-from discourse.formats import table
-from discourse.formats.reading import Reading
-from discourse.relation import Relation, split_named
-from discourse.text import normalise
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.files import files_in
+from augment.discourse.formats import table
+from augment.discourse.formats.reading import Reading
+from augment.discourse.relation import Relation, split_named
+from augment.discourse.text import normalise
 
 # Each release names its columns anew. The first that a file has is used: bare arguments before
 # those with context, and all votes before the majority's.

@@ -6,13 +6,13 @@ The older files have no `rel_type`, so all their relations are read as implicit.
 from collections.abc import Iterable
 from pathlib import Path
 
-from discourse import senses
-from discourse.errors import UserError
-from discourse.files import files_in, staged
-from discourse.formats import table
-from discourse.formats.reading import Reading, relation_type
-from discourse.relation import Relation, split_named
-from discourse.text import normalise
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.files import files_in, staged
+from augment.discourse.formats import table
+from augment.discourse.formats.reading import Reading, relation_type
+from augment.discourse.relation import Relation, split_named
+from augment.discourse.text import normalise
 
 COLUMNS = (
     *("doc", "unit1_toks", "unit2_toks", "unit1_txt", "unit2_txt", "u1_raw", "u2_raw", "s1_toks"),

@@ -8,12 +8,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from discourse import senses
-from discourse.errors import UserError
-from discourse.files import open_text, staged
-from discourse.formats.reading import Reading, relation_type
-from discourse.relation import Relation, digest, split_named
-from discourse.text import normalise
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.files import open_text, staged
+from augment.discourse.formats.reading import Reading, relation_type
+from augment.discourse.provenance import Provenance
+from augment.discourse.relation import Relation, digest, split_named
+from augment.discourse.text import normalise
 
 MAX_LINE = 2_000_000
 
@@ -68,6 +69,7 @@ def to_relation(record: dict[str, Any], place: str) -> Relation:
             fields[key] = spelling(fields[key])
     try:
         relation = msgspec.convert(fields, Relation, strict=False)
+        msgspec.convert(relation.provenance, Provenance)
     except msgspec.ValidationError as error:
         raise UserError(f"{place}: {error}.".replace("$.", "")) from None
     shares: senses.Distribution = {}

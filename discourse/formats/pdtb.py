@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from discourse import senses
-from discourse.errors import UserError
-from discourse.files import read_text, reading
-from discourse.formats.reading import Reading, relation_type
-from discourse.relation import Relation, Span
-from discourse.text import cut
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.files import read_text, reading
+from augment.discourse.formats.reading import Reading, relation_type
+from augment.discourse.relation import Relation, Span
+from augment.discourse.text import cut
 
 FIELDS, PDTB2_FIELDS = 34, 48
 TYPE, CONNECTIVE_SPAN, CONNECTIVE, ARG1, ARG2, ADJUDICATION = 0, 1, 7, 14, 20, 27

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from discourse.relation import Relation
-from discourse.text import is_withheld
+from augment.discourse.relation import Relation
+from augment.discourse.text import is_withheld
 
 WITH_SENSES = ("Explicit", "Implicit", "AltLex", "AltLexC")
 TYPES = (*WITH_SENSES, "EntRel", "NoRel", "Hypophora")

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from discourse.errors import UserError
-from discourse.files import open_text
+from augment.discourse.errors import UserError
+from augment.discourse.files import open_text
 
 MAX_CELL = 2_000_000
 HEADER_WITHIN = 30

@@ -3,12 +3,14 @@ import uuid
 
 import pytest
 
-from annotator import intake, labels, people, queue
-from annotator.database import Database
-from annotator.settings import AnnotationSettings, Rules
-from annotator.tables import Role
-from annotator.web import create_app
-from discourse.relation import Relation
+from augment.annotator.answers import labels
+from augment.annotator.queue import intake, leases
+from augment.annotator.settings import AnnotationSettings, Rules
+from augment.annotator.store import people
+from augment.annotator.store.database import Database
+from augment.annotator.store.tables import Role
+from augment.annotator.web import create_app
+from augment.discourse.relation import Relation
 
 CAUSE, CONTRAST, MANNER = "Contingency.Cause", "Comparison.Contrast", "Expansion.Manner"
 PASSWORD = "a test password"
@@ -33,7 +35,7 @@ class Team:
     def lease(self, name):
         with self.database.writing() as session:
             user = people.named(session, name) or people.add(session, name)
-            return [pair.key for pair in queue.lease(session, user, self.rules)]
+            return [pair.key for pair in leases.lease(session, user, self.rules)]
 
     def answer(self, name, key, choice=CONTRAST, token=None, **more):
         answer = labels.Answer(token=token or uuid.uuid4().hex, pair=key, choice=choice, **more)

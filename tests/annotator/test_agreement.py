@@ -8,9 +8,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
 
-from annotator.agreement.alpha import Votes, alpha, raw_agreement
-from annotator.agreement.kappa import kappa
-from annotator.agreement.summary import summarise
+from augment.annotator.agreement.alpha import Votes, alpha, raw_agreement
+from augment.annotator.agreement.kappa import kappa
+from augment.annotator.agreement.summary import summarise
 from tests.annotator.conftest import CAUSE, CONTRAST
 
 # Krippendorff (2011), example C: four observers, twelve units, seven values missing.
@@ -109,7 +109,7 @@ def test_a_file_gives_the_same_however_it_was_saved(cli, tmp_path, dress):
 
 def test_two_different_labels_from_one_person_are_refused(cli, tmp_path):
     (file := tmp_path / "labels.csv").write_text("item,annotator,label\n1,a,x\n1,a,y\n")
-    message = cli("agreement", "--from", file).error
+    message = cli.error("agreement", "--from", file)
     assert "labels.csv:2" in message and "labels.csv:3" in message
 
 

@@ -7,8 +7,8 @@ from urllib.parse import urlparse
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from annotator import labels
-from annotator.tables import Label, Pair
+from augment.annotator.answers import labels
+from augment.annotator.store.tables import Label, Pair
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
 from tests.conftest import serving
 

@@ -7,12 +7,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from annotator import progress
-from annotator.database import REVISION, Database
-from annotator.tables import Base
-from augment import service
+from augment import server
+from augment.annotator.queue import progress
+from augment.annotator.store.database import REVISION, Database
+from augment.annotator.store.tables import Base
+from augment.discourse.errors import UserError
+from augment.selection import quotas
 from augment.workspace import Workspace
-from discourse.errors import UserError
 from tests.annotator.conftest import Team
 
 
@@ -39,7 +40,7 @@ def test_a_backup_taken_during_work_is_consistent(team, cli, tmp_path):
     worker.join()
     with closing(sqlite3.connect(tmp_path / "copy.db")) as copy:
         assert copy.execute("SELECT SUM(answers) FROM pairs").fetchone()[0] == rows["labels"] >= 5
-    assert "exists already" in cli("backup", tmp_path / "copy.db").error
+    assert "exists already" in cli.error("backup", tmp_path / "copy.db")
 
 
 def test_a_restored_database_carries_on_and_cannot_be_overwritten(database_url, cli, tmp_path):
@@ -50,28 +51,28 @@ def test_a_restored_database_carries_on_and_cannot_be_overwritten(database_url, 
     assert cli("restore", tmp_path / "old.db", "--json").json["labels"] == 4
     new = Team(database_url)
     assert (new.work("ana"), len(new.work("ben"))) == ([], 4)
-    assert "already has" in cli("restore", tmp_path / "old.db").error
+    assert "already has" in cli.error("restore", tmp_path / "old.db")
     assert new.ask(progress.by_sense, new.rules).labels == 8
     new.database.close()
 
 
 def test_a_file_that_is_no_backup_is_refused(cli, workspace, tmp_path):
     (file := tmp_path / "notes.db").write_text("not a database, just some notes")
-    assert "cannot be opened" in cli("restore", file).error
+    assert "cannot be opened" in cli.error("restore", file)
     assert not workspace.path.exists()
 
 
 def test_each_workspace_has_its_own_lasting_secret(tmp_path):
-    one, again, other = (service.create_app(tmp_path / name).secret_key for name in "aab")
+    one, again, other = (server.create_app(tmp_path / name).secret_key for name in "aab")
     assert one == again != other
 
 
 def test_a_running_server_takes_up_new_settings_and_survives_bad_ones(workspace):
-    rules = service.create_app(workspace.path).extensions["site"].rules
+    rules = server.create_app(workspace.path).extensions["site"].rules
     assert rules().settings.overlap == 2
     workspace.settings_file.write_text("[annotation]\noverlap = 3")
     assert rules().settings.overlap == 3
     workspace.settings_file.write_text("[annotation]\noverlap = ")
     assert rules().settings.overlap == 3
     with pytest.raises(UserError, match=r"augment\.toml"):
-        service.rules(Workspace(workspace.path))
+        quotas.rules(Workspace(workspace.path))

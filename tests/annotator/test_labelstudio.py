@@ -8,8 +8,9 @@ from label_studio_sdk import LabelStudio
 from label_studio_sdk.projects.client import ProjectsClient
 from sqlalchemy import func, select
 
-from annotator import labels, labelstudio
-from annotator.tables import Label, Pair, User
+from augment.annotator import labelstudio
+from augment.annotator.answers import labels
+from augment.annotator.store.tables import Label, Pair, User
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
 
 pytestmark = pytest.mark.service
@@ -72,7 +73,7 @@ def test_a_push_that_is_cut_off_after_the_server_took_a_batch_doubles_nothing(
     with monkeypatch.context() as patch:
         patch.setattr(labelstudio, "BATCH", 4)
         patch.setattr(ProjectsClient, "import_tasks", send_and_die)
-        assert cli("labelstudio", "push").code == 130
+        cli("labelstudio", "push", code=130)
     result = cli("labelstudio", "push", "--json").json
     assert (result["sent"], len(tasks(studio, result["project"]))) == (2, 6)
 
@@ -121,7 +122,7 @@ def test_a_deleted_project_costs_no_label_and_its_pairs_can_come_back(cli, team,
     cli("labelstudio", "pull")
     studio.projects.delete(project)
     for command in ("push", "pull"):
-        assert "labelstudio release" in cli("labelstudio", command).error
+        assert "labelstudio release" in cli.error("labelstudio", command)
     assert len(standing(team)) == 1
     cli("labelstudio", "release")
     assert len(team.work("ana")) == 6
@@ -132,9 +133,9 @@ def test_a_wrong_key_and_a_stopped_server_are_explained(cli, team, studio, monke
     key = os.environ["LABEL_STUDIO_API_KEY"]
     assert not any(key.encode() in file.read_bytes() for file in workspace.path.glob("augment.db*"))
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", "not-the-key")
-    message = cli("labelstudio", "pull").error
+    message = cli.error("labelstudio", "pull")
     assert "refused the key" in message and "not-the-key" not in message
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         monkeypatch.setenv("LABEL_STUDIO_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
-        assert "does not answer" in cli("labelstudio", "push").error
+        assert "does not answer" in cli.error("labelstudio", "push")

@@ -5,8 +5,8 @@ import re
 import httpx
 import pytest
 
-from annotator import people
-from annotator.tables import Role
+from augment.annotator.store import people
+from augment.annotator.store.tables import Role
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD
 from tests.conftest import serving
 

@@ -6,12 +6,12 @@ import pytest
 from msgspec.structs import replace
 from sqlalchemy import select
 
-from annotator.tables import Pair, Stream
-from augment import datasets, service
-from augment.simulation import Point, labels_to_reach
-from discourse.formats import jsonl
-from model.comparison import Spread
-from model.encoded import Encoded
+from augment.annotator.store.tables import Pair, Stream
+from augment.discourse.formats import jsonl
+from augment.experiments.simulation import Point, labels_to_reach
+from augment.model.evaluation.comparison import Spread
+from augment.model.training.features import FeatureTable
+from augment.retraining import datasets
 from tests.annotator.conftest import CAUSE, Team
 from tests.augment.conftest import configure
 from tests.conftest import DEMO
@@ -26,7 +26,7 @@ def ranking(cli, workspace, sample, tiny):
 
 
 def order(workspace, stream):
-    with service.reading(workspace) as session:
+    with workspace.reading() as session:
         return session.scalars(
             select(Pair.key).filter_by(stream=stream).order_by(Pair.position)
         ).all()
@@ -36,7 +36,7 @@ def test_the_first_model_ranks_the_queue_and_leaves_the_random_slice(
     cli, workspace, ranking, tmp_path
 ):
     cli("extract", "--source", "ted", DEMO / "talks")
-    assert "no current model" in cli("rank").error
+    assert "no current model" in cli.error("rank")
     by_connective, at_random = (order(workspace, s) for s in (Stream.RANKED, Stream.RANDOM))
     cli("train", "--corpus", "sample", "--name", "first")
     by_model = order(workspace, Stream.RANKED)
@@ -78,14 +78,14 @@ def test_suggested_pairs_go_from_plain_text_to_training_and_out_as_offsets(
 ):
     (talk := tmp_path / "talk.txt").write_text(TALK)
     extract = ("extract", "--source", "ted", talk, "--implicit", "--scan", 12, "--json")
-    assert "no current model" in cli(*extract).error
+    assert "no current model" in cli.error(*extract)
     cli("train", "--corpus", "sample", "--name", "m")
-    assert "labelled already" in cli("extract", "--source", "pdtb", talk, "--implicit").error
+    assert "labelled already" in cli.error("extract", "--source", "pdtb", talk, "--implicit")
     queued = cli(*extract).json
     assert queued["suggested"] == queued["queued"] == 12
     assert cli(*extract).json["queued"] == 0
     # The model's own guesses are never trained on.
-    assert "no pairs to add" in cli("retrain", "--corpus", "sample", "--weak").error
+    assert "no pairs to add" in cli.error("retrain", "--corpus", "sample", "--weak")
 
     team = Team(workspace.database_url)
     team.set(blind_share=0)
@@ -133,7 +133,7 @@ def test_a_simulation_buys_labels_only_from_other_documents_and_never_reads_the_
     jsonl.write(rows, file := tmp_path / "corpus.jsonl")
     cli("import", "--source", "jsonl", file, "--name", "c")
     configure(workspace, f"[training]\nencoder = '{tiny}'\n[quota]\nbelow = 100")
-    fit, level2, scored = Encoded.fit, Encoded.level2, []
+    fit, level2, scored = FeatureTable.fit, FeatureTable.level2, []
 
     def spy_fit(self, rows):
         head = fit(self, rows)
@@ -145,8 +145,8 @@ def test_a_simulation_buys_labels_only_from_other_documents_and_never_reads_the_
             scored.append((head.seen, self[rows]))
         return level2(self, head, rows)
 
-    monkeypatch.setattr(Encoded, "fit", spy_fit)
-    monkeypatch.setattr(Encoded, "level2", spy_level2)
+    monkeypatch.setattr(FeatureTable, "fit", spy_fit)
+    monkeypatch.setattr(FeatureTable, "level2", spy_level2)
     result = cli("simulate", "--corpus", "c", "--budget", 6, "--seeds", 2, "--json").json
     assert [[p["labels"] for p in curve] for curve in result["curves"].values()] == [
         [0, 1, 2, 4, 6]

@@ -8,11 +8,11 @@ from dataclasses import fields
 import pytest
 import typer
 
-from annotator.settings import AnnotationSettings
-from augment import fetching
-from augment.cli import app
-from augment.config import Config, QuotaSettings
-from model.settings import Settings
+from augment.annotator.settings import AnnotationSettings
+from augment.cli.app import app
+from augment.corpus import fetching
+from augment.model.settings import Settings
+from augment.workspace.config import Config, QuotaSettings
 from tests.conftest import AUGMENT, DEMO, git, write_pdtb
 
 ROOT = DEMO.parent
@@ -108,13 +108,13 @@ def test_a_mistake_gets_one_message_and_changes_nothing(cli, workspace, tmp_path
     paths["folder"].mkdir()
     for name, (file, content) in files.items():
         (paths.setdefault(name, tmp_path / file)).write_bytes(content)
-    error = cli(*(word.format(**paths, workspace=workspace.path) for word in line.split())).error
+    error = cli.error(*(word.format(**paths, workspace=workspace.path) for word in line.split()))
     assert message in error and error.count("\n") == 1
     assert not workspace.path.exists()
 
 
 def test_an_encoder_that_is_not_one_is_explained(cli, workspace, sample, tmp_path):
-    assert "could not be loaded" in cli("train", "--corpus", "sample", "--encoder", tmp_path).error
+    assert "could not be loaded" in cli.error("train", "--corpus", "sample", "--encoder", tmp_path)
     assert workspace.runs.names() == []
 
 
@@ -124,18 +124,18 @@ def test_an_encoder_that_is_not_one_is_explained(cli, workspace, sample, tmp_pat
 def test_a_wrong_settings_file_is_named(cli, workspace, text):
     workspace.path.mkdir()
     workspace.settings_file.write_text(text)
-    assert "augment.toml" in cli("status").error
+    assert "augment.toml" in cli.error("status")
 
 
 def test_an_output_cannot_replace_the_database(cli, workspace, queued):
     database = workspace.path / "augment.db"
-    assert "exists" in cli("extract", "--source", "ted", DEMO / "talks", "--output", database).error
+    assert "exists" in cli.error("extract", "--source", "ted", DEMO / "talks", "--output", database)
     assert cli("status", "--json").json["labels_left"] == 2 * queued["queued"]
 
 
 def test_a_busy_port_is_explained(cli):
     with socket.create_server(("127.0.0.1", 0)) as busy:
-        assert "--port" in cli("serve", "--port", busy.getsockname()[1]).error
+        assert "--port" in cli.error("serve", "--port", busy.getsockname()[1])
 
 
 def test_ctrl_c_leaves_nothing_behind(workspace, tmp_path):

@@ -7,11 +7,12 @@ import shutil
 
 import pytest
 
-from annotator.tables import Label
-from augment import curation, datasets
-from augment.leakage import TextIndex
-from discourse.formats import jsonl
-from discourse.relation import Relation
+from augment.annotator import curation
+from augment.annotator.store.tables import Label
+from augment.discourse.formats import jsonl
+from augment.discourse.relation import Relation
+from augment.retraining import datasets
+from augment.selection.leakage import TextIndex
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
 from tests.augment.conftest import configure
 from tests.conftest import DEMO, write_pdtb
@@ -52,7 +53,7 @@ def test_the_rarest_sense_is_served_first(cli, workspace, tmp_path):
 
 
 def test_ted_is_read_from_the_workspace_or_the_user_is_told_where_to_get_it(cli, workspace):
-    assert "kaggle.com" in cli("extract", "--source", "ted").error
+    assert "kaggle.com" in cli.error("extract", "--source", "ted")
     shutil.copytree(DEMO / "talks", workspace.data / "ted")
     assert cli("extract", "--source", "ted", "--json").json["queued"] > 10
 
@@ -74,7 +75,7 @@ def test_only_a_corpus_training_documents_are_mined(cli, workspace, tmp_path):
     (pair,) = jsonl.load(tmp_path / "out.jsonl")
     assert (pair.arg1, pair.arg2) == ("We did not go by bus.", "We took the slow train.")
     cli("import", "--source", "pdtb", root, "--name", "all-test")
-    assert "none may be mined" in cli("extract", "--source", "pdtb", root).error
+    assert "none may be mined" in cli.error("extract", "--source", "pdtb", root)
 
 
 @pytest.mark.parametrize("corpus_first", [True, False])
@@ -105,7 +106,7 @@ def test_a_run_is_not_scored_on_text_that_it_was_trained_on(cli, sample, tiny, t
     cli("import", "--source", "jsonl", file, "--name", "later")
     result = cli("evaluate", "m", "--corpus", "later", "--json").json
     assert (result["level2"]["n"], result["seen_in_training"]) == (38, 77)
-    assert "also dev or test text" in cli("train", "--corpus", "sample", "--encoder", tiny).error
+    assert "also dev or test text" in cli.error("train", "--corpus", "sample", "--encoder", tiny)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,7 @@ def test_curation_keeps_agreed_pairs_with_their_provenance(cli, workspace, label
     assert cli("curate", "--json").json["pairs"] == 4
     assert len(datasets.load(workspace, made["id"])) == 5
     (workspace.datasets.find(made["id"]) / "relations.jsonl").write_text("")
-    assert "has been changed" in cli("train", "--corpus", "sample", "--dataset", made["id"]).error
+    assert "has been changed" in cli.error("train", "--corpus", "sample", "--dataset", made["id"])
 
 
 def vote(choice, direction=None, second=None):
@@ -211,7 +212,7 @@ def test_a_dataset_goes_out_as_offsets_with_a_card_and_comes_back(
     ]
     for talk in shutil.copytree(DEMO / "talks", tmp_path / "edited").iterdir():
         talk.write_text("A new opening. " + talk.read_text())
-    assert "not the text" in cli("rehydrate", file, tmp_path / "edited", "--output", back).error
+    assert "not the text" in cli.error("rehydrate", file, tmp_path / "edited", "--output", back)
 
 
 def test_a_csv_export_has_no_live_formula(cli, tmp_path):

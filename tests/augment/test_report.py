@@ -5,20 +5,20 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from annotator import people
-from augment import service
-from discourse.formats import jsonl
-from model import cues
+from augment import server
+from augment.annotator.store import people
+from augment.discourse.formats import jsonl
+from augment.model.analysis import cues
 from tests.annotator.conftest import PASSWORD, Client
 from tests.conftest import DEMO
 
 
 def test_a_report_needs_a_run_that_exists(cli, workspace, sample, tiny):
-    assert "no run to report on" in cli("report").error
+    assert "no run to report on" in cli.error("report")
     cli("train", "--corpus", "sample", "--encoder", tiny, "--name", "m")
-    assert "'n'" in cli("report", "n").error
-    assert "must end in .html" in cli("report", "--output", workspace.path / "augment.db").error
-    assert "--parser" in cli("report", "--parser", "no-such-model").error
+    assert "'n'" in cli.error("report", "n")
+    assert "must end in .html" in cli.error("report", "--output", workspace.path / "augment.db")
+    assert "--parser" in cli.error("report", "--parser", "no-such-model")
     assert not workspace.report.exists()
 
 
@@ -58,9 +58,9 @@ def test_corpus_text_stays_text_and_a_changed_corpus_is_not_passed_off_as_the_ol
 
 
 def test_the_web_app_shows_the_report_to_those_who_are_signed_in(cli, workspace, sample, tiny):
-    with service.writing(workspace) as session:
+    with workspace.writing() as session:
         people.set_password(people.add(session, "ana"), PASSWORD)
-    ana, stranger = (Client(service.create_app(workspace.path)) for _ in range(2))
+    ana, stranger = (Client(server.create_app(workspace.path)) for _ in range(2))
     ana.form("/sign-in", name="ana", password=PASSWORD)
     assert 'href="/report"' in ana.get("/").text and "augment report" in ana.get("/report").text
     cli("train", "--corpus", "sample", "--encoder", tiny)
@@ -74,7 +74,7 @@ def test_without_a_parser_the_report_says_so_and_no_test_set_is_called_cue_free(
 ):
     monkeypatch.setattr(cues, "PARSER", "no-such-model")
     cli("train", "--corpus", "sample", "--encoder", tiny)
-    assert "need spaCy" in cli("report", "--cue-free", tmp_path / "free.jsonl").error
+    assert "need spaCy" in cli.error("report", "--cue-free", tmp_path / "free.jsonl")
     assert "need spaCy" in cli("report").err
     assert "with none of these 3 cues" in workspace.report.read_text()
 

@@ -7,11 +7,11 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from augment.queueing import enqueue
-from discourse.formats import jsonl
-from discourse.relation import Relation
-from model.comparison import Change, Comparison
-from model.training import Trainer
+from augment.discourse.formats import jsonl
+from augment.discourse.relation import Relation
+from augment.model.evaluation.comparison import Change, Comparison
+from augment.model.training.trainer import Trainer
+from augment.selection.admission import enqueue
 from tests.annotator.conftest import CONTRAST, MANNER, Team
 from tests.augment.conftest import configure
 
@@ -30,7 +30,7 @@ def trainings(monkeypatch):
 
 
 def test_retraining_says_what_is_missing(cli, workspace, queued):
-    message = cli("retrain", "--corpus", "sample").error
+    message = cli.error("retrain", "--corpus", "sample")
     assert "augment serve" in message and "--weak" in message
     assert workspace.runs.names() == []
 
@@ -46,7 +46,7 @@ def test_retraining_compares_four_models_and_keeps_the_one_it_scored(cli, labell
         scores = cli("evaluate", run, "--corpus", "sample", "--json").json["level2"]
         assert scores["macro_f1"] == result["arms"][arm]["macro_f1"]["mean"]
     assert "Verdict" in cli("retrain", "--corpus", "sample").out
-    assert "already a run" in cli("retrain", "--corpus", "sample", "--name", "after").error
+    assert "already a run" in cli.error("retrain", "--corpus", "sample", "--name", "after")
 
 
 def test_folds_score_every_relation_and_never_train_on_its_document(

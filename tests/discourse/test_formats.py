@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from augment import corpora
-from discourse import splits
-from discourse.formats import discogem, pdtb, table
+from augment.corpus import corpora
+from augment.discourse import splits
+from augment.discourse.formats import discogem, pdtb, table
 from tests.conftest import write_pdtb
 
 TEXT = ".START\n\nThe café shut.\nRent had doubled.\nAlthough it hurt, we left, for good."
@@ -20,8 +20,7 @@ EXPLICIT = (
 
 def imported(cli, workspace, source, path, *more):
     name = f"c{len(workspace.corpora.names())}"
-    result = cli("import", "--source", source, path, "--name", name, *more)
-    assert result.code == 0, result.err
+    cli("import", "--source", source, path, "--name", name, *more)
     return corpora.load(workspace, name)
 
 
@@ -85,7 +84,7 @@ def test_what_is_left_out_is_counted_with_its_line(tmp_path):
 def test_a_bad_pdtb_line_stops_the_import(cli, workspace, tmp_path, line, message):
     root = write_pdtb(tmp_path / "corpus", "doc", TEXT)
     (root / "gold/00/doc").write_text(line)
-    assert message in cli("import", "--source", "pdtb", root, "--name", "c").error
+    assert message in cli.error("import", "--source", "pdtb", root, "--name", "c")
     assert not workspace.path.exists()
 
 
@@ -199,7 +198,7 @@ def test_json_lines_as_people_write_them(cli, workspace, tmp_path):
 )
 def test_a_bad_json_line_is_named(cli, tmp_path, line):
     (file := tmp_path / "r.jsonl").write_text(f"\n{line}\n")
-    assert "r.jsonl:2" in cli("import", "--source", "jsonl", file, "--name", "c").error
+    assert "r.jsonl:2" in cli.error("import", "--source", "jsonl", file, "--name", "c")
 
 
 @pytest.mark.parametrize(
@@ -213,7 +212,7 @@ def test_a_bad_json_line_is_named(cli, tmp_path, line):
 )
 def test_a_bad_table_row_is_named(cli, tmp_path, body, message):
     (file := tmp_path / "t.csv").write_text(f"item,annotator,label\n{body}")
-    error = cli("agreement", "--from", file).error
+    error = cli.error("agreement", "--from", file)
     assert "t.csv:2" in error and message in error
 
 

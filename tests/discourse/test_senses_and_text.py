@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.keys import keys
-from discourse import senses
-from discourse.text import is_withheld, normalise, words
+from augment.annotator.answers.keys import keys
+from augment.discourse import senses
+from augment.discourse.text import is_withheld, normalise, words
 
 
 def test_the_hierarchy_and_the_label_sets_have_their_published_sizes():

@@ -1,7 +1,8 @@
 import pytest
 
-from extraction import adjacent, lexicon
-from extraction.documents import Document
+from augment.extraction import adjacent
+from augment.extraction.connectives import lexicon
+from augment.extraction.transcripts.documents import Document
 
 FIRST = "The ferry stayed in port."
 

@@ -2,12 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from discourse.relation import Relation
-from discourse.text import words
-from extraction import fitting, lexicon, scorer, scoring
-from extraction.documents import Document
-from extraction.duplicates import Duplicates
-from extraction.miner import Miner
+from augment.discourse.relation import Relation
+from augment.discourse.text import words
+from augment.extraction.connectives import lexicon
+from augment.extraction.explicit import boundaries, fitting, matching
+from augment.extraction.explicit.duplicates import Duplicates
+from augment.extraction.explicit.miner import Miner
+from augment.extraction.transcripts.documents import Document
 
 LEXICON = lexicon.load()
 SHUT, OPEN = "The shop was shut all week.", "We bought our bread there."
@@ -149,11 +150,11 @@ def test_a_gold_relation_makes_only_one_mined_pair_right():
     gold = Relation(type="Explicit", connective="but", arg1="a b c d", arg2="e f")
     swapped = Relation(connective="but", arg1="e f", arg2="a b")
     wrong = Relation(connective="but", arg1="a", arg2="e f")
-    assert scoring.score([wrong, swapped, swapped], [gold], {"but"}) == (1, 3, 1)
+    assert matching.score([wrong, swapped, swapped], [gold], {"but"}) == (1, 3, 1)
 
 
 def test_fitting_learns_a_corpus_own_conventions(tmp_path):
-    from discourse.formats import pdtb
+    from augment.discourse.formats import pdtb
     from tests.conftest import write_pdtb
 
     text = "It was late, but we stayed on. It was late, so we went off."
@@ -163,5 +164,5 @@ def test_fitting_learns_a_corpus_own_conventions(tmp_path):
         )
     corpus = pdtb.read(tmp_path)
     fitting.fit(corpus, list(corpus.documents), weights := tmp_path / "weights.npz", passes=40)
-    mined = Miner(LEXICON, "test", True, scorer.load(weights))(Document("doc", text, False))
+    mined = Miner(LEXICON, "test", True, boundaries.load(weights))(Document("doc", text, False))
     assert [pair.connective for pair in mined] == ["but"]

@@ -6,10 +6,10 @@ import zipfile
 
 import pytest
 
-from discourse import senses
-from discourse.formats import jsonl
-from discourse.relation import Relation
-from extraction import lexicon, omissibility
+from augment.discourse import senses
+from augment.discourse.formats import jsonl
+from augment.discourse.relation import Relation
+from augment.extraction.connectives import lexicon, omissibility
 from tests.conftest import DEMO
 
 TALK = (
@@ -49,10 +49,7 @@ FORMS = {
 @pytest.fixture
 def mined(cli, tmp_path):
     def mined(path, *options, source="ted"):
-        result = cli(
-            "extract", "--source", source, path, "--output", tmp_path / "out.jsonl", *options
-        )
-        assert result.code == 0, result.err
+        cli("extract", "--source", source, path, "--output", tmp_path / "out.jsonl", *options)
         return jsonl.load(tmp_path / "out.jsonl")
 
     return mined
@@ -131,7 +128,7 @@ def test_a_users_lexicon_adds_and_overrides(mined, workspace, tmp_path, cli):
         {"Comparison.Concession": 0.75, "Comparison.Contrast": 0.25},
     )
     workspace.lexicon_file.write_text("connective,senses\nmind you,Consession\n")
-    assert "connectives.csv:2" in cli("extract", "--source", "ted", file).error
+    assert "connectives.csv:2" in cli.error("extract", "--source", "ted", file)
 
 
 def uses(connective, kind, n, text="a b"):

@@ -2,11 +2,12 @@ import os
 
 import pytest
 
-from discourse.relation import Relation
-from discourse.senses import LABEL_SETS
-from model import cues, hierarchy
-from model.analysis import Analysis
-from model.learning import Curve
+from augment.discourse.relation import Relation
+from augment.discourse.senses import LABEL_SETS
+from augment.model import hierarchy
+from augment.model.analysis import cues
+from augment.model.analysis.errors import Analysis
+from augment.model.analysis.learning_curves import Curve
 
 CAUSE, PURPOSE, MANNER = "Contingency.Cause", "Contingency.Purpose", "Expansion.Manner"
 REASON, LABELS = f"{CAUSE}.Reason", LABEL_SETS["costa"]

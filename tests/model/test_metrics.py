@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from discourse.relation import Relation
-from discourse.senses import label_set
-from model import baselines, folds, hierarchy, metrics
-from model.comparison import Arm, compare
+from augment.discourse.relation import Relation
+from augment.discourse.senses import label_set
+from augment.model import hierarchy
+from augment.model.evaluation import baselines, folds, metrics
+from augment.model.evaluation.comparison import Arm, compare
 
 LABELS = label_set("costa")
 CAUSE, MANNER, CONTRAST = "Contingency.Cause", "Expansion.Manner", "Comparison.Contrast"

@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from discourse.relation import Relation
-from discourse.senses import LabelSet
-from model import ranking
+from augment.discourse.relation import Relation
+from augment.discourse.senses import LabelSet
+from augment.model import ranking
 
 CAUSE, CONTRAST, MANNER = SENSES = ("Contingency.Cause", "Comparison.Contrast", "Expansion.Manner")
 NATURAL = Relation(arg1="", arg2="")

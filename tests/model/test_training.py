@@ -8,17 +8,18 @@ import numpy as np
 import pytest
 import torch
 
-from discourse import senses
-from discourse.errors import UserError
-from discourse.formats import jsonl
-from discourse.relation import Relation
-from model import hierarchy, probe, verbaliser
-from model.classifier import Classifier
-from model.encoder import Encoder
-from model.finetune import learning_rate
-from model.heads import CostaHead, TreeHead
-from model.settings import PRESETS, configure
-from model.training import Trainer, targets_for
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.formats import jsonl
+from augment.discourse.relation import Relation
+from augment.model import hierarchy
+from augment.model.classifier import Classifier
+from augment.model.encoding.encoder import Encoder
+from augment.model.heads import CostaHead, TreeHead
+from augment.model.settings import PRESETS, configure
+from augment.model.training import probe, verbaliser
+from augment.model.training.finetune import learning_rate
+from augment.model.training.trainer import Trainer, targets_for
 from tests.conftest import AUGMENT, DEMO
 
 ROWS = jsonl.load(DEMO / "corpus.jsonl")
@@ -154,7 +155,9 @@ def test_a_seed_decides_the_result_and_an_interrupted_run_resumes_to_it(tiny, tm
 
 def test_early_stopping_keeps_the_best_epoch(tiny, monkeypatch):
     scores, log = iter([0.5, 0.4, 0.5]), []
-    monkeypatch.setattr("model.metrics.accuracy", lambda gold, predicted: next(scores))
+    monkeypatch.setattr(
+        "augment.model.evaluation.metrics.accuracy", lambda gold, predicted: next(scores)
+    )
     settings = small("cai", tiny, epochs=5, patience=1, learning_rate=1e-3)
     stopped = Trainer(track=spying(log)).train(settings, TRAIN, TEST)
     assert [line for line in log if "Epoch" in line] == ["Epoch 1 of 5", "Epoch 2 of 5"]
@@ -302,7 +305,7 @@ def test_full_trains_and_reloads_other_families_of_encoder(family, shape, tiny, 
 def test_pairs_are_predicted_in_chunks_and_in_order(tiny, monkeypatch):
     model = Trainer().train(small("fast", tiny, precision="fp32"), TRAIN)
     whole = model.probabilities(TEST)[3]
-    monkeypatch.setattr("model.classifier.CHUNK", 7)
+    monkeypatch.setattr("augment.model.classifier.CHUNK", 7)
     np.testing.assert_allclose(model.probabilities(TEST)[3], whole, atol=1e-3)
     assert model.predict([]) == []
 

@@ -1,0 +1,3 @@
+"""What people say about pairs: labels and rulings."""
+
+__all__ = ["adjudication", "export", "keys", "labels"]

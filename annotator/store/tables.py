@@ -1,0 +1,176 @@
+"""The annotation database. Labels and rulings are only ever appended."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+
+import msgspec
+from sqlalchemy import BigInteger, Double, ForeignKey, Index, MetaData, Text
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from augment.discourse.relation import Relation
+
+
+class Role(StrEnum):
+    """Each role may do all that the ones before it may."""
+
+    ANNOTATOR = "annotator"
+    ADJUDICATOR = "adjudicator"
+    ADMIN = "admin"
+
+
+class Stream(StrEnum):
+    RANKED = "ranked"
+    RANDOM = "random"
+    GOLD = "gold"
+    PRACTICE = "practice"
+
+
+class State(StrEnum):
+    LEASED = "leased"
+    LAPSED = "lapsed"
+    ANSWERED = "answered"
+    SKIPPED = "skipped"
+
+
+REAL = (Stream.RANKED, Stream.RANDOM)
+"""The streams whose labels are data. The others test and train the annotators."""
+
+REJECTIONS = {
+    "no-relation": "No relation",
+    "meaning-changed": "Meaning changed",
+    "bad-boundaries": "Bad boundaries",
+}
+SKIP, WITHDRAWN = "skip", "withdrawn"
+"""With a level-2 sense and the rejections, the possible values of `Label.choice`."""
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+class Base(DeclarativeBase):
+    type_annotation_map = {str: Text, float: Double}  # noqa: RUF012
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(column_0_N_label)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+
+
+class Fact(Base):
+    """A single value that belongs to the workspace, such as the key that signs its cookies."""
+
+    __tablename__ = "facts"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
+class User(Base):
+    __tablename__ = "users"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[str]
+    password_hash: Mapped[str | None]
+    active: Mapped[bool] = mapped_column(default=True)
+    served: Mapped[int] = mapped_column(default=0)
+    """How many pairs this person has been given, which decides the stream of the next."""
+
+    def may(self, role: str) -> bool:
+        ranks = list(Role)
+        return ranks.index(Role(self.role)) >= ranks.index(Role(role))
+
+
+class FailedSignIn(Base):
+    __tablename__ = "failed_sign_ins"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(index=True)
+    address: Mapped[str]
+    at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Pair(Base):
+    __tablename__ = "pairs"
+    __table_args__ = (
+        Index(None, "stream", "position"),
+        Index(None, "outcome", "answers", "stream"),
+    )
+    id: Mapped[int] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(unique=True)
+    sense: Mapped[str]
+    """The level-2 sense that it is expected to have, or for gold and practice pairs does have."""
+    stream: Mapped[str]
+    position: Mapped[float]
+    """Lower is served sooner."""
+    external_task: Mapped[int | None] = mapped_column(BigInteger)
+    """Set once it is handed to Label Studio: the task's id there, or 0 until that is known."""
+
+    # Kept up to date from the tables below, so that no request has to count them.
+    taken: Mapped[int] = mapped_column(default=0)
+    """Leases plus answers."""
+    answers: Mapped[int] = mapped_column(default=0)
+    outcome: Mapped[str | None]
+    """The latest ruling, or else the choice that all its answers share, if they do."""
+
+    content: Mapped[str]
+
+    @property
+    def relation(self) -> Relation:
+        return msgspec.json.decode(self.content, type=Relation)
+
+
+class Label(Base):
+    __tablename__ = "labels"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    token: Mapped[str] = mapped_column(unique=True)
+    """Chosen by the sender, so that sending an answer again changes nothing."""
+    pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"))
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    choice: Mapped[str]
+    direction: Mapped[str | None]
+    second: Mapped[str | None]
+    comment: Mapped[str]
+    hinted: Mapped[bool]
+    seconds: Mapped[float | None]
+    origin: Mapped[str]
+    """`web`, `labelstudio` or `simulated`."""
+    at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Assignment(Base):
+    """Where one person stands with one pair. The key is why nobody can count twice."""
+
+    __tablename__ = "assignments"
+    __table_args__ = (Index(None, "user_id", "label_id"),)
+    pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    state: Mapped[str]
+    turn: Mapped[int] = mapped_column(default=0)
+    """`User.served` when it was leased."""
+    expires: Mapped[datetime | None] = mapped_column(index=True)
+    """Set only while it is leased."""
+    label_id: Mapped[int | None] = mapped_column(ForeignKey("labels.id"))
+    """The label that stands."""
+
+    pair: Mapped[Pair] = relationship(lazy="joined", innerjoin=True)
+    label: Mapped[Label | None] = relationship()
+
+
+class Bookmark(Base):
+    """How far into a stream a person is, so that finding a pair never walks over done ones."""
+
+    __tablename__ = "bookmarks"
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    stream: Mapped[str] = mapped_column(primary_key=True)
+    position: Mapped[float]
+
+
+class Ruling(Base):
+    __tablename__ = "rulings"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"), index=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    choice: Mapped[str]
+    at: Mapped[datetime] = mapped_column(default=now)

@@ -1,0 +1,31 @@
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from augment.cli.options import Json
+from augment.cli.terminal import emit, say, table
+from augment.discourse import senses
+
+if TYPE_CHECKING:
+    from augment.retraining.datasets import Manifest
+
+
+def curate(
+    context: typer.Context,
+    policy: Annotated[
+        Literal["adjudicated", "unanimous", "majority", "soft"],
+        typer.Option(help="How votes become a label. adjudicated: unanimous, or else ruled on."),
+    ] = "adjudicated",
+    as_json: Json = False,
+) -> None:
+    """Freeze the agreed labels as a dataset."""
+    from augment.retraining import datasets
+
+    emit(datasets.curate(context.obj, policy), as_json, show)
+
+
+def show(dataset: "Manifest") -> None:
+    table(["sense", "pairs"], ([senses.short(sense), n] for sense, n in dataset.senses.items()))
+    say(f"Dataset {dataset.id} has {dataset.pairs:,} pairs.")
+    for reason, pairs in dataset.left_out.items():
+        say(f"Left out, {reason}: {pairs:,}")

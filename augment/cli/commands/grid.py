@@ -1,0 +1,52 @@
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from augment.cli.options import Changes, Corpora, Json, Preset, Seeds, changed
+from augment.cli.terminal import emit, table, track
+
+if TYPE_CHECKING:
+    from augment.experiments.grids import Cell
+
+
+def grid(
+    context: typer.Context,
+    corpus: Corpora,
+    preset: Preset = "fast",
+    changes: Changes = None,
+    seeds: Seeds = 1,
+    split: Annotated[Literal["dev", "test"], typer.Option(help="The part to score on.")] = "dev",
+    folds: Annotated[
+        Literal["document", "section", "example"] | None,
+        typer.Option(help="Cross-validate over the whole corpus instead, by this unit."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Score every combination of settings. Give --set the same name again for each value."""
+    from augment.experiments import grids
+
+    values: dict[str, list[object]] = {}
+    for assignment in changes or []:
+        for name, value in changed([assignment]).items():
+            values.setdefault(name, []).append(value)
+    cells = grids.grid(
+        context.obj, corpus, preset, values, seeds=seeds, split=split, by=folds, track=track
+    )
+    varied = [name for name, options in values.items() if len(options) > 1]
+    emit(cells, as_json, lambda _: show(cells, varied, shifted=preset.startswith("costa")))
+
+
+def show(cells: list["Cell"], varied: list[str], shifted: bool) -> None:
+    titles = {"accuracy": "accuracy", "macro_f1": "macro-F1", "weighted_f1": "weighted F1"}
+    titles |= {"js": "JS distance"} | ({"js_shifted": "JS distance, shifted"} if shifted else {})
+    for measure, title in titles.items():
+        style = "" if measure.startswith("js") else "%"
+        rows = (
+            [
+                " ".join(f"{name}={cell.changes[name]}" for name in varied),
+                cell.models,
+                *(format(level[measure], style) for level in cell.scores.values()),
+            ]
+            for cell in cells
+        )
+        table([title, "models", *cells[0].scores], rows)

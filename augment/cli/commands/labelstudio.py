@@ -1,0 +1,69 @@
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from augment.cli.options import Json
+from augment.cli.terminal import emit, say, track, warn
+from augment.discourse.errors import UserError
+from augment.workspace import Workspace
+
+if TYPE_CHECKING:
+    from augment.annotator.store.database import Database
+
+app = typer.Typer(
+    help="Label in Label Studio, at LABEL_STUDIO_URL with LABEL_STUDIO_API_KEY.",
+    no_args_is_help=True,
+)
+
+
+@app.command()
+def push(
+    context: typer.Context,
+    limit: Annotated[int | None, typer.Option(min=1, help="Send at most this many more.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Send queued pairs to the workspace's project, making it if need be."""
+    from augment.annotator import labelstudio
+    from augment.selection import quotas
+
+    title = f"Discourse relations: {context.obj.path.resolve().name}"[:50]
+    with _database(context.obj) as database:
+        result = labelstudio.push(database, quotas.rules(context.obj), title, limit, track)
+    emit(result, as_json, lambda r: say(f"Sent {r['sent']:,} pairs to project {r['project']}."))
+
+
+@app.command()
+def pull(context: typer.Context, as_json: Json = False) -> None:
+    """Bring the project's labels, edits, skips and deletions here."""
+    from augment.annotator import labelstudio
+    from augment.selection import quotas
+
+    with _database(context.obj) as database:
+        emit(labelstudio.pull(database, quotas.rules(context.obj), track), as_json, _show)
+
+
+@app.command()
+def release(context: typer.Context, as_json: Json = False) -> None:
+    """Take the pairs back into our own queue and forget the project. Pull first."""
+    from augment.annotator import labelstudio
+
+    with _database(context.obj) as database:
+        pairs = labelstudio.release(database)
+    emit({"released": pairs}, as_json, lambda _: say(f"{pairs:,} pairs are back in the queue."))
+
+
+def _database(workspace: Workspace) -> "closing[Database]":
+    from augment.annotator.queue import intake
+    from augment.annotator.store.database import Database
+
+    with workspace.reading() as session:
+        if not intake.keys(session):
+            raise UserError("The queue is empty. Fill it with `augment extract`.")
+    return closing(Database(workspace.database_url))
+
+
+def _show(result: dict[str, Any]) -> None:
+    say("Labels: {new:,} new, {changed:,} changed, {withdrawn:,} withdrawn.".format(**result))
+    for place in result["unusable"]:
+        warn(f"Left out {place}: it does not hold exactly one of our answers.")

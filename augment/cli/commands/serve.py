@@ -1,0 +1,51 @@
+import logging
+import socket
+from typing import Annotated
+
+import typer
+
+from augment.cli.options import Json
+from augment.cli.terminal import emit, say, warn
+from augment.discourse.errors import UserError
+
+
+def serve(
+    context: typer.Context,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    behind_proxy: Annotated[
+        bool, typer.Option("--behind-proxy", help="Trust an HTTPS proxy on this machine.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Serve the labelling pages."""
+    import waitress
+
+    from augment.annotator.store import people
+    from augment.server import create_app
+
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise UserError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port or --host."
+        ) from None
+    app = create_app(context.obj.path)
+    app.config["SESSION_COOKIE_SECURE"] = behind_proxy
+    proxy = {
+        "trusted_proxy": "127.0.0.1",
+        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+    }
+    limits = {"threads": 8, "connection_limit": 500, "max_request_body_size": 1_000_000}
+    options = limits | proxy if behind_proxy else limits
+    server = waitress.create_server(app, sockets=[listener], **options)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    with context.obj.reading() as session:
+        if not people.everyone(session):
+            warn("Nobody can sign in yet. Add someone with `augment user add NAME`.")
+    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+    emit(
+        {"url": url}, as_json, lambda _: say(f"Serving {context.obj.path} at {url} (Ctrl-C stops)")
+    )
+    server.run()

@@ -1,0 +1,42 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from augment.cli.commands.evaluate import show_levels
+from augment.cli.options import Changes, Corpora, Encoder, Json, Name, Preset, changed
+from augment.cli.terminal import emit, say, track
+
+if TYPE_CHECKING:
+    from augment.retraining.runs import Run
+
+
+def train(
+    context: typer.Context,
+    corpus: Corpora,
+    dataset: Annotated[str | None, typer.Option(help="A curated dataset to add.")] = None,
+    preset: Preset = "fast",
+    encoder: Encoder = None,
+    seed: Annotated[int | None, typer.Option(help="0 by default.")] = None,
+    start: Annotated[str | None, typer.Option(help="Start from this run's encoder.")] = None,
+    changes: Changes = None,
+    name: Name = None,
+    as_json: Json = False,
+) -> None:
+    """Train a classifier on a corpus's implicit relations."""
+    from augment.model.training.trainer import is_main_process
+    from augment.retraining import runs
+
+    settings = runs.settings_for(context.obj, preset, changed(changes, encoder=encoder, seed=seed))
+    run = runs.train(
+        context.obj, corpus, settings, dataset=dataset, name=name, start=start, track=track
+    )
+    if is_main_process():
+        emit(run, as_json, show)
+
+
+def show(run: "Run") -> None:
+    say(f"Trained {run.name} on {run.natural:,} natural and {run.added:,} added pairs.")
+    say(f"Left out for sharing text with dev or test data: {run.leaked:,}.")
+    say(f"With an argument cut to {run.settings.max_tokens} tokens: {run.cut:,}.\n")
+    for split, levels in run.scores.items():
+        show_levels(split, levels)

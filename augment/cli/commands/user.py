@@ -1,0 +1,83 @@
+from typing import Annotated, Literal
+
+import typer
+
+from augment.cli.options import Json
+from augment.cli.terminal import emit, say, table
+
+app = typer.Typer(help="Manage the people who can sign in.", no_args_is_help=True)
+Ask = Annotated[bool, typer.Option("--ask-password", help="Type one, instead of a random one.")]
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    name: str,
+    role: Annotated[
+        Literal["annotator", "adjudicator", "admin"], typer.Option(help="What they may do.")
+    ] = "annotator",
+    ask: Ask = False,
+    as_json: Json = False,
+) -> None:
+    """Add a person, and print their password."""
+    from augment.annotator.store import people
+    from augment.annotator.store.tables import Role
+
+    name, typed = people.valid_name(name), _typed(ask)
+    with context.obj.writing() as session:
+        password = people.set_password(people.add(session, name, Role(role)), typed)
+    emit({"name": name, "role": role, "password": None if ask else password}, as_json, _show)
+
+
+@app.command()
+def password(context: typer.Context, name: str, ask: Ask = False, as_json: Json = False) -> None:
+    """Give a person a new password. This also lets a removed person back in."""
+    from augment.annotator.store import people
+
+    with context.obj.reading() as session:
+        name = people.find(session, name).name
+    typed = _typed(ask)
+    with context.obj.writing() as session:
+        user = people.find(session, name)
+        user.active, new = True, people.set_password(user, typed)
+    emit({"name": name, "role": user.role, "password": None if ask else new}, as_json, _show)
+
+
+@app.command()
+def remove(context: typer.Context, name: str, as_json: Json = False) -> None:
+    """Stop a person from signing in. Their labels are kept."""
+    from augment.annotator.store import people
+
+    with context.obj.reading() as session:
+        name = people.find(session, name).name
+    with context.obj.writing() as session:
+        people.find(session, name).active = False
+    emit({"name": name}, as_json, lambda _: say(f"{name} can no longer sign in."))
+
+
+@app.command("list")
+def list_(context: typer.Context, as_json: Json = False) -> None:
+    """List the people and their roles."""
+    from augment.annotator.store import people
+
+    with context.obj.reading() as session:
+        users = [
+            {"name": u.name, "role": u.role, "active": u.active} for u in people.everyone(session)
+        ]
+    rows = ([user["name"], user["role"] if user["active"] else "removed"] for user in users)
+    emit(users, as_json, lambda _: table(["name", "role"], rows, text_columns=2))
+
+
+def _typed(ask: bool) -> str | None:
+    from augment.annotator.store import people
+
+    if not ask:
+        return None
+    typed = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
+    return people.valid_password(typed)
+
+
+def _show(account: dict[str, str | None]) -> None:
+    say(f"{account['name']} can sign in as an {account['role']}.")
+    if account["password"]:
+        say(f"Password, shown only this once: {account['password']}")

@@ -1,0 +1,3 @@
+"""What leaves the workspace: exports and their cards."""
+
+__all__ = ["cards", "exporting"]

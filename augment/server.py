@@ -1,0 +1,35 @@
+"""The web app of a workspace."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from flask import Flask
+
+from augment.annotator import web
+from augment.annotator.settings import Rules
+from augment.annotator.store.database import Database
+from augment.discourse.errors import UserError
+from augment.selection.quotas import rules
+from augment.workspace import Workspace
+
+
+def create_app(path: str | Path | None = None) -> Flask:
+    """The WSGI app. It takes up new settings and corpora without a restart."""
+    workspace = Workspace(path)
+    in_force = rules(workspace)
+
+    @lru_cache(maxsize=1)
+    def rules_as_of(*changed: int) -> Rules:
+        nonlocal in_force
+        try:
+            in_force = rules(Workspace(workspace.path))
+        except UserError as error:
+            app.logger.error("The earlier settings stay in force. %s", error)
+        return in_force
+
+    def current_rules() -> Rules:
+        watched = (workspace.settings_file, workspace.corpora.path)
+        return rules_as_of(*(file.stat().st_mtime_ns for file in watched if file.exists()))
+
+    app = web.create_app(Database(workspace.database_url), current_rules, workspace.report)
+    return app

@@ -1,0 +1,43 @@
+"""`augment.toml`: a workspace's settings, all optional."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from augment.annotator.settings import AnnotationSettings
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.files import read_text
+
+
+class QuotaSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    share: Annotated[float, Meta(ge=0, le=1)] = 0.045
+    """A sense is low-resource below this share of the implicit training relations."""
+    below: Annotated[int, Meta(ge=0)] | None = None
+    """An absolute count to use instead of `share`."""
+    add: Annotated[int, Meta(ge=0)] = 1500
+    """How many pairs to add to a low-resource sense."""
+    senses: dict[str, Annotated[int, Meta(ge=0)]] = {}
+    """Quotas for single senses, low-resource or not."""
+
+
+class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    label_set: str = "costa"
+    database_url: str | None = None
+    quota: QuotaSettings = QuotaSettings()
+    annotation: AnnotationSettings = AnnotationSettings()
+    training: dict[str, Any] = {}
+    """Changes to the preset's `model.settings.Settings`."""
+
+
+def load(path: Path) -> Config:
+    if not path.exists():
+        return Config()
+    try:
+        config = msgspec.toml.decode(read_text(path), type=Config)
+        senses.label_set(config.label_set)
+    except (msgspec.DecodeError, UserError) as error:
+        raise UserError(f"{path}: {error}") from None
+    return config

@@ -1,0 +1,3 @@
+"""The lexicon of connectives, and how freely each can be left out."""
+
+__all__ = ["lexicon", "omissibility"]

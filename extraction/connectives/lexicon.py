@@ -1,0 +1,100 @@
+"""The connectives that the miner knows: how they attach, what they mean, whether they can go."""
+
+import re
+import string
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.formats import table
+
+SHIPPED = Path(__file__).with_name("lexicon.csv")
+_NO_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "“”‘’—–…", " "))
+
+Omissibility = Literal["freely omissible", "omissible", "alternating", "not omissible"]
+Position = Literal["start", "clause", "middle", "end"]
+
+
+class Connective(msgspec.Struct, frozen=True, kw_only=True, rename={"omissibility": "class"}):
+    connective: str
+    kind: Literal["adverbial", "coordinator", "subordinator", "infinitive", "gerund"] = "adverbial"
+    """The last two take a clause with no subject: "in order to stay", "by staying"."""
+    positions: frozenset[Position] = frozenset({"start", "clause"})
+    """The start of a sentence, the start of a later clause, or the middle or end of either."""
+    omissibility: Omissibility = "omissible"
+    default: bool = True
+    """Whether it is mined unless all connectives are asked for."""
+    senses: senses.Distribution
+    class_source: str = ""
+    senses_source: str = ""
+
+    @property
+    def finite(self) -> bool:
+        return self.kind not in ("infinitive", "gerund")
+
+
+class Lexicon:
+    def __init__(self, entries: Iterable[Connective]) -> None:
+        self.entries = {entry.connective: entry for entry in entries}
+        self._phrases: dict[str, list[list[str]]] = {}
+        for phrase in sorted(map(str.split, self.entries), key=len, reverse=True):
+            self._phrases.setdefault(phrase[0], []).append(phrase)
+        defaults = (name for name, entry in self.entries.items() if entry.default)
+        self._default_keys = {max(re.findall(r"\w+", name), key=len) for name in defaults}
+
+    def may_hold_default(self, text: str, span: tuple[int, int]) -> bool:
+        """A quick test that spares most sentences from being tokenised."""
+        words = text[span[0] : span[1]].lower().translate(_NO_PUNCTUATION).split()
+        return not self._default_keys.isdisjoint(words)
+
+    def matches(self, words: list[str]) -> Iterator[tuple[int, int, Connective]]:
+        """Start, end and entry of each connective, taking the longest that could stand there."""
+        end = 0
+        for start in (i for i, word in enumerate(words) if word in self._phrases):
+            for phrase in self._phrases[words[start]]:
+                if start >= end and words[start : start + len(phrase)] == phrase:
+                    entry = self.entries[" ".join(phrase)]
+                    if start or "start" in entry.positions:
+                        end = start + len(phrase)
+                        yield start, end, entry
+
+
+def load(*additions: Path) -> Lexicon:
+    """The shipped lexicon, with the cells of each row in `additions` laid over it."""
+    entries: dict[str, Connective] = {}
+    for path in (SHIPPED, *additions):
+        for place, row in table.rows(path, "connective"):
+            name = " ".join(row["connective"].lower().replace("’", "'").split())
+            known = msgspec.to_builtins(entries[name]) if name in entries else {}
+            try:
+                fields = known | _fields(row, place, path.name) | {"connective": name}
+                entries[name] = msgspec.convert(fields, Connective, strict=False)
+            except msgspec.ValidationError as error:
+                raise UserError(f"{place}: {error}.".replace("$.", "")) from None
+    return Lexicon(entries.values())
+
+
+def _fields(row: table.Row, place: str, source: str) -> dict[str, Any]:
+    if not any(map(str.isalpha, row["connective"])):
+        raise UserError(f"{place} names no connective.")
+    fields: dict[str, Any] = {column: cell.lower() for column, cell in row.items() if cell}
+    for column in {"class", "senses"} & set(fields):
+        fields[f"{column}_source"] = row.get(f"{column}_source") or source
+    if "positions" in fields:
+        fields["positions"] = re.findall(r"\w+", fields["positions"])
+    if "default" in fields:
+        fields["default"] = {"yes": True, "no": False}.get(fields["default"], fields["default"])
+    if "senses" in fields:
+        shares = {}
+        for name, share in re.findall(r"([a-z][\w.+-]*)(?: ?: ?(\d*[.,]?\d+))?", fields["senses"]):
+            if "." not in (sense := senses.find(name) or ""):
+                raise UserError(f"{place}: {name!r} is not a PDTB-3 sense of level 2 or 3.")
+            shares[sense] = float(share.replace(",", ".") or 1)
+        fields["senses"] = senses.normalised(shares)
+        if not fields["senses"]:
+            raise UserError(f"{place} has no sense. Write them as Contrast:0.7 Concession:0.3.")
+    return fields

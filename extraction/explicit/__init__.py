@@ -1,0 +1,3 @@
+"""Finding explicit relations and stripping their connectives."""
+
+__all__ = ["arguments", "cluster", "duplicates", "miner", "screening", "stripping"]

@@ -1,0 +1,82 @@
+"""Stricter tests for pairs that people will label: a doubtful one wastes two people's time."""
+
+from itertools import dropwhile, takewhile
+
+from augment.discourse.relation import Relation
+from augment.extraction import grammar
+from augment.extraction.explicit.arguments import Proposal
+
+WORDS = range(3, 61)
+_UNFINISHED = frozenset(
+    {"auxiliary", "clause", "negation", "adverb", "determiner", "subject", "conjunction", "to"}
+)
+_FOCUS = frozenset(
+    {"simply", "partly", "mainly", "precisely", "largely", "necessarily", "mostly", "mean"}
+    | {"start", "started", "begin", "end", "close", "finish", "conclude", "said", "actually"}
+)
+_SUBJECTS = frozenset({"subject", "pronoun", "clause"})
+_DEPENDENT = frozenset({"to", "preposition", "relative", "subordinator"})
+
+
+def threshold(proposal: Proposal) -> float:
+    """The least confidence. Where punctuation marks a connective, it is seldom anything else."""
+    entry, (sentence, start, end), position = proposal[:3]
+    opened = position == "start" or sentence.classes[start - 1] == "pause"
+    closed = sentence.words[end : end + 1] in ([","], ["."])
+    if entry.kind == "adverbial" and opened and closed:
+        return 0.1
+    return 0.5 if proposal.arg2.classes[0] == "pause" else 0.6
+
+
+def is_plain_use(proposal: Proposal, spoken: bool) -> bool:
+    """Whether the connective joins two complete thoughts, and could go without changing them."""
+    entry, (sentence, start, _), position, shape, arg1, arg2 = proposal
+    if spoken and entry.connective in ("so", "because") and position == "start":
+        return False  # A speaker opens with these to start a new point, or to answer an old one.
+    if arg2.end < len(sentence.words) and sentence.words[arg2.end] not in (";", "—", "--", ","):
+        return False
+    if shape != "earlier":
+        return shape == "previous" or position == "start" or start <= 2
+    if "?" in sentence.words or arg1.classes[-1] in _UNFINISHED or arg1.words[-1] in _FOCUS:
+        return False  # "The reason is because", "partly by", "I'll start by"
+    opening = list(dropwhile(grammar.OPENERS.__contains__, arg1.classes))
+    if arg1.start and _SUBJECTS.isdisjoint(opening[:1]):
+        return False  # Cut from the middle of a sentence, it has left its subject behind.
+    lead_in = sentence.classes[arg2.start : start]
+    following = sentence.words[start : start + 3]
+    if entry.connective == "so" and ("can" in following or "could" in following):
+        return False  # "so I could see" is a purpose, which is lost with the word.
+    if entry.kind in ("adverbial", "coordinator"):
+        return bool(lead_in)
+    if "conjunction" in lead_in or entry.connective in arg1.words:
+        return False  # "by doing this or by doing that"
+    # "I didn't leave because I was bored" may say that I did leave.
+    return bool(lead_in) or not any(w.endswith(("n't", "not", "never")) for w in arg1.words)
+
+
+def stands_alone(pair: Relation, *, finite: bool = True) -> bool:
+    """Whether each argument makes sense by itself, as far as its words can show."""
+    if "[" in pair.arg1 + pair.arg2 or pair.arg1.endswith("?"):
+        return False
+    if not all(len(argument.split()) in WORDS for argument in (pair.arg1, pair.arg2)):
+        return False
+    return _is_sentence(pair.arg1) and (not finite or _is_sentence(pair.arg2))
+
+
+def _is_sentence(text: str) -> bool:
+    words = list(
+        dropwhile(lambda w: grammar.word_class(w) in grammar.OPENERS, grammar.tokens(text))
+    )
+    classes = list(map(grammar.word_class, words))
+    if not grammar.is_clause(classes):
+        return False
+    if classes[0] in ("auxiliary", "-ed"):
+        return text.endswith("?")
+    if classes[0] in _DEPENDENT:
+        rest = classes[classes.index("pause") + 1 :] if "pause" in classes else []
+        return grammar.is_clause(rest) and (rest[0] != "auxiliary" or text.endswith("?"))
+    if classes[0] == "-ing" and not words[0].endswith("thing"):
+        return "is" in words or "was" in words
+    # "The other guy, who asked" and "The fact that he left" have a verb, but not a main one.
+    main = takewhile(lambda word: word not in ("that", "who", "which", "where"), words[1:])
+    return grammar.is_clause([classes[0], *map(grammar.word_class, main)])

@@ -1,0 +1,3 @@
+"""From the files that people have to documents and their sentences."""
+
+__all__ = ["documents", "sentences"]

@@ -1,0 +1,3 @@
+"""Where and why a model goes wrong."""
+
+__all__ = ["cues", "errors", "learning_curves"]

@@ -1,0 +1,125 @@
+"""Where a model goes wrong: confusions, agreement between its levels, and reliance on cues."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from augment.discourse import senses
+from augment.discourse.relation import Relation
+from augment.discourse.senses import LabelSet
+from augment.model import hierarchy
+from augment.model.evaluation import metrics
+from augment.model.hierarchy import ByLevel
+
+Rows = NDArray[np.bool_]
+
+
+class Share(NamedTuple):
+    count: int  # type: ignore[assignment]
+    of: int
+
+    @classmethod
+    def among(cls, rows: Rows, having: Rows) -> "Share":
+        return cls(int((rows & having).sum()), int(rows.sum()))
+
+
+class Mistake(NamedTuple):
+    relation: Relation
+    gold: str
+    predicted: str
+    probability: float
+
+
+class Decisions(NamedTuple):
+    """One sense name a relation. `gold` is empty where the label stops above this level."""
+
+    gold: NDArray[np.str_]
+    predicted: NDArray[np.str_]
+
+    @property
+    def right(self) -> Rows:
+        return np.asarray(self.gold == self.predicted)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    relations: Sequence[Relation]
+    probabilities: ByLevel
+    labels: LabelSet
+
+    def decisions(self, level: int) -> Decisions:
+        gold = hierarchy.targets(self.relations, self.labels)[level]
+        truth, choice = metrics.decisions(gold, self.probabilities[level])
+        names = np.array(self.labels.at(level))
+        return Decisions(np.where(gold.sum(1) > 0, names[truth], ""), names[choice])
+
+    def confusion(self, level: int) -> dict[str, dict[str, int]]:
+        """Counts by gold sense, then by predicted sense, of the senses that occur as either."""
+        gold, predicted = self.decisions(level)
+        names = [s for s in self.labels.at(level) if s in gold or s in predicted[gold != ""]]
+        return {
+            row: {column: int(((gold == row) & (predicted == column)).sum()) for column in names}
+            for row in names
+        }
+
+    def confused_pairs(self, level: int) -> list[list[Mistake]]:
+        """The mistakes between each two senses: commonest pair first, and surest mistake first."""
+        gold, predicted = self.decisions(level)
+        surety = self.probabilities[level].max(1)
+        mistakes = [
+            Mistake(self.relations[i], str(gold[i]), str(predicted[i]), float(surety[i]))
+            for i in np.argsort(-surety)
+            if gold[i] and gold[i] != predicted[i]
+        ]
+        pairs = (
+            [mistake for mistake in mistakes if {mistake.gold, mistake.predicted} == set(pair)]
+            for pair in combinations(self.labels.at(level), 2)
+        )
+        return sorted(filter(None, pairs), key=len, reverse=True)
+
+    def level_cases(self) -> dict[str, list[int]]:
+        """Cai's four cases by gold sense: right at both levels, 1 only, 2 only, or neither."""
+        upper, lower = self.decisions(1).right, self.decisions(2)
+        cases = (upper & lower.right, upper & ~lower.right, ~upper & lower.right)
+        return {
+            sense: [int((case & rows).sum()) for case in (*cases, ~(upper | lower.right))]
+            for sense in self.labels.level2
+            if (rows := lower.gold == sense).any()
+        }
+
+    def coherence(self) -> dict[str, Share]:
+        """Costa and Kosseim's Table 7: of the times that a sense of level 1 or 2 is predicted, how
+        often the prediction at the other level lies on the same branch."""
+        upper, lower = (self.decisions(level).predicted for level in (1, 2))
+        coherent = upper == np.array([senses.at_level(sense, 1) for sense in lower])
+        return {
+            sense: Share.among(predicted == sense, coherent)
+            for level, predicted in ((1, upper), (2, lower))
+            for sense in self.labels.at(level)
+        }
+
+    def cue_shares(self, cues: Mapping[str, Sequence[bool]]) -> dict[str, list[list[Share]]]:
+        """By gold sense and then by cue, its share of the right and of the wrong predictions."""
+        decided = self.decisions(2)
+        return {
+            sense: [
+                [
+                    Share.among(rows & side, np.array(has))
+                    for side in (decided.right, ~decided.right)
+                ]
+                for has in cues.values()
+            ]
+            for sense in self.labels.level2
+            if (rows := decided.gold == sense).any()
+        }
+
+    def score(self, rows: Sequence[int]) -> metrics.Score | None:
+        """Level 2, on some of the relations."""
+        if not rows:
+            return None
+        predicted = {level: matrix[list(rows)] for level, matrix in self.probabilities.items()}
+        return metrics.evaluate([self.relations[i] for i in rows], predicted, self.labels)["level2"]

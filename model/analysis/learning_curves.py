@@ -1,0 +1,65 @@
+"""Learning curves by sense: which senses lack data, and which are simply hard."""
+
+import random
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from augment.discourse.progress import Track, silent
+from augment.model import hierarchy
+from augment.model.evaluation.comparison import Arm
+from augment.model.hierarchy import Matrix
+from augment.model.training.features import FeatureTable
+
+SHARES = (0.25, 0.5, 1.0)
+DRAWS = 3
+FEW = 30
+"""With fewer examples, a curve is too noisy to read, and too short to call a sense hard."""
+LEARNT = 0.7
+RISING = 0.03
+
+Diagnosis = Literal["lacks data", "hard", "learnt"]
+
+
+class Curve(NamedTuple):
+    sense: str
+    examples: int
+    f1: list[float]
+    """At each of `SHARES` of the training documents. Empty for a sense with no example."""
+
+    @property
+    def per_doubling(self) -> float:
+        return (self.f1[-1] - self.f1[0]) / (len(self.f1) - 1) if self.f1 else 0
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        if self.examples < FEW:
+            return "lacks data"
+        if self.f1[-1] >= LEARNT:
+            return "learnt"
+        return "lacks data" if self.per_doubling >= RISING else "hard"
+
+
+def curves(
+    features: FeatureTable, folds: Sequence[tuple[list[int], list[int]]], track: Track = silent
+) -> list[Curve]:
+    """`folds` are the rows to train on and to score, and score each relation once."""
+    labels, f1 = features.settings.labels, []
+    tested = features[[row for _, test in folds for row in test]]
+
+    def predicted(share: float, seed: int) -> Matrix:
+        parts = []
+        for train, test in folds:
+            head = features.fit(features.some_documents(train, share, random.Random(seed)))
+            parts.append(features.level2(head, test))
+        return np.vstack(parts)
+
+    for share in track(SHARES, "Learning curves"):
+        draws = [predicted(share, seed) for seed in range(DRAWS if share < 1 else 1)]
+        f1.append(np.nan_to_num(Arm.of(tested, draws, labels).totals("f1")).mean(0))
+    examples = (hierarchy.targets(tested, labels)[2] > 0).sum(0).tolist()
+    return [
+        Curve(sense, count, scores.tolist() if count else [])
+        for sense, count, scores in zip(labels.level2, examples, np.array(f1).T, strict=True)
+    ]

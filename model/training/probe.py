@@ -1,0 +1,83 @@
+"""Fitting a head on fixed vectors. The problem is convex, so no seed is involved."""
+
+from collections.abc import Callable
+
+import torch
+from scipy.optimize import minimize_scalar
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from augment.model.heads import Targets, TreeHead
+
+ITERATIONS = 40
+CURVATURE = 30
+"""Roughly what one example of a class adds to the loss's curvature along that class's weights."""
+
+
+def fit(head: TreeHead, vectors: Tensor, targets: Targets, *, directions: bool = True) -> None:
+    """Without `directions`, level 3 stays even, which halves the work."""
+    natural = targets.stripped == 0
+    counts = targets.level2[natural].sum(0) + 0.5
+    head.log_prior.copy_((counts / counts.sum()).log())
+    head.measure(vectors[natural])
+    inputs = head.standardise(vectors)
+    # The penalty that suits thousands of pairs would flatten a model of a few dozen.
+    l2 = head.settings.l2 * min(1.0, float(targets.weight.sum() / 3000) ** 0.5)
+
+    # Biases are held near the smoothed priors, so that a sense with no example keeps a finite one.
+    def sense_loss(logits: Tensor, stripped_bias: Tensor) -> Tensor:
+        logits = logits + head.log_prior + targets.stripped[:, None] * stripped_bias
+        return F.cross_entropy(logits, targets.level2, reduction="none") @ targets.weight
+
+    def direction_loss(logits: Tensor, _: Tensor) -> Tensor:
+        return head.direction_loss(logits, targets) @ targets.weight
+
+    head.stripped_bias.data = _solve(head.sense, inputs, counts, l2, sense_loss)
+    head.sense.bias.data += head.log_prior
+    if directions:
+        _solve(head.direction, inputs, targets.level3.sum(0) / 2, l2, direction_loss)
+
+
+@torch.no_grad()
+def calibrate(head: TreeHead, vectors: Tensor, targets: Targets) -> None:
+    """Temperature scaling (Guo et al., 2017) on held-out pairs."""
+    logits = head.sense_logits(vectors)
+    best = minimize_scalar(
+        lambda temperature: float(F.cross_entropy(logits / temperature, targets.level2)),
+        bounds=(0.5, 5),
+    )
+    head.temperature.fill_(best.x)
+
+
+def _solve(
+    layer: nn.Linear,
+    inputs: Tensor,
+    counts: Tensor,
+    l2: float,
+    loss: Callable[[Tensor, Tensor], Tensor],
+) -> Tensor:
+    """Set `layer` to minimise `loss` of its logits and of a free bias, which is returned.
+
+    Common classes curve the loss far more than rare ones. Each class is searched in units of its
+    own curvature, without which L-BFGS needs several times the steps.
+    """
+    weight_unit = (2 * l2 + CURVATURE * counts[:, None]).rsqrt()
+    bias_unit: Tensor = ((1 + counts) / 2).rsqrt()
+    weight = torch.zeros_like(layer.weight, requires_grad=True)
+    biases = torch.zeros(2, len(counts), requires_grad=True)
+    optimiser = torch.optim.LBFGS(
+        [weight, biases], max_iter=ITERATIONS, history_size=10, line_search_fn="strong_wolfe"
+    )
+
+    def step() -> Tensor:
+        optimiser.zero_grad()
+        scaled, (bias, free) = weight * weight_unit, biases * bias_unit
+        penalty = l2 * scaled.square().sum() + bias.square().sum() / 4
+        total: Tensor = loss((scaled @ inputs.T).T + bias, free) + penalty
+        total.backward()
+        return total
+
+    optimiser.step(step)
+    layer.weight.data = weight.detach() * weight_unit
+    layer.bias.data = biases.detach()[0] * bias_unit
+    return biases.detach()[1] * bias_unit

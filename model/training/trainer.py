@@ -1,0 +1,137 @@
+"""From labelled relations to a `Classifier`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import msgspec
+import torch
+from torch import Tensor
+
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.formats import jsonl
+from augment.discourse.progress import Track, silent
+from augment.discourse.relation import Relation, digest
+from augment.model import hierarchy
+from augment.model.classifier import Classifier
+from augment.model.encoding import pretrained
+from augment.model.encoding.encoder import Encoder
+from augment.model.evaluation import metrics
+from augment.model.heads import CaiHead, Targets, TreeHead, VerbalHead
+from augment.model.settings import Settings
+from augment.model.training import probe, verbaliser
+from augment.model.training.finetune import finetune
+
+# With fewer dev pairs than this, a fitted temperature is mostly noise.
+LEAST_TO_CALIBRATE = 100
+
+
+@dataclass
+class Trainer:
+    """Trains any number of models, sharing a frozen encoder between them."""
+
+    cache: Path | None = None
+    track: Track = silent
+    start: Path | None = None
+    """An earlier run whose fine-tuned encoder every model starts from."""
+    _frozen: dict[object, Encoder] = field(default_factory=dict, init=False)
+
+    def train(
+        self, settings: Settings, train: Sequence[Relation], dev: Sequence[Relation] = ()
+    ) -> Classifier:
+        train = hierarchy.in_label_set(train, settings.labels)
+        dev = hierarchy.in_label_set(dev, settings.labels)
+        if not train:
+            raise UserError(f"No training relation has a sense of the {settings.label_set} set.")
+        if settings.architecture == "cai":
+            train = _one_sense_each(train, settings)
+        torch.manual_seed(settings.seed)
+        encoder = Encoder(settings, self._source()) if settings.epochs else self.frozen(settings)
+        classifier = Classifier.untrained(encoder, settings)
+        head, targets = classifier.head, targets_for(train, settings)
+        if isinstance(head, TreeHead):
+            # Before fine-tuning too: a random head would undo pretrained features
+            # (Kumar et al., 2022).
+            probe.fit(head, self.vectors(settings, train), targets)
+        elif isinstance(head, CaiHead):
+            head.leaf_counts += targets.level3.sum(0)
+        if settings.epochs:
+            torch.manual_seed(settings.seed)  # Whether or not a cold cache drew from it.
+            if isinstance(head, VerbalHead):
+                verbaliser.prime(head, encoder, train)
+            self._finetune(classifier, train, dev, targets)
+        if isinstance(head, TreeHead) and len(dev) >= LEAST_TO_CALIBRATE:
+            vectors = encoder.vectors(dev, self.cache, self.track)
+            probe.calibrate(head, vectors, targets_for(dev, settings))
+        return classifier
+
+    def frozen(self, settings: Settings) -> Encoder:
+        reading = (settings.layers, bool(settings.around), settings.max_tokens)
+        if (key := (settings.encoder, settings.precision, reading)) not in self._frozen:
+            self._frozen[key] = Encoder(replace(settings, verbalise=False), self._source())
+        return self._frozen[key]
+
+    def vectors(self, settings: Settings, relations: Sequence[Relation]) -> Tensor:
+        """As the encoder reads them before any fine-tuning."""
+        return self.frozen(settings).vectors(relations, self.cache, self.track)
+
+    def _source(self) -> str | None:
+        if self.start and not (self.start / "encoder").is_dir():
+            raise UserError(
+                f"{self.start.name} has a frozen encoder, so there is nothing to start from. "
+                "Train it with --preset full, or mix the corpora by giving --corpus twice."
+            )
+        return str(self.start / "encoder") if self.start else None
+
+    def _finetune(
+        self,
+        classifier: Classifier,
+        train: Sequence[Relation],
+        dev: Sequence[Relation],
+        targets: Targets,
+    ) -> None:
+        settings, encoder = classifier.settings, classifier.encoder
+        level = settings.level if settings.architecture == "cai" else 2
+        gold = hierarchy.targets(dev, settings.labels)[level]
+
+        def dev_accuracy() -> float:
+            if not (dev and settings.patience):
+                return 0.0  # Of equal epochs the last is kept.
+            return metrics.accuracy(gold, classifier.probabilities(dev, track=self.track)[level])
+
+        job = digest(
+            repr(settings),
+            pretrained.identity(encoder.source, encoder.config),
+            jsonl.fingerprint([*train, *dev]),
+        )
+        checkpoint = self.cache and self.cache / f"checkpoint-{job}.safetensors"
+        rows = [encoder.tokenise(relation) for relation in train]
+        finetune(classifier, rows, targets, dev_accuracy, checkpoint, self.track)
+        if checkpoint:
+            checkpoint.unlink(missing_ok=True)
+
+
+def is_main_process() -> bool:
+    """Under `accelerate launch` every process trains, and one of them keeps the result."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def targets_for(relations: Sequence[Relation], settings: Settings) -> Targets:
+    levels = map(torch.from_numpy, hierarchy.targets(relations, settings.labels).values())
+    stripped = torch.tensor([float(relation.stripped) for relation in relations])
+    if settings.architecture != "mask" or stripped.all():
+        stripped.zero_()  # The papers, or a lack of natural pairs, make them ordinary examples.
+    fair_share = settings.added_share * float((1 - stripped).sum() / stripped.sum().clamp(min=1))
+    weight = torch.where(stripped == 1, min(settings.added_weight, fair_share), 1.0)
+    _, connective = verbaliser.connectives(relations)
+    return Targets(next(levels), next(levels), next(levels), weight, stripped, connective)
+
+
+def _one_sense_each(relations: Sequence[Relation], settings: Settings) -> list[Relation]:
+    return [
+        msgspec.structs.replace(relation, senses={sense: 1.0})
+        for relation in relations
+        for sense in senses.tops(settings.labels.restrict(relation.senses))
+    ]
