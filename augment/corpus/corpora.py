@@ -9,8 +9,8 @@ import msgspec
 from msgspec.structs import replace
 
 from augment.discourse import splits
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import staged
 from augment.discourse.formats import discogem, disrpt, jsonl, pdtb
 from augment.discourse.formats.reading import Reading
 from augment.discourse.relation import SPLITS, Relation, Split

@@ -7,8 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from augment.discourse import senses
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import staged
 from augment.discourse.formats import disrpt, jsonl, pdtb, table
 from augment.discourse.provenance import Provenance, Vote
 from augment.discourse.relation import Relation, digest

@@ -8,8 +8,8 @@ import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from augment.discourse import senses
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import staged
 from augment.discourse.progress import Track, silent
 from augment.experiments import grids
 from augment.model.analysis import cues, learning_curves

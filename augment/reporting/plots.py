@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import staged
 from augment.extraction.connectives.omissibility import Measures
 
 if TYPE_CHECKING:

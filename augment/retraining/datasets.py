@@ -9,8 +9,8 @@ from augment.annotator import curation
 from augment.annotator.agreement import sources
 from augment.annotator.agreement.alpha import Votes, alpha
 from augment.annotator.agreement.estimate import Estimate
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import staged
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation, digest
 from augment.selection import leakage, quotas

@@ -10,8 +10,8 @@ import msgspec
 
 from augment.annotator import curation
 from augment.corpus import corpora
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import staged
 from augment.discourse.formats import jsonl
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation, Split

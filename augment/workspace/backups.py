@@ -4,8 +4,8 @@ from contextlib import closing
 from pathlib import Path
 
 from augment.annotator.store.database import Database
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import staged
 from augment.workspace import Workspace
 
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from augment.discourse import senses
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError, unknown
-from augment.discourse.files import read_text, staged
+from augment.discourse.files import read_text
 from augment.workspace import config
 
 if TYPE_CHECKING:

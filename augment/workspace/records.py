@@ -5,8 +5,9 @@ from typing import TypeVar
 
 import msgspec
 
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import read_text, staged
+from augment.discourse.files import read_text
 
 T = TypeVar("T")
 

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from augment.discourse import senses
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import files_in, staged
+from augment.discourse.files import files_in
 from augment.discourse.formats import table
 from augment.discourse.formats.reading import Reading, relation_type
 from augment.discourse.relation import Relation, split_named

@@ -9,8 +9,9 @@ import msgspec
 from msgspec.structs import replace
 
 from augment.discourse import senses
+from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import open_text, staged
+from augment.discourse.files import open_text
 from augment.discourse.formats.reading import Reading, relation_type
 from augment.discourse.provenance import Provenance
 from augment.discourse.relation import Relation, digest, split_named

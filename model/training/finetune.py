@@ -14,7 +14,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from augment.discourse.files import staged
+from augment.discourse.drafts import staged
 from augment.discourse.progress import Track, silent
 from augment.model.classifier import Classifier
 from augment.model.encoding import pretrained
