@@ -18,10 +18,10 @@ def agreement(
     as_json: Json = False,
 ) -> None:
     """Show how well the annotators agree."""
-    from augment.annotator.agreement import sources, summary
+    from augment.annotator.agreement import sheets, sources, summary
 
     if file:
-        return emit(summary.summarise(sources.from_file(file)), as_json, show)
+        return emit(summary.summarise(sheets.from_file(file)), as_json, show)
     with context.obj.reading() as session:
         labels = sources.from_database(session)
     return emit(summary.summarise_workspace(labels), as_json, show)
