@@ -1,6 +1,6 @@
 """A trained model: predict with it, save it, load it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,12 +18,21 @@ from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
 from augment.discourse.senses import Distribution
 from augment.model.encoding.encoder import Encoder
-from augment.model.heads import HEADS, Head, VerbalHead
+from augment.model.heads.base import Head
+from augment.model.heads.cai import CaiHead
+from augment.model.heads.costa import CostaHead
+from augment.model.heads.tree import TreeHead
+from augment.model.heads.verbal import VerbalHead
 from augment.model.hierarchy import LEVELS, ByLevel
-from augment.model.settings import Settings
+from augment.model.settings import Settings, from_stored
 
 CHUNK = 10_000
 """How many pairs' vectors are in memory at once."""
+HEADS: dict[str, Callable[[Settings, int], Head]] = {
+    "mask": TreeHead,
+    "costa": CostaHead,
+    "cai": CaiHead,
+}
 
 
 @dataclass
@@ -44,7 +53,9 @@ class Classifier:
             raise UserError(f"{folder} is not a run: it has no settings.json.")
         tuned = folder / "encoder"
         try:
-            settings = msgspec.json.decode((folder / "settings.json").read_bytes(), type=Settings)
+            settings = from_stored(
+                msgspec.json.decode((folder / "settings.json").read_bytes(), type=dict)
+            )
             encoder = Encoder(settings, str(tuned) if tuned.is_dir() else None)
             classifier = cls.untrained(encoder, settings)
             load_model(classifier.head, folder / "head.safetensors")

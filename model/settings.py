@@ -15,6 +15,8 @@ Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 PRIOR_CORRECTION = 0.4
+AROUND = 4
+"""How many vectors `Settings.around` adds: each argument's mean, and the mask's two neighbours."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Settings:
     preset: str = "fast"
     architecture: Literal["mask", "costa", "cai"] = "mask"
     encoder: str = "FacebookAI/roberta-base"
+    revision: str | None = None
+    """The encoder's branch, tag or commit on the hub. Training puts the commit here."""
     label_set: str = "costa"
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     max_tokens: Count = 60
@@ -30,14 +34,17 @@ class Settings:
     # The mask architecture
     layers: Annotated[tuple[Share, ...], Meta(min_length=1)] = (0.67, 0.83)
     """Where to read the mask, as shares of the encoder's depth: layers 8 and 10 of 12."""
-    around: Share = 0.0
+    around: Share = 0.6
     """What the mask's neighbours and the arguments' means count for, against the mask."""
     l2: Positive = 400.0
     added_weight: Positive = 0.3
     added_share: Positive = 0.1
     """What a stripped pair counts for against a natural one, and the most that all of them do."""
-    prior_correction: Share = 0.0
-    """How much of the training set's skew to take out of the predictions: 1 is all of it."""
+    prior_correction: Share | None = None
+    """How much of the training set's skew to take out of the predictions: 1 is all of it.
+
+    If no value is chosen, none is taken out, except by `for_rare_senses`.
+    """
 
     # Fine-tuning
     epochs: Annotated[int, Meta(ge=0)] = 0
@@ -71,17 +78,24 @@ class Settings:
 
     def for_rare_senses(self) -> "Settings":
         """With priors corrected, where the architecture can and no strength has been chosen."""
-        if self.architecture != "mask" or self.prior_correction:
+        if self.architecture != "mask" or self.prior_correction is not None:
             return self
         return replace(self, prior_correction=PRIOR_CORRECTION)
 
 
-_FAST = Settings(around=0.6)
+BEFORE_THEY_EXISTED: dict[str, Any] = {"around": 0.0, "revision": None}
+"""How a run was trained that does not name these settings. Each new setting gets an entry."""
+
+
+def from_stored(stored: Mapping[str, Any]) -> Settings:
+    """The settings that any release saved with a run. Raises `msgspec.ValidationError`."""
+    return msgspec.convert({**BEFORE_THEY_EXISTED, **stored}, Settings)
+
+
 _COSTA = Settings(architecture="costa", max_tokens=255, epochs=10, dropout=0.5, precision="fp32")
 PRESETS = {
-    "fast": _FAST,
-    "full": replace(
-        _FAST,
+    "fast": Settings(),
+    "full": Settings(
         verbalise=True,
         epochs=2,
         learning_rate=6e-5,

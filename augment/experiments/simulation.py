@@ -17,7 +17,7 @@ from augment.experiments import grids
 from augment.extraction.explicit import stripping
 from augment.model import hierarchy, ranking
 from augment.model.evaluation.comparison import Arm, Spread
-from augment.model.heads import TreeHead
+from augment.model.heads.tree import TreeHead
 from augment.model.hierarchy import Matrix
 from augment.model.settings import Settings
 from augment.model.training.features import FeatureTable

@@ -15,8 +15,7 @@ from augment.discourse.relation import Relation, digest
 from augment.model.encoding import pretrained
 from augment.model.encoding.cache import VectorCache
 from augment.model.encoding.inputs import Batch, Tokeniser, Tokens, by_length
-from augment.model.heads import AROUND
-from augment.model.settings import Settings
+from augment.model.settings import AROUND, Settings
 
 BATCH_SIZE = 32
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from augment.discourse.relation import Relation
-from augment.model.heads import TreeHead
+from augment.model.heads.tree import TreeHead
 from augment.model.hierarchy import Matrix
 from augment.model.settings import Settings
 from augment.model.training import probe

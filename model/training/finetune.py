@@ -19,7 +19,7 @@ from augment.discourse.progress import Track, silent
 from augment.model.classifier import Classifier
 from augment.model.encoding import pretrained
 from augment.model.encoding.inputs import Batch, Tokens, shuffled
-from augment.model.heads import Targets
+from augment.model.heads.base import Targets
 from augment.model.settings import Settings
 
 BUCKET = 20

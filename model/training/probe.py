@@ -7,7 +7,8 @@ from scipy.optimize import minimize_scalar
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from augment.model.heads import Targets, TreeHead
+from augment.model.heads.base import Targets
+from augment.model.heads.tree import TreeHead, sense_loss
 
 ITERATIONS = 40
 CURVATURE = 30
@@ -25,17 +26,16 @@ def fit(head: TreeHead, vectors: Tensor, targets: Targets, *, directions: bool =
     l2 = head.settings.l2 * min(1.0, float(targets.weight.sum() / 3000) ** 0.5)
 
     # Biases are held near the smoothed priors, so that a sense with no example keeps a finite one.
-    def sense_loss(logits: Tensor, stripped_bias: Tensor) -> Tensor:
-        logits = logits + head.log_prior + targets.stripped[:, None] * stripped_bias
-        return F.cross_entropy(logits, targets.level2, reduction="none") @ targets.weight
+    def of_senses(logits: Tensor, stripped_bias: Tensor) -> Tensor:
+        return sense_loss(logits + head.log_prior, stripped_bias, targets) @ targets.weight
 
-    def direction_loss(logits: Tensor, _: Tensor) -> Tensor:
+    def of_directions(logits: Tensor, _: Tensor) -> Tensor:
         return head.direction_loss(logits, targets) @ targets.weight
 
-    head.stripped_bias.data = _solve(head.sense, inputs, counts, l2, sense_loss)
+    head.stripped_bias.data = _solve(head.sense, inputs, counts, l2, of_senses)
     head.sense.bias.data += head.log_prior
     if directions:
-        _solve(head.direction, inputs, targets.level3.sum(0) / 2, l2, direction_loss)
+        _solve(head.direction, inputs, targets.level3.sum(0) / 2, l2, of_directions)
 
 
 @torch.no_grad()

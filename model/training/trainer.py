@@ -19,7 +19,10 @@ from augment.model.classifier import Classifier
 from augment.model.encoding import pretrained
 from augment.model.encoding.encoder import Encoder
 from augment.model.evaluation import metrics
-from augment.model.heads import CaiHead, Targets, TreeHead, VerbalHead
+from augment.model.heads.base import Targets
+from augment.model.heads.cai import CaiHead
+from augment.model.heads.tree import TreeHead
+from augment.model.heads.verbal import VerbalHead
 from augment.model.settings import Settings
 from augment.model.training import probe, verbaliser
 from augment.model.training.finetune import finetune

@@ -9,7 +9,8 @@ from torch import Tensor
 from augment.discourse import senses
 from augment.discourse.relation import Relation
 from augment.model.encoding.encoder import Encoder
-from augment.model.heads import NO_CONNECTIVE, VerbalHead
+from augment.model.heads.base import NO_CONNECTIVE
+from augment.model.heads.verbal import VerbalHead
 
 WORDS = {
     "Synchronous": "meanwhile while simultaneously",

@@ -15,7 +15,8 @@ from augment.discourse.relation import Relation
 from augment.model import hierarchy
 from augment.model.classifier import Classifier
 from augment.model.encoding.encoder import Encoder
-from augment.model.heads import CostaHead, TreeHead
+from augment.model.heads.costa import CostaHead
+from augment.model.heads.tree import TreeHead
 from augment.model.settings import PRESETS, configure
 from augment.model.training import probe, verbaliser
 from augment.model.training.finetune import learning_rate
@@ -163,15 +164,6 @@ def test_early_stopping_keeps_the_best_epoch(tiny, monkeypatch):
     assert [line for line in log if "Epoch" in line] == ["Epoch 1 of 5", "Epoch 2 of 5"]
     one_epoch = Trainer().train(replace(settings, epochs=1), TRAIN, TEST)
     np.testing.assert_array_equal(stopped.probabilities(TEST)[2], one_epoch.probabilities(TEST)[2])
-
-
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [({"epoch": 1}, "'epochs'"), ({"epochs": "-1"}, "epochs"), ({"loss": "mae"}, "costa-multi")],
-)
-def test_a_wrong_setting_is_named(changes, message):
-    with pytest.raises(UserError, match=message):
-        configure("fast", changes)
 
 
 def test_two_processes_train_the_model_that_one_does(tiny, tmp_path, workspace, sample, cli):

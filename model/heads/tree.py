@@ -1,0 +1,74 @@
+"""P(sense) times P(direction | sense), summed upwards, so that the levels cannot disagree.
+
+This is a hierarchical softmax (Morin and Bengio, 2005). Priors are corrected by post-hoc logit
+adjustment (Menon et al., 2021).
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from augment.model.heads.base import Head, Targets
+from augment.model.settings import AROUND, Settings
+
+IMPOSSIBLE = -1e4
+"""A logit whose probability is zero, and which a zero target can still be multiplied by."""
+
+
+class TreeHead(Head):
+    mean: Tensor
+    spread: Tensor
+    temperature: Tensor
+    log_prior: Tensor
+
+    def __init__(self, settings: Settings, width: int) -> None:
+        super().__init__(settings)
+        n_leaves, n_senses = self.to_level2.shape
+        self.sense = nn.Linear(width, n_senses)
+        self.direction = nn.Linear(width, n_leaves)
+        self.stripped_bias = nn.Parameter(torch.zeros(n_senses))
+        for parameter in self.parameters():
+            nn.init.zeros_(parameter)
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("spread", torch.ones(width))
+        self.register_buffer("temperature", torch.ones(()))
+        self.register_buffer("log_prior", torch.zeros(n_senses))
+
+    def measure(self, vectors: Tensor) -> None:
+        """Take the scale of the inputs from `vectors`. One that is scaled down is learnt less."""
+        self.mean.copy_(vectors.mean(0))
+        self.spread.copy_((vectors - self.mean).square().mean(0).sqrt() + 1e-2)
+        if self.settings.around:
+            masks = len(self.settings.layers)
+            self.spread[len(self.spread) * masks // (masks + AROUND) :] /= self.settings.around
+
+    def standardise(self, vectors: Tensor) -> Tensor:
+        return (vectors[:, : len(self.mean)] - self.mean) / self.spread
+
+    def sense_logits(self, vectors: Tensor) -> Tensor:
+        logits: Tensor = self.sense(self.standardise(vectors))
+        return logits
+
+    def loss(self, vectors: Tensor, targets: Targets) -> Tensor:
+        inputs = self.dropout(self.standardise(vectors))
+        direction = self.direction_loss(self.direction(inputs), targets)
+        return sense_loss(self.sense(inputs), self.stripped_bias, targets) + direction
+
+    def direction_loss(self, logits: Tensor, targets: Targets) -> Tensor:
+        return -(targets.level3 * self._among_siblings(logits)).sum(1)
+
+    def probabilities(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        correction = (self.settings.prior_correction or 0) * self.log_prior
+        sense = (self.sense_logits(vectors) / self.temperature - correction).softmax(1)
+        direction = self._among_siblings(self.direction(self.standardise(vectors))).exp()
+        return self._from_leaves(sense @ self.to_level2.T * direction)
+
+    def _among_siblings(self, logits: Tensor) -> Tensor:
+        siblings = logits[:, :, None] + (1 - self.to_level2) * IMPOSSIBLE
+        return F.log_softmax(siblings, dim=1).mul(self.to_level2).sum(2)
+
+
+def sense_loss(logits: Tensor, stripped_bias: Tensor, targets: Targets) -> Tensor:
+    """Cross-entropy a row. Stripped pairs get a bias, so that their priors stay their own."""
+    logits = logits + targets.stripped[:, None] * stripped_bias
+    return F.cross_entropy(logits, targets.level2, reduction="none")
