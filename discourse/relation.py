@@ -9,8 +9,17 @@ from augment.discourse.provenance import OpenProvenance
 from augment.discourse.senses import Distribution, roll_up, top
 
 Span = tuple[int, int]
-Split = Literal["train", "dev", "test"]
+Split = Literal["train", "dev", "test", "test2"]
+"""`test2` is a corpus's second test set. It is held out, and scored only when it is asked for."""
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")
+"""The parts that a model is made and judged with."""
+_SPLIT_NAMES: tuple[tuple[str, Split], ...] = (
+    ("train", "train"),
+    ("dev", "dev"),
+    ("val", "dev"),
+    ("test2", "test2"),
+    ("test", "test"),
+)
 
 
 class Relation(msgspec.Struct, frozen=True, kw_only=True):
@@ -68,8 +77,8 @@ class Relation(msgspec.Struct, frozen=True, kw_only=True):
 
 def split_named(text: str) -> Split | None:
     """The split that a corpus means by `train`, `Validation`, `test2` and the like."""
-    starts: dict[str, Split] = {"train": "train", "dev": "dev", "val": "dev", "test": "test"}
-    return next((s for start, s in starts.items() if text.strip().lower().startswith(start)), None)
+    name = "".join(filter(str.isalnum, text.lower()))
+    return next((split for start, split in _SPLIT_NAMES if name.startswith(start)), None)
 
 
 def digest(*parts: str) -> str:

@@ -36,7 +36,7 @@ BY_SECTION = {
 
 def splitter(scheme: str) -> Splitter:
     """`scheme` is `ji`, `lin`, `kim1` to `kim12`, `costa`, or the path of a list or a table."""
-    if scheme.lower() == "costa":
+    if is_random(scheme):
         return _at_random
     if sections := BY_SECTION.get(scheme.lower()):
         return lambda name: (
@@ -51,6 +51,11 @@ def splitter(scheme: str) -> Splitter:
         if assigned.setdefault(_key(name), split) != split:
             raise UserError(f"{place}: {name} is in both {assigned[_key(name)]} and {split}.")
     return lambda name: assigned.get(_key(name))
+
+
+def is_random(scheme: str) -> bool:
+    """Whether the scheme draws lots, and so gives a split to any name at all."""
+    return scheme.lower() == "costa"
 
 
 def _at_random(name: str) -> Split:

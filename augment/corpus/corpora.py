@@ -1,7 +1,7 @@
 """Gold corpora: importing them into the workspace, and reading them back."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +14,7 @@ from augment.discourse.errors import UserError
 from augment.discourse.formats import discogem, disrpt, jsonl, pdtb
 from augment.discourse.formats.reading import Reading
 from augment.discourse.relation import SPLITS, Relation, Split
+from augment.discourse.senses import LabelSet
 from augment.workspace import Workspace, records
 
 Format = Literal["pdtb", "discogem", "disrpt", "jsonl"]
@@ -23,6 +24,8 @@ READERS: dict[Format, Callable[[Path], Reading]] = {
     "disrpt": disrpt.read,
     "jsonl": jsonl.read,
 }
+RUNNING_TEXT: tuple[Format, ...] = ("pdtb", "disrpt")
+"""These annotate whole documents, so each relation shares its sentences with its neighbours."""
 
 
 class Manifest(msgspec.Struct):
@@ -40,33 +43,46 @@ class Manifest(msgspec.Struct):
 def import_corpus(
     workspace: Workspace, source: Format, path: Path, name: str, scheme: str | None = None
 ) -> Manifest:
-    """Without a `scheme` of splits, relations keep the split that their file gives, or are test."""
+    """Read a gold corpus and keep it in the workspace, to train and score on.
+
+    Args:
+        workspace: Where to keep it.
+        source: Its format: `pdtb`, `discogem`, `disrpt` or `jsonl`.
+        path: Its file or folder.
+        name: What to call it from now on.
+        scheme: Its splits: `ji`, `lin`, `kim1` to `kim12`, `costa`, or the path of a list or a
+            table. Without one, relations keep the split that their file gives, or are test data.
+
+    Returns:
+        How many relations it has of each type and split, and the lines that were left out.
+
+    Example:
+        >>> manifest = import_corpus(Workspace(), "jsonl", Path("demo/corpus.jsonl"), "sample")
+        >>> sum(manifest.relations["Implicit"].values())
+        120
+    """
     target = workspace.corpora.new(name)
-    split_of = splits.splitter(scheme) if scheme else None
-    reading = READERS[source](path)
+    reading = READERS[source](Path(path))
     if not reading.relations:
         reasons = [f"{places[0]}: {why}" for why, places in reading.left_out.items()]
         raise UserError(f"{path} holds no usable relation. {'; '.join(reasons)}".strip())
     relations = [
         replace(relation, source=relation.source or name) for relation in reading.relations
     ]
-    if split_of:
-        relations = _divide(relations, split_of, reading, f"--splits {scheme}")
+    if scheme:
+        relations = _divide(relations, scheme, source, reading)
 
+    parts = dict.fromkeys([*SPLITS, *(relation.split for relation in relations)])
     held_out = {relation.document for relation in relations if relation.split != "train"}
     manifest = Manifest(
         name=name,
         format=source,
         documents=len({relation.document for relation in relations}),
         relations={
-            kind: {s: sum(r.type == kind and r.split == s for r in relations) for s in SPLITS}
+            kind: {s: sum(r.type == kind and r.split == s for r in relations) for s in parts}
             for kind in sorted({relation.type for relation in relations})
         },
-        implicit_training=Counter(
-            relation.main_sense
-            for relation in relations
-            if relation.natural and relation.split == "train"
-        ),
+        implicit_training=Counter(r.main_sense for r in natural_part(relations, "train")),
         left_out=reading.left_out,
     )
     with staged(target) as draft:
@@ -78,13 +94,28 @@ def import_corpus(
 
 
 def load(workspace: Workspace, name: str) -> list[Relation]:
-    return jsonl.load(workspace.corpora.find(name) / "relations.jsonl")
+    file = workspace.corpora.find(name) / "relations.jsonl"
+    relations = jsonl.load(file)
+    imported = sum(n for row in _manifest(workspace, name).relations.values() for n in row.values())
+    if len(relations) != imported:
+        raise UserError(
+            f"{file} is cut short or was changed: it has {len(relations):,} relations, but "
+            f"{imported:,} were imported. Delete its folder and import the corpus again."
+        )
+    return relations
+
+
+def natural_part(
+    relations: Iterable[Relation], split: Split, labels: LabelSet | None = None
+) -> list[Relation]:
+    """One split's implicit relations, less any with no sense in `labels`: what is scored on."""
+    part = (relation for relation in relations if relation.natural and relation.split == split)
+    return [relation for relation in part if not labels or labels.restrict(relation.senses)]
 
 
 def natural(workspace: Workspace, name: str, split: Split) -> list[Relation]:
-    """The implicit relations of one split that the workspace's label set covers."""
-    relations = (r for r in load(workspace, name) if r.natural and r.split == split)
-    return [relation for relation in relations if workspace.label_set.restrict(relation.senses)]
+    """The `natural_part` of an imported corpus, in the workspace's label set."""
+    return natural_part(load(workspace, name), split, workspace.label_set)
 
 
 def held_out_documents(workspace: Workspace, name: str) -> dict[str, str]:
@@ -92,8 +123,7 @@ def held_out_documents(workspace: Workspace, name: str) -> dict[str, str]:
 
 
 def manifests(workspace: Workspace) -> list[Manifest]:
-    folders = map(workspace.corpora.find, workspace.corpora.names())
-    return [records.load(folder / "manifest.json", Manifest) for folder in folders]
+    return [_manifest(workspace, name) for name in workspace.corpora.names()]
 
 
 def training_counts(workspace: Workspace) -> Counter[str]:
@@ -103,18 +133,31 @@ def training_counts(workspace: Workspace) -> Counter[str]:
     )
 
 
+def _manifest(workspace: Workspace, name: str) -> Manifest:
+    return records.load(workspace.corpora.find(name) / "manifest.json", Manifest)
+
+
 def _divide(
-    relations: list[Relation], split_of: splits.Splitter, reading: Reading, origin: str
+    relations: list[Relation], scheme: str, source: Format, reading: Reading
 ) -> list[Relation]:
-    divided = []
+    split_of, divided = splits.splitter(scheme), []
+    # Lots drawn by relation would put nearly all of a running text's sentences in dev or test.
+    by_document = splits.is_random(scheme) and source in RUNNING_TEXT
     for relation in relations:
-        if split := split_of(relation.id) or split_of(relation.document):
+        own = None if by_document else split_of(relation.id)
+        if split := own or split_of(relation.document):
             divided.append(replace(relation, split=split))
         else:
             reading.left_out["in no split"].append(relation.id)
     if not divided:
         raise UserError(
-            f"{origin} covers none of the corpus's documents, such as {relations[0].document}. "
-            "Name the right splits, or leave them out to import everything as test data."
+            f"--splits {scheme} covers none of the corpus's documents, such as "
+            f"{relations[0].document}. Name the right splits, or leave them out to import "
+            "everything as test data."
+        )
+    if by_document and not {"train", "test"} <= {relation.split for relation in divided}:
+        raise UserError(
+            f"--splits {scheme} draws whole documents, and this corpus has too few to give both "
+            "training and test data. List them under ## train and ## test in a file, and name that."
         )
     return divided

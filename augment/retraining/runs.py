@@ -74,7 +74,7 @@ def settings_for(workspace: Workspace, preset: str, changes: Mapping[str, Any]) 
 def usable(workspace: Workspace, names: Sequence[str], settings: Settings) -> list[Relation]:
     relations = (relation for name in names for relation in corpora.load(workspace, name))
     return hierarchy.in_label_set(
-        (r for r in relations if r.natural or r.stripped), settings.labels
+        (r for r in relations if (r.natural or r.stripped) and r.split != "test2"), settings.labels
     )
 
 

@@ -25,7 +25,7 @@ _SHARE = re.compile(r"""([a-z][\w-]*)['"]?\s*:\s*(\d*[.,]?\d+(?:e-\d+)?)""", re.
 def read(root: Path) -> Reading:
     result = Reading()
     for path in files_in(root, ".csv", ".tsv"):
-        rows = table.rows(path, "|".join(LABEL))
+        rows = table.rows(path, "|".join(LABEL), whole=True)
         for number, (place, row) in enumerate(rows, 1):
             if row.keys().isdisjoint(ARG1) or row.keys().isdisjoint(ARG2):
                 raise UserError(

@@ -1,7 +1,4 @@
-"""The DISRPT shared tasks' `.rels` files: 15 columns since 2025, 12 before.
-
-The older files have no `rel_type`, so all their relations are read as implicit.
-"""
+"""The DISRPT shared tasks' `.rels` files, in the 15 columns that say each relation's type."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,23 +16,55 @@ COLUMNS = (
     *("doc", "unit1_toks", "unit2_toks", "unit1_txt", "unit2_txt", "u1_raw", "u2_raw", "s1_toks"),
     *("s2_toks", "unit1_sent", "unit2_sent", "dir", "rel_type", "orig_label", "label"),
 )
+REQUIRED = ("doc", "unit1_txt", "unit2_txt", "dir", "orig_label")
+STRIPPED = "stripped"
+"""Our own `rel_type`, for an explicit relation whose connective was removed."""
+
+_REVERSING = ("Result", "NegResult", "Precedence", "Arg1-as-")
+# The `label` of the 2025 files, for each level-2 sense that has a reversing direction.
+_LABELS = {
+    "Asynchronous": "temporal",
+    "Cause": "causal",
+    "Cause+Belief": "explanation",
+    "Cause+SpeechAct": "explanation",
+    "Condition": "condition",
+    "Negative-condition": "condition",
+    "Purpose": "purpose",
+    "Concession": "concession",
+    "Exception": "contrast",
+    "Substitution": "contrast",
+    "Instantiation": "elaboration",
+    "Level-of-detail": "elaboration",
+    "Manner": "mode",
+}
 
 
 def read(root: Path) -> Reading:
     """In a folder, each file's split is the one in its name: `eng.pdtb.gum_dev.rels`."""
     result = Reading()
-    required = ("doc", "unit1_txt", "unit2_txt", "dir", "orig_label")
     for path in files_in(root, ".rels"):
         split = root.is_dir() and split_named(path.stem.rpartition("_")[2])
-        for number, (place, row) in enumerate(table.rows(path, *required, quoted=False), 1):
-            kind = relation_type(row.setdefault("rel_type", "Implicit"))
+        rows = list(table.rows(path, *REQUIRED, quoted=False, whole=True))
+        if rows and "rel_type" not in rows[0][1]:
+            raise UserError(
+                f"{path} has no rel_type column, so its explicit relations cannot be told from "
+                "its implicit ones. Use the corpus's 15-column files, from DISRPT 2025. If every "
+                "row is implicit, add a rel_type column that says so."
+            )
+        ours = all(_exported(row) for _, row in rows if _from_the_pdtb(row))
+        for number, (place, row) in enumerate(rows, 1):
+            stripped = row["rel_type"].lower() == STRIPPED
+            kind = "Explicit" if stripped else relation_type(row["rel_type"])
             if kind is None or row["dir"] not in ("1<2", "1>2"):
                 raise UserError(
                     f"{place} has rel_type {row['rel_type']!r} and dir {row['dir']!r}. It needs a "
                     "PDTB relation type, and 1<2 or 1>2."
                 )
             units = [normalise(row[f"unit{n}_txt"].replace("<*>", " ")) for n in (1, 2)]
+            given = list(filter(None, map(senses.find, row["orig_label"].split(";"))))
             arg2_first = row["dir"] == "1>2"
+            if _from_the_pdtb(row) and not (ours or stripped):
+                arg2_first ^= _reversed(given, row.get("label", "").lower())
             relation = Relation(
                 id=f"{path.name}:{number}",
                 document=row["doc"],
@@ -44,7 +73,8 @@ def read(root: Path) -> Reading:
                 arg1=units[arg2_first],
                 arg2=units[not arg2_first],
                 arg2_first=arg2_first,
-                senses=senses.evenly(filter(None, map(senses.find, row["orig_label"].split(";")))),
+                stripped=stripped,
+                senses=senses.evenly(given),
             )
             result.add(relation, place)
     return result
@@ -62,8 +92,31 @@ def write(relations: Iterable[Relation], path: Path) -> None:
             cells = (
                 *(relation.document, *tokens, first, second, first, second, *tokens, first, second),
                 "1>2" if relation.arg2_first else "1<2",
-                "implicit" if relation.stripped else relation.type.lower(),
+                STRIPPED if relation.stripped else relation.type.lower(),
                 ";".join(labels),
                 senses.at_level(labels[0], 2),
             )
             file.write("\t".join(" ".join(cell.split()) or "_" for cell in cells) + "\n")
+
+
+def _from_the_pdtb(row: table.Row) -> bool:
+    return row["doc"].lower().startswith("wsj_")
+
+
+def _exported(row: table.Row) -> bool:
+    """Whether the row could be from `write`, whose `dir` always says which unit is Arg1."""
+    return row.get("unit1_toks", "").startswith("1-") and bool(
+        "." in row.get("label", "") and senses.find(row["label"])
+    )
+
+
+def _reversed(given: list[str], label: str) -> bool:
+    """Whether `eng.pdtb.pdtb` turns `dir` round, as it does to follow some senses' direction.
+
+    Of two senses, it follows the one that `label` stands for.
+    """
+    for sense in given:
+        level2 = senses.at_level(sense, 2)
+        if len(given) == 1 or label in (level2.lower(), _LABELS.get(senses.short(level2))):
+            return senses.short(sense).startswith(_REVERSING)
+    return False

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from augment.discourse import senses
 from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
-from augment.discourse.files import open_text
+from augment.discourse.files import open_text, reading
 from augment.discourse.formats.reading import Reading, relation_type
 from augment.discourse.provenance import Provenance
 from augment.discourse.relation import Relation, digest, split_named
@@ -42,7 +42,13 @@ def write(records: Iterable[object], path: Path) -> None:
 
 def load(path: Path) -> list[Relation]:
     """Read back the relations that `write` stored."""
-    return msgspec.json.Decoder(Relation).decode_lines(path.read_bytes())
+    try:
+        with reading(path):
+            return msgspec.json.Decoder(Relation).decode_lines(path.read_bytes())
+    except msgspec.DecodeError as error:
+        raise UserError(
+            f"{path} is damaged or cut short ({error}). Delete its folder and make it anew."
+        ) from None
 
 
 def records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -92,7 +92,10 @@ def _parse(line: str, path: Path, number: int) -> _Line:
     if len(fields) == PDTB2_FIELDS or line.startswith("________"):
         raise UserError(f"{place} {PDTB2}")
     if len(fields) < FIELDS or any(fields[FIELDS:]):
-        raise UserError(f"{place} has {len(fields)} fields, where PDTB-3 has {FIELDS}, split by |.")
+        raise UserError(
+            f"{place} has {len(fields)} fields, where PDTB-3 has {FIELDS}, split by |. "
+            "If the file is cut short, copy or download it again."
+        )
     kind = relation_type(fields[TYPE])
     if kind is None:
         raise UserError(f"{place} starts with {fields[TYPE]!r}, which is no PDTB-3 relation type.")

@@ -18,18 +18,20 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 Row = dict[str, str]
 
 
-def rows(path: Path, *required: str, quoted: bool = True) -> Iterator[tuple[str, Row]]:
+def rows(
+    path: Path, *required: str, quoted: bool = True, whole: bool = False
+) -> Iterator[tuple[str, Row]]:
     with open_text(path) as file:
-        yield from parse(file, str(path), required, quoted=quoted)
+        yield from parse(file, str(path), required, quoted=quoted, whole=whole)
 
 
 def parse(
-    file: TextIO, name: str, required: Sequence[str], *, quoted: bool = True
+    file: TextIO, name: str, required: Sequence[str], *, quoted: bool = True, whole: bool = False
 ) -> Iterator[tuple[str, Row]]:
     """Yield `name:line` and the cells by lower-case column name, for each row that has any.
 
     `required` are patterns for the columns that mark the header. With `quoted` off, a
-    tab-separated file's quotation marks are ordinary text.
+    tab-separated file's quotation marks are ordinary text. With `whole`, no row may stop early.
     """
     csv.field_size_limit(MAX_CELL)
     above, separator, header = _header(file, name, required)
@@ -48,7 +50,7 @@ def parse(
         except csv.Error as error:
             raise UserError(
                 f"{place} cannot be read ({error}). Look for a quotation mark that is never "
-                f"closed, or a cell over the limit of {MAX_CELL:,} characters."
+                f"closed, a file cut short, or a cell over the limit of {MAX_CELL:,} characters."
             ) from None
         if cells is None:
             return
@@ -58,6 +60,11 @@ def parse(
             raise UserError(
                 f"{place} has {len(cells)} cells under a header of {len(header)}. "
                 f"Put quotation marks around text that holds {separator!r}."
+            )
+        if whole and len(cells) < len(header):
+            raise UserError(
+                f"{place} has {len(cells)} cells under a header of {len(header)}. "
+                "The file may be cut short: copy or download it again."
             )
         cells += [""] * (len(header) - len(cells))
         yield place, dict(zip(header, map(str.strip, cells), strict=False))

@@ -106,7 +106,7 @@ def test_splits_by_section(scheme, expected):
 @pytest.mark.parametrize(
     "listing",
     [
-        "# Splits\nSome words.\n## Train\n * a\n\n## test2\n- B\n",
+        "# Splits\nSome words.\n## Train\n * a\n\n## test\n- B\n",
         "Document;Split\r\na;TRAIN\r\nb;test\r\n",
     ],
 )

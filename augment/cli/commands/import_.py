@@ -6,7 +6,6 @@ import typer
 from augment.cli.options import Json
 from augment.cli.terminal import emit, say, table
 from augment.corpus import corpora
-from augment.discourse.relation import SPLITS
 
 
 def import_(
@@ -15,7 +14,7 @@ def import_(
     source: Annotated[corpora.Format, typer.Option(help="The corpus's format.")],
     name: Annotated[str, typer.Option(help="What to call it.")],
     splits: Annotated[
-        str | None, typer.Option(help="A file of splits, or ji, lin or kim1 to kim12.")
+        str | None, typer.Option(help="A file of splits, or ji, lin, kim1 to kim12 or costa.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -25,7 +24,10 @@ def import_(
 
 def show(manifest: corpora.Manifest) -> None:
     say(f"Imported {manifest.documents:,} documents as {manifest.name}.\n")
-    table(["type", *SPLITS], ([kind, *n.values()] for kind, n in manifest.relations.items()))
+    parts = next(iter(manifest.relations.values()))
+    table(["type", *parts], ([kind, *n.values()] for kind, n in manifest.relations.items()))
+    if "test2" in parts:
+        say("test2 is held out, and scored only by `augment evaluate --split test2`.")
     if manifest.left_out:
         reasons = manifest.left_out.items()
         rows = ([reason, Path(places[0]).name, len(places)] for reason, places in reasons)

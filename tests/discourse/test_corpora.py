@@ -1,0 +1,117 @@
+import pytest
+
+from augment.corpus import corpora
+from augment.discourse.errors import UserError
+from augment.discourse.formats import disrpt
+from augment.discourse.relation import Relation
+from augment.selection import leakage
+from tests.conftest import DEMO, write_pdtb
+
+
+def rels(path, *rows, columns=disrpt.COLUMNS):
+    """Each row is (doc, dir, orig_label, label)."""
+    lines = [columns]
+    for doc, direction, sense, label in rows:
+        cells = {"doc": doc, "dir": direction, "orig_label": sense, "label": label}
+        cells |= {"unit1_txt": "First .", "unit2_txt": "Second .", "rel_type": "implicit"}
+        lines.append([cells.get(column, "20-21") for column in columns])
+    path.write_text("".join("\t".join(line) + "\n" for line in lines))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("doc", "direction", "sense", "label", "arg1"),
+    [
+        ("wsj_0001", "1>2", "contingency.cause.result", "causal", "First."),
+        ("wsj_0001", "1>2", "contingency.cause+belief.result+belief", "explanation", "First."),
+        ("wsj_0001", "1>2", "Temporal.Asynchronous.Precedence", "temporal.asynchronous", "First."),
+        ("wsj_0001", "1<2", "comparison.concession.arg1-as-denier", "concession", "Second."),
+        ("wsj_0001", "1>2", "contingency.cause.reason", "causal", "Second."),
+        ("wsj_0001", "1>2", "arg2-as-goal;arg1-as-manner", "mode", "First."),
+        ("wsj_0001", "1<2", "result;arg2-as-detail", "elaboration", "First."),
+        ("wsj_0001", "1<2", "result;contrast", "contrast", "First."),
+        ("GUM_news_x", "1>2", "comparison.concession.arg1-as-denier", "concession", "Second."),
+    ],
+)
+def test_dir_follows_the_sense_only_in_the_pdtb(tmp_path, doc, direction, sense, label, arg1):
+    (relation,) = disrpt.read(rels(tmp_path / "a.rels", (doc, direction, sense, label))).relations
+    assert (relation.arg1, relation.arg2_first) == (arg1, arg1 == "Second.")
+
+
+def test_rels_without_types_are_refused(cli, tmp_path):
+    columns = [c for c in disrpt.COLUMNS if c not in ("rel_type", "u1_raw", "u2_raw")]
+    file = rels(tmp_path / "a.rels", ("d", "1<2", "contrast", "x"), columns=columns)
+    assert "no rel_type column" in cli.error("import", "--source", "disrpt", file, "--name", "c")
+
+
+def test_exported_rels_come_back_as_they_were(tmp_path):
+    relations = [
+        Relation(
+            document=document,
+            type=kind,
+            stripped=stripped,
+            arg1='"We left."',
+            arg2="It hurt.",
+            arg2_first=arg2_first,
+            senses={sense: 1},
+        )
+        for document in ("wsj_0201", "talk")
+        for kind, stripped in (("Implicit", False), ("Explicit", False), ("Explicit", True))
+        for arg2_first in (False, True)
+        for sense in ("Contingency.Cause.Result", "Contingency.Cause.Reason")
+    ]
+    disrpt.write(relations, file := tmp_path / "out.rels")
+    fields = ("document", "type", "stripped", "arg1", "arg2", "arg2_first", "senses")
+    for one, other in zip(relations, disrpt.read(file).relations, strict=True):
+        assert [getattr(one, f) for f in fields] == [getattr(other, f) for f in fields]
+
+
+def running_text(root, documents):
+    """Documents in which each sentence but the first and last is in two relations."""
+    for name in documents:
+        lines = [" ".join(f"{name}s{n}w{i}" for i in range(9)) for n in range(6)]
+        relations = [("Implicit", "", "Contrast", *lines[n : n + 2]) for n in range(5)]
+        explicit = ("Explicit", "but", "Contrast", f"The {name} shop was shut", "we got in there")
+        text = ". ".join([*lines, f"{explicit[3]}, but {explicit[4]}."])
+        write_pdtb(root, name, text, *relations, explicit)
+    return root
+
+
+def test_a_second_test_set_is_held_out_and_kept_apart(cli, workspace, tmp_path):
+    root = running_text(tmp_path / "corpus", "abc")
+    (listing := root / "splits.md").write_text("## test\n* a\n## test2\n* b\n## train\n* c\n")
+    made = cli("import", "--source", "pdtb", root, "--splits", listing, "--name", "c", "--json")
+    assert made.json["relations"]["Implicit"] == {"train": 5, "dev": 0, "test": 5, "test2": 5}
+    assert {r.document for r in corpora.natural(workspace, "c", "test")} == {"a"}
+    guard = leakage.held_out(workspace)
+    assert all(relation in guard for relation in corpora.natural(workspace, "c", "test2"))
+    output = tmp_path / "out.jsonl"
+    cli("extract", "--source", "pdtb", root, "--connectives", "all", "--output", output)
+    assert output.read_text().count('"document":"c"') == output.read_text().count("\n") == 1
+
+
+def test_costas_split_leaves_running_text_its_training_data(cli, workspace, tmp_path):
+    root = running_text(tmp_path / "corpus", [f"d{n}" for n in range(40)])
+    cli("import", "--source", "pdtb", root, "--splits", "costa", "--name", "c")
+    train, guard = corpora.natural(workspace, "c", "train"), leakage.held_out(workspace)
+    assert len(train) > 100 and not any(relation in guard for relation in train)
+    small = running_text(tmp_path / "small", "a")
+    assert "too few" in cli.error(
+        "import", "--source", "pdtb", small, "--splits", "costa", "--name", "s"
+    )
+
+
+@pytest.mark.parametrize("cut", [lambda data: data[:-40], lambda data: data.partition(b"\n")[2]])
+def test_a_stored_corpus_that_lost_lines_is_refused(workspace, cut):
+    corpora.import_corpus(workspace, "jsonl", DEMO / "corpus.jsonl", "c")
+    file = workspace.corpora.find("c") / "relations.jsonl"
+    file.write_bytes(cut(file.read_bytes()))
+    with pytest.raises(UserError, match="cut short"):
+        corpora.load(workspace, "c")
+
+
+def test_a_rels_file_cut_short_is_refused(cli, tmp_path):
+    file = rels(tmp_path / "a.rels", *[("d", "1<2", "contingency.cause.reason", "causal")] * 2)
+    file.write_text(file.read_text().removesuffix(".reason\tcausal\n"))
+    error = cli.error("import", "--source", "disrpt", file, "--name", "c")
+    assert "a.rels:3" in error and "cut short" in error
