@@ -1,5 +1,8 @@
 """How commands speak: results on stdout, everything else on stderr."""
 
+import io
+import json
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Sized
@@ -10,7 +13,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from augment.discourse.files import legible
+
 T = TypeVar("T")
+
+# A name that the terminal cannot show is escaped, as it is on stderr.
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="backslashreplace")
 
 # Markup and emoji codes are off: names and corpus text are printed as they are.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -20,7 +29,9 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 def emit(result: T, as_json: bool, show: Callable[[T], None]) -> None:
     """Print a command's result: as JSON, or for people through `show`."""
     if as_json:
-        sys.stdout.write(msgspec.json.encode(result, enc_hook=str).decode() + "\n")
+        text = msgspec.json.encode(result, enc_hook=legible).decode()
+        # In ASCII, so that it is the same JSON whatever the terminal's encoding.
+        sys.stdout.write(re.sub(r"[^\0-~]+", lambda m: json.dumps(m[0])[1:-1], text) + "\n")
         sys.stdout.flush()
     else:
         show(result)

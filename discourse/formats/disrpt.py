@@ -1,5 +1,6 @@
 """The DISRPT shared tasks' `.rels` files, in the 15 columns that say each relation's type."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def read(root: Path) -> Reading:
     result = Reading()
     for path in files_in(root, ".rels"):
         split = root.is_dir() and split_named(path.stem.rpartition("_")[2])
-        rows = list(table.rows(path, *REQUIRED, quoted=False, whole=True))
+        rows = _unquoted(list(table.rows(path, *REQUIRED, quoted=False, whole=True)))
         if rows and "rel_type" not in rows[0][1]:
             raise UserError(
                 f"{path} has no rel_type column, so its explicit relations cannot be told from "
@@ -97,6 +98,18 @@ def write(relations: Iterable[Relation], path: Path) -> None:
                 senses.at_level(labels[0], 2),
             )
             file.write("\t".join(" ".join(cell.split()) or "_" for cell in cells) + "\n")
+
+
+def _unquoted(rows: list[tuple[str, table.Row]]) -> list[tuple[str, table.Row]]:
+    """The format has no quoting, but a file that pandas, R or a spreadsheet saved again has."""
+    cells = [cell for _, row in rows for cell in row.values() if '"' in cell]
+    telling = any('""' in cell[1:-1] or cell in ('"1<2"', '"1>2"') for cell in cells)
+    if not (telling and all(re.fullmatch(r'"(?:[^"]|"")*+"', cell) for cell in cells)):
+        return rows
+    return [
+        (place, {k: v[1:-1].replace('""', '"') if '"' in v else v for k, v in row.items()})
+        for place, row in rows
+    ]
 
 
 def _from_the_pdtb(row: table.Row) -> bool:

@@ -2,15 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from augment.discourse.errors import UserError
 from augment.discourse.files import open_text
+from augment.discourse.formats import workbook
 
 MAX_CELL = 2_000_000
+MAX_ROW = 5 * MAX_CELL
 HEADER_WITHIN = 30
 SEPARATORS = "\t,;|"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -18,56 +20,106 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 Row = dict[str, str]
 
 
+class NoHeader(UserError):
+    """The file is not the table that was looked for."""
+
+
+class Header(NamedTuple):
+    """How to know the header among a file's first rows."""
+
+    fits: Callable[[list[str]], bool]
+    """Takes the row's cells as `column` spells them."""
+    wanted: str
+
+    @classmethod
+    def with_columns(cls, *patterns: str) -> "Header":
+        return cls(
+            lambda names: all(any(re.fullmatch(p, name) for name in names) for p in patterns),
+            "these columns: " + ", ".join(pattern.replace("|", " or ") for pattern in patterns),
+        )
+
+
+class Table(NamedTuple):
+    place: str
+    titles: list[str]
+    """The header as it was written."""
+    body: Iterable[tuple[str, list[str]]]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(map(column, self.titles))
+
+    def rows(self, *, whole: bool = False) -> Iterator[tuple[str, Row]]:
+        """`name:line` and the cells by column, for each row that has any.
+
+        With `whole`, no row may stop early.
+        """
+        header = self.columns
+        for place, cells in self.body:
+            if not "".join(cells).strip() or self._repeats_header(cells):
+                continue
+            count = f"{place} has {len(cells)} cells under a header of {len(header)}."
+            if "".join(cells[len(header) :]).strip():
+                raise UserError(f"{count} Put quotation marks around text that holds a separator.")
+            if whole and any(header[len(cells) :]):
+                raise UserError(f"{count} The file may be cut short: copy or download it again.")
+            row: Row = {}
+            for name, cell in zip(header, [*cells, *[""] * len(header)], strict=False):
+                if row.setdefault(name, cell.strip()) != cell.strip() and name:
+                    raise UserError(f"{self.place} has two columns named {name!r}. Rename one.")
+            yield place, row
+
+    def _repeats_header(self, cells: list[str]) -> bool:
+        pairs = zip(cells, self.titles, strict=False)
+        return len(cells) == len(self.titles) and all(
+            len(cell) < 1000 and column(cell) == column(title) for cell, title in pairs
+        )
+
+
+def column(title: str) -> str:
+    return re.sub(r"[\s-]", "_", title.strip().lstrip("\ufeff").lower())
+
+
 def rows(
     path: Path, *required: str, quoted: bool = True, whole: bool = False
 ) -> Iterator[tuple[str, Row]]:
-    with open_text(path) as file:
-        yield from parse(file, str(path), required, quoted=quoted, whole=whole)
+    """The rows under a header that has a column for each of the `required` patterns."""
+    for table in tables(path, Header.with_columns(*required), quoted=quoted):
+        yield from table.rows(whole=whole)
 
 
-def parse(
-    file: TextIO, name: str, required: Sequence[str], *, quoted: bool = True, whole: bool = False
-) -> Iterator[tuple[str, Row]]:
-    """Yield `name:line` and the cells by lower-case column name, for each row that has any.
+def tables(path: Path, header: Header, *, quoted: bool = True) -> Iterator[Table]:
+    """A text file's table, or that of each sheet of a workbook that has the header."""
+    if path.suffix.lower() not in workbook.SUFFIXES:
+        with open_text(path) as file:
+            yield parse(file, str(path), header, quoted=quoted)
+        return
+    found = False
+    for sheet in workbook.sheets(path):
+        for place, cells in islice(sheet, HEADER_WITHIN):
+            if header.fits(list(map(column, cells))):
+                found = True
+                yield Table(place, cells, sheet)
+                break
+    if not found:
+        raise NoHeader(f"No sheet of {path} has a header row with {header.wanted}.")
 
-    `required` are patterns for the columns that mark the header. With `quoted` off, a
-    tab-separated file's quotation marks are ordinary text. With `whole`, no row may stop early.
-    """
+
+def parse(file: TextIO, name: str, header: Header, *, quoted: bool = True) -> Table:
+    """With `quoted` off, a tab-separated file's quotation marks are ordinary text."""
     csv.field_size_limit(MAX_CELL)
-    above, separator, header = _header(file, name, required)
-    plain = separator == "\t" and not quoted
-    reader = csv.reader(
-        file,
-        delimiter=separator,
-        quoting=csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=True,
-    )
-    while True:
-        place = f"{name}:{above + reader.line_num + 1}"
-        try:
-            cells = next(reader, None)
-        except csv.Error as error:
-            raise UserError(
-                f"{place} cannot be read ({error}). Look for a quotation mark that is never "
-                f"closed, a file cut short, or a cell over the limit of {MAX_CELL:,} characters."
-            ) from None
-        if cells is None:
-            return
-        if not "".join(cells).strip() or _names(cells) == header:
-            continue
-        if "".join(cells[len(header) :]).strip():
-            raise UserError(
-                f"{place} has {len(cells)} cells under a header of {len(header)}. "
-                f"Put quotation marks around text that holds {separator!r}."
-            )
-        if whole and len(cells) < len(header):
-            raise UserError(
-                f"{place} has {len(cells)} cells under a header of {len(header)}. "
-                "The file may be cut short: copy or download it again."
-            )
-        cells += [""] * (len(header) - len(cells))
-        yield place, dict(zip(header, map(str.strip, cells), strict=False))
+    first = ""
+    for number, line in enumerate(
+        islice(iter(lambda: file.readline(20_000), ""), HEADER_WITHIN), 1
+    ):
+        first = first or line.strip()
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            titles = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            if header.fits(list(map(column, titles))):
+                body = _body(file, name, number, separator, quoted or separator != "\t")
+                return Table(f"{name}:{number}", titles, body)
+    seen = f"starts with {first[:60]!r}" if first else "is empty"
+    raise NoHeader(f"{name} {seen}. It needs a header row with {header.wanted}.")
 
 
 def write(file: TextIO, header: Sequence[str], records: Iterable[Iterable[object]]) -> None:
@@ -80,22 +132,32 @@ def write(file: TextIO, header: Sequence[str], records: Iterable[Iterable[object
     )
 
 
-def _header(file: TextIO, name: str, required: Sequence[str]) -> tuple[int, str, list[str]]:
-    lines = islice(iter(lambda: file.readline(20_000), ""), HEADER_WITHIN)
-    first = ""
-    for number, line in enumerate(lines, 1):
-        first = first or line.strip()
-        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            header = _names(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-            found = [[c for c in header if re.fullmatch(pattern, c)] for pattern in required]
-            if all(found):
-                if twice := [c for columns in found for c in columns if header.count(c) > 1]:
-                    raise UserError(f"{name}:{number} has two columns named {twice[0]!r}.")
-                return number, separator, header
-    wanted = ", ".join(pattern.replace("|", " or ") for pattern in required)
-    seen = f"starts with {first[:60]!r}" if first else "is empty"
-    raise UserError(f"{name} {seen}. It needs a header row with these columns: {wanted}.")
+def _body(
+    file: TextIO, name: str, above: int, separator: str, quoted: bool
+) -> Iterator[tuple[str, list[str]]]:
+    def lines() -> Iterator[str]:
+        nonlocal room
+        while line := file.readline(room + 1):
+            if (room := room - len(line)) < 0:
+                raise UserError(
+                    f"{place} is over the limit of {MAX_CELL:,} characters a cell, or "
+                    f"{MAX_ROW:,} a row. Split it up."
+                )
+            yield line
 
-
-def _names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[ -]", "_", cell.strip().lower()) for cell in cells]
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    while True:
+        place, room = f"{name}:{above + reader.line_num + 1}", MAX_ROW
+        try:
+            cells = next(reader, None)
+        except csv.Error as error:
+            raise UserError(
+                f"{place} cannot be read ({error}). Look for a quotation mark that is never "
+                f"closed, a file cut short, or a cell over the limit of {MAX_CELL:,} characters."
+            ) from None
+        if cells is None:
+            return
+        yield place, cells

@@ -81,7 +81,9 @@ def _zipped(path: Path, suffixes: tuple[str, ...]) -> Iterator[Document]:
 def _documents(file: TextIO, name: str, place: str, spoken: bool) -> Iterator[Document]:
     suffix = PurePath(name).suffix.lower()
     if suffix in TABLES:
-        for number, (_, row) in enumerate(table.parse(file, place, ["transcript"]), 1):
+        for number, (_, row) in enumerate(
+            table.parse(file, place, table.Header.with_columns("transcript")).rows(), 1
+        ):
             text = html.unescape(row["transcript"])
             yield Document(row.get("url") or f"{name}:{number}", text, spoken)
         return
