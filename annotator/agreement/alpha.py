@@ -45,15 +45,19 @@ class Votes(NamedTuple):
 
 
 def alpha(votes: Votes) -> Estimate:
-    size = votes.counts.sum(1)
-    disagreement = (size**2 - (votes.counts**2).sum(1)) / (size - 1)
+    def terms(counts: Array) -> Array:
+        size = counts.sum(1)
+        return np.column_stack([(size**2 - (counts**2).sum(1)) / (size - 1), counts])
 
     def statistic(sums: Array) -> Array:
         observed, totals = sums[..., 0], sums[..., 1:]
         n = totals.sum(-1)
         return np.asarray(1 - (n - 1) * observed / (n**2 - (totals**2).sum(-1)))
 
-    return bootstrap(np.column_stack([disagreement, votes.counts]), votes.items, statistic)
+    unanimous = np.eye(len(votes.labels)) * votes.counts.sum(1).max(initial=2)
+    split = (unanimous + np.roll(unanimous, 1, axis=1)) / 2
+    extremes = terms(np.vstack([unanimous, split]))
+    return bootstrap(terms(votes.counts), votes.items, extremes, statistic)
 
 
 def raw_agreement(votes: Votes) -> Estimate:
@@ -61,4 +65,5 @@ def raw_agreement(votes: Votes) -> Estimate:
     size = votes.counts.sum(1)
     agreeing = (votes.counts * (votes.counts - 1)).sum(1) / (size * (size - 1))
     terms = np.column_stack([agreeing, np.ones_like(agreeing)])
-    return bootstrap(terms, votes.items, lambda sums: sums[..., 0] / sums[..., 1])
+    extremes = np.array([[0.0, 1.0], [1.0, 1.0]])
+    return bootstrap(terms, votes.items, extremes, lambda sums: sums[..., 0] / sums[..., 1])

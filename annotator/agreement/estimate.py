@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RESAMPLES = 1000
+FEWEST_ITEMS = 5
 Array = NDArray[np.float64]
 
 
@@ -22,28 +23,43 @@ class Estimate(msgspec.Struct, frozen=True, kw_only=True):
         if self.value is None:
             return f"undefined: {self.reason}"
         if self.low is None:
-            return f"{self.value:.3f}"
+            return f"{self.value:.3f} ({self.reason})"
         return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
 
 
-def bootstrap(terms: Array, weights: Array, statistic: Callable[[Array], Array]) -> Estimate:
-    """A statistic of the column sums of `terms`, with a 95% percentile interval over items.
+def bootstrap(
+    terms: Array, weights: Array, extremes: Array, statistic: Callable[[Array], Array]
+) -> Estimate:
+    """A statistic of the column sums of `terms`, with a 95% interval over items.
 
     Each row of `terms` stands for as many alike items as its weight says, so the cost depends on
     how many kinds of item there are and not on how many items.
+
+    Resampling alone never draws a kind of item that the sample lacks, such as an agreement on a
+    rare label, and is then far too sure. So this is a Bayesian bootstrap (Rubin, 1981) in which
+    each end of the interval has one more item: the row of `extremes` that pulls it furthest out.
+    For a proportion, that is the Clopper-Pearson interval.
     """
     n = int(weights.sum())
     if n == 0:
         return Estimate(n=0, reason="no item has been labelled by two people")
-    rng = np.random.default_rng(0)
+    total = weights @ terms
     with np.errstate(divide="ignore", invalid="ignore"):
-        value = float(statistic(weights @ terms))
-        sums = [rng.multinomial(n, weights / n, RESAMPLES // 10) @ terms for _ in range(10)]
-        resampled = statistic(np.vstack(sums))
+        value = float(statistic(total))
     if not np.isfinite(value):
         return Estimate(n=n, reason="every label is the same, so chance would agree just as well")
-    resampled = resampled[np.isfinite(resampled)]
-    if np.ptp(resampled) < 1e-12:
-        return Estimate(value=value, n=n, reason="every resample is alike, so there is no interval")
-    low, high = np.percentile(resampled, [2.5, 97.5])
-    return Estimate(value=value, low=float(low), high=float(high), n=n)
+    if n < FEWEST_ITEMS:
+        return Estimate(value=value, n=n, reason=f"an interval needs {FEWEST_ITEMS} items")
+    rng = np.random.default_rng(0)
+    counted = np.column_stack([terms, np.ones(len(terms))])
+    draws = (rng.gamma(weights, size=(RESAMPLES // 10, len(weights))) for _ in range(10))
+    sums = np.vstack([draw @ counted for draw in draws])
+    extra = rng.exponential(size=(RESAMPLES, 1))
+
+    def end(item: Array, percentile: float) -> float:
+        resampled = (sums[:, :-1] + extra * item) * n / (sums[:, -1:] + extra)
+        return float(np.percentile(statistic(resampled), percentile))
+
+    pull = statistic(total + extremes)
+    low, high = end(extremes[pull.argmin()], 2.5), end(extremes[pull.argmax()], 97.5)
+    return Estimate(value=value, low=min(low, value), high=max(high, value), n=n)

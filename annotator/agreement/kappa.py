@@ -6,6 +6,7 @@ Cohen (1960), "A Coefficient of Agreement for Nominal Scales".
 import msgspec
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from augment.annotator.agreement.estimate import Array, Estimate, bootstrap
 
@@ -31,12 +32,15 @@ def kappa(first: "pd.Series[str]", second: "pd.Series[str]") -> Estimate:
     codes, labels = pd.factorize(pd.concat([first, second]), sort=True)
     size = len(labels)
     cells, items = np.unique(codes[: len(first)] * size + codes[len(first) :], return_counts=True)
-    one, other = np.divmod(cells, size)
-    terms = np.column_stack([one == other, np.eye(size)[one], np.eye(size)[other]])
+
+    def terms(one: NDArray[np.intp], other: NDArray[np.intp]) -> Array:
+        return np.column_stack([one == other, np.eye(size)[one], np.eye(size)[other]])
 
     def statistic(sums: Array) -> Array:
-        shares = sums / len(first)
+        shares = sums / sums[..., 1 : size + 1].sum(-1, keepdims=True)
         chance = (shares[..., 1 : size + 1] * shares[..., size + 1 :]).sum(-1)
         return np.asarray((shares[..., 0] - chance) / (1 - chance))
 
-    return bootstrap(terms, items.astype(float), statistic)
+    each = np.arange(size)
+    extremes = np.vstack([terms(each, np.roll(each, step)) for step in (-1, 0, 1)])
+    return bootstrap(terms(*np.divmod(cells, size)), items.astype(float), extremes, statistic)
