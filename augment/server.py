@@ -7,14 +7,24 @@ from flask import Flask
 
 from augment.annotator import web
 from augment.annotator.settings import Rules
-from augment.annotator.store.database import Database
 from augment.discourse.errors import UserError
 from augment.selection.quotas import rules
 from augment.workspace import Workspace
 
 
 def create_app(path: str | Path | None = None) -> Flask:
-    """The WSGI app. It takes up new settings and corpora without a restart."""
+    """The WSGI app. It takes up new settings and corpora without a restart.
+
+    Args:
+        path: The workspace's folder, with the default of `Workspace`.
+
+    Returns:
+        A Flask app, for any WSGI server.
+
+    Example:
+        >>> import waitress
+        >>> waitress.serve(create_app("talks"), listen="127.0.0.1:8000")
+    """
     workspace = Workspace(path)
     in_force = rules(workspace)
 
@@ -31,5 +41,5 @@ def create_app(path: str | Path | None = None) -> Flask:
         watched = (workspace.settings_file, workspace.corpora.path)
         return rules_as_of(*(file.stat().st_mtime_ns for file in watched if file.exists()))
 
-    app = web.create_app(Database(workspace.database_url), current_rules, workspace.report)
+    app = web.create_app(workspace.database(), current_rules, workspace.report)
     return app

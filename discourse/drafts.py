@@ -1,25 +1,102 @@
-"""Writing a file or folder whole or not at all."""
+"""Writing a file or folder whole or not at all.
 
+A draft is built in a hidden folder, whose maker holds a lock on the file beside it. The system
+drops the lock however the process ends, so a draft whose lock is free has been abandoned.
+"""
+
+import errno
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
+
+from augment.discourse.errors import UserError
+
+_PREFIX = ".augment-draft-"
+_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
-    """A hidden path beside `target` to build a file or folder at, renamed only on success."""
-    new_folders = [folder for folder in target.parents if not folder.exists()]
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
+    """A hidden path to build a file or folder at. On success it is synced and becomes `target`."""
+    with scratch(target) as folder:
+        yield (draft := folder / target.name)
+        with _writing(target):
+            for path in (*draft.rglob("*"), draft):
+                _sync(path)
+            draft.replace(target)
+            _sync(target.parent)
+
+
+@contextmanager
+def scratch(target: Path) -> Iterator[Path]:
+    """An empty hidden folder beside `target`, for as long as the block lasts."""
+    with ExitStack() as undo:
+        with _writing(target):
+            for parent in reversed(target.parents):
+                if not parent.exists():
+                    parent.mkdir(exist_ok=True)
+                    undo.callback(_remove_if_empty, parent)
+            clear_abandoned(target.parent)
+            while True:
+                lock = target.with_name(f"{_PREFIX}{uuid.uuid4().hex[:12]}.lock")
+                undo.enter_context(FileLock(lock))
+                if lock.exists():  # Or else it was cleared in the instant before it was held.
+                    break
+            undo.callback(_remove, lock)
+            (folder := lock.with_suffix("")).mkdir()
+        try:
+            yield folder
+        except Exception as error:
+            # Libraries that write from Rust or C pass on the system's words, but not its number.
+            if reason := next((words for words in _NO_ROOM if words in str(error)), None):
+                raise _unwritable(target, reason) from None
+            raise
+
+
+def clear_abandoned(folder: Path) -> None:
+    """Remove the drafts in `folder` that killed commands left."""
+    for lock in folder.glob(f"{_PREFIX}*.lock"):
+        with suppress(OSError), FileLock(lock, blocking=False):  # A held lock is a TimeoutError.
+            _remove(lock)
+
+
+def _remove(lock: Path) -> None:
+    shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+    with suppress(OSError):  # Windows removes it on release, and not before.
+        lock.unlink()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _sync(path: Path) -> None:
+    if path.is_symlink() or (os.name == "nt" and path.is_dir()):
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
     try:
-        yield draft
-        draft.replace(target)
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # Some network file systems cannot sync a folder.
+            raise
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
-        for folder in new_folders:
-            if not any(folder.iterdir()):
-                folder.rmdir()
+        os.close(descriptor)
+
+
+@contextmanager
+def _writing(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _unwritable(target, error.strerror or str(error)) from None
+
+
+def _unwritable(target: Path, reason: str) -> UserError:
+    advice = "Free some space and try again" if reason in _NO_ROOM else "Check the path"
+    return UserError(f"{target} cannot be written: {reason}. {advice}.")

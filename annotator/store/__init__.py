@@ -1,3 +1,3 @@
-"""The database: its tables, its transactions and its accounts."""
+"""The database: its tables, its transactions, its accounts and its backups."""
 
-__all__ = ["database", "people", "tables"]
+__all__ = ["archive", "database", "misplaced", "people", "sqlite", "tables"]

@@ -1,20 +1,25 @@
 """Opening, migrating and copying the database, on SQLite or PostgreSQL."""
 
 import secrets
+import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from augment.annotator.store import sqlite
 from augment.annotator.store.tables import Base, Fact, Pair, User
 from augment.discourse.errors import UserError
 
 REVISION = "0001"
 """The newest migration. Knowing it spares most commands from importing Alembic."""
+
+IN_USE = "That database already has people or pairs. Use a new workspace."
 
 # With stale statistics, as after a bulk load, PostgreSQL would sort the whole queue to find the
 # first pair instead of reading it off the index. Forbidding that would in turn wake its compiler.
@@ -23,48 +28,76 @@ _POSTGRES_TURN = """SELECT pg_advisory_xact_lock(7102),
 
 
 class Database:
-    def __init__(self, url: str, *, create: bool = True) -> None:
-        """With `create` off, a SQLite file that does not exist reads as an empty database."""
+    def __init__(self, url: str, *, create: bool = True, shared: bool = True) -> None:
+        """With `create` off, a SQLite file that does not exist reads as an empty database.
+
+        With `shared` off it has no log, so that each commit is in the one file or else fails.
+        """
         address = _address(url)
         self.sqlite = address.get_backend_name() == "sqlite"
+        self._file = Path(address.database or "").absolute()
+        self._name = str(self._file if self.sqlite else address.set(query={}))
         self._writer = threading.Lock()
-        if self.sqlite and not Path(address.database or "").is_file():
-            if not create:
-                self.engine = sa.create_engine("sqlite://", poolclass=sa.StaticPool)
-                Base.metadata.create_all(self.engine)
-                return
-            Path(address.database or "").parent.mkdir(parents=True, exist_ok=True)
-            Path(address.database or "").touch(mode=0o600)
+        self._watch: sqlite.Watch | None = None
+        if self.sqlite and not create and not self._file.exists():
+            self.engine = sa.create_engine("sqlite://", poolclass=sa.StaticPool)
+            Base.metadata.create_all(self.engine)
+            return
         try:
-            self.engine = sa.create_engine(address, pool_size=10, pool_pre_ping=not self.sqlite)
-            if self.sqlite:
-                sa.event.listen(self.engine, "connect", _set_up_sqlite)
-            self._migrate()
+            options = {"creator": self._connect} if self.sqlite else {"pool_pre_ping": True}
+            self.engine = sa.create_engine(address, pool_size=10, **options)
         except ModuleNotFoundError:
             raise UserError('PostgreSQL needs its driver: pip install ".[postgres]".') from None
-        except sa.exc.DBAPIError as error:
-            reason = str(error.orig).splitlines()[0]
-            raise UserError(f"The database at {address} cannot be opened: {reason}") from None
+        try:
+            with self._explained():
+                if self.sqlite:
+                    if not self._file.exists():
+                        sqlite.create(self._file, shared=shared)
+                    sqlite.check_length(self._file)
+                ready = self._is_migrated()
+                if self.sqlite and shared:
+                    self._watch = sqlite.Watch(self._file, writing=create or not ready)
+                    self._unwatch = weakref.finalize(self, self._watch.close)
+                if not ready:
+                    self._migrate()
+        except BaseException as error:
+            self.close()
+            if isinstance(error, sa.exc.DBAPIError):
+                raise self._unusable(error) from None
+            raise
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
         """A snapshot, which neither waits for writers nor holds them up."""
         begin = "BEGIN" if self.sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
-        with Session(self.engine) as session:
+        with self._explained(), Session(self.engine) as session:
+            self._check_file()
             session.connection().exec_driver_sql(begin)
             yield session
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
-        """A transaction that is on disk when the block ends.
+        """A transaction that is on disk, in the database at this address, when the block ends.
 
         Writers take turns, across threads and processes. Each takes milliseconds, and in return
         no code that writes has to reason about races.
         """
         lock = "BEGIN IMMEDIATE" if self.sqlite else _POSTGRES_TURN
-        with self._writer, Session(self.engine, expire_on_commit=False) as session, session.begin():
-            session.connection().exec_driver_sql(lock)
-            yield session
+        with self._writer, self._explained():
+            self._check_file()
+            with Session(self.engine, expire_on_commit=False) as session, session.begin():
+                session.connection().exec_driver_sql(lock)
+                driver: Any = session.connection().connection.driver_connection
+                changes = self.sqlite and driver.total_changes
+                yield session
+                session.flush()
+                if self.sqlite and driver.total_changes > changes:
+                    sqlite.count_transaction(driver)
+            self._check_file()
+
+    def is_unused(self) -> bool:
+        with self.reading() as session:
+            return _is_unused(session)
 
     def token(self, name: str, size: int) -> str:
         """A random value of `size` bytes that is made on first use and then kept."""
@@ -77,33 +110,70 @@ class Database:
         """Copy one snapshot into an unused database. Returns the rows of each table."""
         counts = {}
         with self.reading() as source, target.writing() as destination:
-            if any(destination.scalar(sa.select(table.id).limit(1)) for table in (User, Pair)):
-                raise UserError("That database already has people or pairs. Use a new workspace.")
+            if not _is_unused(destination):
+                raise UserError(IN_USE)
             for table in Base.metadata.sorted_tables:
                 destination.execute(table.delete())
-                rows = source.execute(table.select().execution_options(yield_per=5000))
                 counts[table.name] = 0
-                for chunk in rows.mappings().partitions():
-                    destination.execute(table.insert(), list(map(dict, chunk)))
+                for chunk in self._chunks(source, table):
+                    destination.execute(table.insert(), chunk)
                     counts[table.name] += len(chunk)
-                if "id" in table.c and not target.sqlite:
-                    sequence = sa.func.pg_get_serial_sequence(table.name, "id")
-                    destination.execute(
-                        sa.select(sa.func.setval(sequence, sa.func.max(table.c.id)))
-                    )
+                if (serial := table.autoincrement_column) is not None and not target.sqlite:
+                    sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)
+                    destination.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
         return counts
 
     def close(self) -> None:
         self.engine.dispose()
+        if self._watch:
+            self._watch = None
+            self._unwatch()
 
-    def _migrate(self) -> None:
+    def _chunks(self, session: Session, table: sa.Table) -> Iterator[list[dict[str, Any]]]:
+        in_order = table.select().order_by(*table.primary_key).execution_options(yield_per=5000)
+        with self._explained():  # Here, or the database that is being written would be blamed.
+            for chunk in session.execute(in_order).mappings().partitions():
+                yield list(map(dict, chunk))
+
+    def _connect(self) -> sqlite3.Connection:
+        with ExitStack() as on_failure:
+            connection = on_failure.enter_context(closing(sqlite.connect(self._file)))
+            connection.executescript("PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+            on_failure.pop_all()
+        return connection
+
+    def _check_file(self) -> None:
+        if self._watch:
+            self._watch.check()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Turn the faults of this database's storage into messages."""
+        try:
+            yield
+        except (sa.exc.DBAPIError, sqlite3.Error) as error:
+            self._check_file()
+            if self.sqlite and (
+                fault := sqlite.explained(self._file, getattr(error, "orig", error))
+            ):
+                raise fault from None
+            if not self.sqlite and isinstance(error, sa.exc.OperationalError):
+                raise self._unusable(error) from None
+            raise
+
+    def _unusable(self, error: sa.exc.DBAPIError) -> sqlite.Unavailable:
+        reason = str(error.orig).splitlines()[0]
+        return sqlite.Unavailable(f"The database at {self._name} cannot be opened: {reason}")
+
+    def _is_migrated(self) -> bool:
         with self.reading() as session:
             tables = sa.inspect(session.connection()).get_table_names()
             if tables and "alembic_version" not in tables:
-                raise UserError(f"{self.engine.url} holds another program's tables. Use another.")
+                raise UserError(f"{self._name} holds another program's tables. Use another.")
             version = sa.text("SELECT version_num FROM alembic_version")
-            if tables and session.scalar(version) == REVISION:
-                return
+            return bool(tables) and session.scalar(version) == REVISION
+
+    def _migrate(self) -> None:
         from alembic import command, config, util
 
         with self.writing() as session:
@@ -133,12 +203,5 @@ def _address(url: str) -> sa.URL:
     raise UserError("The database URL must look like postgresql://HOST/NAME or sqlite:///FILE.")
 
 
-def _set_up_sqlite(connection: Any, record: object) -> None:
-    connection.isolation_level = None  # `reading` and `writing` begin transactions themselves.
-    for pragma in (
-        "busy_timeout=120000",
-        "journal_mode=WAL",
-        "synchronous=FULL",
-        "foreign_keys=ON",
-    ):
-        connection.execute(f"PRAGMA {pragma}")
+def _is_unused(session: Session) -> bool:
+    return not any(session.scalar(sa.select(table.id).limit(1)) for table in (User, Pair))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 
-from flask import Flask, Response, jsonify, render_template, request
+from flask import Flask, Response, current_app, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
 from werkzeug.exceptions import HTTPException, UnprocessableEntity
@@ -12,6 +12,7 @@ from werkzeug.exceptions import HTTPException, UnprocessableEntity
 from augment.annotator.answers import keys
 from augment.annotator.settings import Rules
 from augment.annotator.store.database import Database
+from augment.annotator.store.sqlite import Unavailable
 from augment.annotator.store.tables import REJECTIONS
 from augment.annotator.web import accounts, labelling, review, team
 from augment.annotator.web.site import Site, site
@@ -49,6 +50,7 @@ def create_app(
         app.register_blueprint(area.blueprint)
     app.register_error_handler(HTTPException, _explain)
     app.register_error_handler(UserError, lambda error: _explain(UnprocessableEntity(str(error))))
+    app.register_error_handler(Unavailable, _unavailable)
     app.after_request(_protect)
     app.jinja_env.filters.update(choice=keys.title, number="{:,}".format)
     app.jinja_env.globals.update(senses=senses, rejections=REJECTIONS, site=site, keys=keys.keys)
@@ -59,6 +61,15 @@ def _explain(error: HTTPException) -> ResponseReturnValue:
     if request.path.startswith("/api/"):
         return jsonify(error=error.description), error.code or 500
     return render_template("error.html", error=error), error.code or 500
+
+
+def _unavailable(error: Unavailable) -> ResponseReturnValue:
+    """A status at which the browser keeps its answers. No page: each one reads the database."""
+    current_app.logger.error("%s", error)
+    message = "The server cannot use its database. Tell whoever runs it: its log says why."
+    if request.path.startswith("/api/"):
+        return jsonify(error=message), 503
+    return Response(message, 503, mimetype="text/plain")
 
 
 def _protect(response: Response) -> Response:

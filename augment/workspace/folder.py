@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from augment.discourse import senses
-from augment.discourse.drafts import staged
+from augment.discourse.drafts import clear_abandoned, staged
 from augment.discourse.errors import UserError, unknown
 from augment.discourse.files import read_text
 from augment.workspace import config
@@ -50,7 +50,20 @@ class Catalogue:
 
 
 class Workspace:
-    """Paths and settings. Nothing is written until a command has something to keep."""
+    """Paths and settings. Nothing is written until a command has something to keep.
+
+    Args:
+        path: The folder, which need not exist yet. By default it is `AUGMENT_WORKSPACE`, or
+            else `workspace` in the current folder.
+
+    Returns:
+        The workspace that the other functions take as their first argument.
+
+    Example:
+        >>> workspace = Workspace("talks")
+        >>> workspace.runs.names()
+        []
+    """
 
     def __init__(self, path: str | Path | None = None) -> None:
         self.path = Path(path or os.environ.get("AUGMENT_WORKSPACE") or "workspace")
@@ -58,6 +71,7 @@ class Workspace:
             raise UserError(f"{self.path} is a file. A workspace is a folder: name one with -w.")
         self.settings_file = self.path / "augment.toml"
         self.lexicon_file = self.path / "connectives.csv"
+        self.database_file = self.path / "augment.db"
         self.report = self.path / "report.html"
         self.data = self.path / "data"
         self.cache = self.path / "cache"
@@ -85,17 +99,28 @@ class Workspace:
         with staged(self.path / "current-run") as draft:
             draft.write_text(f"{name}\n", encoding="utf-8")
 
+    def clear_drafts(self) -> None:
+        """Remove what killed commands left half written."""
+        catalogues = (self.corpora.path, self.datasets.path, self.runs.path)
+        for folder in (self.path, self.data, self.cache, *catalogues):
+            clear_abandoned(folder)
+
     @property
     def database_url(self) -> str:
-        return (
-            os.environ.get("AUGMENT_DATABASE_URL")
-            or self.config.database_url
-            or f"sqlite:///{self.path.resolve() / 'augment.db'}"
-        )
+        from augment.annotator.store import sqlite
+
+        return self._named_database or sqlite.url(self.path.resolve() / self.database_file.name)
+
+    @property
+    def _named_database(self) -> str | None:
+        return os.environ.get("AUGMENT_DATABASE_URL") or self.config.database_url
 
     def database(self, *, create: bool = True) -> "Database":
+        from augment.annotator.store import misplaced
         from augment.annotator.store.database import Database  # `--help` does not wait for it.
 
+        if not self._named_database:
+            misplaced.recover(self.path.resolve() / self.database_file.name)
         return Database(self.database_url, create=create)
 
     @contextmanager

@@ -11,8 +11,7 @@ export class Outbox {
   }
 
   get waiting() {
-    const keys = Object.keys(localStorage).filter((key) => key.startsWith(this.prefix));
-    return keys.sort().map((key) => ({ key, answer: JSON.parse(localStorage.getItem(key)) }));
+    return this.#entries(this.prefix);
   }
 
   add(answer) {
@@ -26,25 +25,44 @@ export class Outbox {
   async send() {
     if (this.#sending) return;
     this.#sending = true;
+    let refused;
     do {
+      refused = false;
       const [entry] = this.waiting;
       try {
         const reply = await this.#post(entry ? this.page.save : this.page.next, entry?.answer);
         if (entry) localStorage.removeItem(entry.key);
+        this.#revive(reply.pairs);
         this.onReply(reply);
       } catch (error) {
         this.onTrouble(error.refusal ?? "offline", error.message);
         if (error.refusal === "invalid" && entry) {
-          // Retrying cannot help, and must not hold up the others. It is set aside, not deleted.
+          // It must not hold up the others. It is set aside, not deleted.
           localStorage.setItem(`refused/${entry.key}`, JSON.stringify(entry.answer));
           localStorage.removeItem(entry.key);
+          refused = true;
           continue;
         }
         setTimeout(() => this.send(), RETRY_MS);
         break;
       }
-    } while (this.waiting.length);
+    } while (refused || this.waiting.length);
     this.#sending = false;
+  }
+
+  #entries(prefix) {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(prefix));
+    return keys.sort().map((key) => ({ key, answer: JSON.parse(localStorage.getItem(key)) }));
+  }
+
+  // A database from a backup refuses answers to pairs that it has not handed out yet. Each gets
+  // one more try when its pair is handed out.
+  #revive(pairs) {
+    for (const { key, answer } of this.#entries(`refused/${this.prefix}`)) {
+      if (key.endsWith("/again") || !pairs.some((pair) => pair.key === answer.pair)) continue;
+      localStorage.setItem(`${key.slice("refused/".length)}/again`, JSON.stringify(answer));
+      localStorage.removeItem(key);
+    }
   }
 
   async #post(url, body) {

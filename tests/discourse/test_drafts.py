@@ -1,0 +1,48 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+from augment.discourse.drafts import staged
+from augment.discourse.errors import UserError
+from tests.augment.test_backups import files_limited_to
+
+WRITER = """
+import pathlib, sys
+from augment.discourse.drafts import staged
+with staged(pathlib.Path(sys.argv[1])) as draft:
+    draft.write_text("half")
+    print(draft, flush=True)
+    input()
+"""
+
+
+def test_a_draft_lasts_as_long_as_its_process(workspace, cli):
+    folder = workspace.runs.path
+    command = [sys.executable, "-c", WRITER, folder / "slow"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        with staged(folder / "one") as one, staged(folder / "two") as two:
+            one.touch()
+            two.touch()
+            cli("status")
+        assert [draft.read_text() for draft in folder.rglob("slow")] == ["half"]
+        writer.kill()
+    cli("status")
+    assert {path.name for path in folder.iterdir()} == {"one", "two"}
+
+
+@pytest.mark.parametrize(
+    "write",
+    [lambda path: path.write_bytes(bytes(9999)), lambda path: save_file({"a": np.ones(999)}, path)],
+)
+def test_a_full_disk_gives_a_message_and_leaves_nothing(tmp_path, write):
+    with (
+        files_limited_to(4096),
+        pytest.raises(UserError, match=r"model cannot be written.*Free some space"),
+        staged(tmp_path / "runs" / "new" / "model") as draft,
+    ):
+        write(draft)
+    assert list(tmp_path.iterdir()) == []
