@@ -1,15 +1,19 @@
 """Against a real Label Studio, which `.ci/with-services` starts."""
 
+import json
 import os
 import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import pytest
 from label_studio_sdk import LabelStudio
 from label_studio_sdk.projects.client import ProjectsClient
 from sqlalchemy import func, select
 
-from augment.annotator import labelstudio
 from augment.annotator.answers import labels
+from augment.annotator.labelstudio import pushing
 from augment.annotator.store.tables import Label, Pair, User
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
 
@@ -29,6 +33,45 @@ def team(workspace):
     team = Team(workspace.database_url)
     team.fill(6)
     return team
+
+
+@pytest.fixture
+def proxy(studio, monkeypatch):
+    """A proxy before Label Studio. Its `on_import(forward)` gives the answer to an import."""
+    upstream = os.environ["LABEL_STUDIO_URL"]
+
+    class Handler(BaseHTTPRequestHandler):
+        def handle_any(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            headers = {k: v for k, v in self.headers.items() if k.lower() != "host"}
+
+            def forward():
+                url = upstream + self.path
+                reply = httpx.request(self.command, url, content=body, headers=headers, timeout=60)
+                return reply.status_code, reply.content
+
+            if "/imports/" in self.path:
+                status, content = 200, json.dumps(server.state).encode()
+            elif self.path.partition("?")[0].endswith("/import"):
+                status, content = server.on_import(forward)
+            else:
+                status, content = forward()
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content)
+
+        do_GET = do_POST = do_PATCH = do_DELETE = handle_any
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        monkeypatch.setenv("LABEL_STUDIO_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(pushing, "BATCH", 4)
+        yield server
+        server.shutdown()
 
 
 def tasks(studio, project):
@@ -71,11 +114,89 @@ def test_a_push_that_is_cut_off_after_the_server_took_a_batch_doubles_nothing(
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(labelstudio, "BATCH", 4)
+        patch.setattr(pushing, "BATCH", 4)
         patch.setattr(ProjectsClient, "import_tasks", send_and_die)
         cli("labelstudio", "push", code=130)
     result = cli("labelstudio", "push", "--json").json
     assert (result["sent"], len(tasks(studio, result["project"]))) == (2, 6)
+
+
+@pytest.mark.parametrize("delay", [0, 1])
+def test_a_gateway_timeout_doubles_nothing(cli, team, studio, proxy, delay):
+    imports = []
+
+    def time_out(forward):
+        imports.append(threading.Timer(delay, forward))
+        imports[-1].start()
+        if not delay:
+            imports[-1].join()
+        return 504, b"Gateway Timeout"
+
+    proxy.on_import = time_out
+    result = cli("labelstudio", "push", "--json").json
+    assert (result["sent"], len(tasks(studio, result["project"])), len(imports)) == (6, 6, 2)
+
+
+def test_an_asynchronous_import_is_waited_for_even_by_the_next_push(
+    cli, team, studio, proxy, monkeypatch
+):
+    def later(forward):
+        def finish():
+            forward()
+            proxy.state = {"status": "completed"}
+
+        proxy.state = {"status": "in_progress"}
+        threading.Timer(2, finish).start()
+        return 201, b'{"import": 7}'
+
+    proxy.on_import = later
+    with monkeypatch.context() as patch:
+        patch.setattr(pushing, "PATIENCE", 0)
+        assert "still importing" in cli.error("labelstudio", "push")
+    result = cli("labelstudio", "push", "--json").json
+    sent = tasks(studio, result["project"])
+    assert (result["sent"], len(sent)) == (2, 6)
+    assert dict(team.ask(lambda s: s.execute(select(Pair.key, Pair.external_task)).all())) == sent
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"), [((201, b'{"import": 7}'), "over quota"), ((413, b"Too large"), "413")]
+)
+def test_pairs_whose_import_fails_stay_in_our_queue(cli, team, proxy, reply, message):
+    proxy.on_import, proxy.state = lambda _: reply, {"status": "failed", "error": "over quota"}
+    assert message in cli.error("labelstudio", "push")
+    assert len(team.work("ana")) == 6
+
+
+def test_push_deletes_only_the_doubles_that_nobody_has_answered(cli, team, studio):
+    project = cli("labelstudio", "push", "--json").json["project"]
+    twin = {t.data["key"]: t.data for t in studio.tasks.list(project=project)}
+    answered, _ = (studio.tasks.create(project=project, data=twin[k]).id for k in ("p0", "p1"))
+    studio.annotations.create(answered, result=choose("Cause"))
+    cli("labelstudio", "push")
+    assert tasks(studio, project)["p0"] == answered
+
+
+def test_release_strands_no_label(cli, team, studio, monkeypatch, workspace):
+    workspace.settings_file.write_text("[annotation]\nblind_share = 0")
+    project = cli("labelstudio", "push", "--json").json["project"]
+    workspace.settings_file.write_text("[annotation]\nblind_share = 1")
+    task = tasks(studio, project)
+    studio.annotations.create(task["p0"], result=choose("Cause"))
+    studio.projects.update(project, description="Someone rewrote this.")
+    with monkeypatch.context() as patch:
+        patch.setenv("LABEL_STUDIO_API_KEY", "not-the-key")
+        assert "Nothing was released" in cli.error("labelstudio", "release")
+    result = cli("labelstudio", "release", "--json").json
+    assert (result["released"], result["pulled"]["new"]) == (6, 1)
+    assert team.ask(lambda session: session.scalar(select(Label.hinted)))
+
+    team.answer("admin@example.org", "p0", MANNER)
+    studio.annotations.create(task["p1"], result=choose("Cause"))
+    assert cli("labelstudio", "push", "--json").json["project"] != project
+    cli("labelstudio", "release", "--offline")
+    assert cli("labelstudio", "pull", "--json").json["new"] == 1
+    assert [(key, choice) for key, _, choice in standing(team)] == [("p0", MANNER), ("p1", CAUSE)]
 
 
 def test_labels_edits_skips_and_deletions_arrive(cli, team, studio):

@@ -44,23 +44,38 @@ def pull(context: typer.Context, as_json: Json = False) -> None:
 
 
 @app.command()
-def release(context: typer.Context, as_json: Json = False) -> None:
-    """Take the pairs back into our own queue and forget the project. Pull first."""
+def release(
+    context: typer.Context,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Do not pull first, as when the server is gone.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Pull, then take the pairs back into our own queue."""
     from augment.annotator import labelstudio
+    from augment.selection import quotas
 
     with _database(context.obj) as database:
-        pairs = labelstudio.release(database)
-    emit({"released": pairs}, as_json, lambda _: say(f"{pairs:,} pairs are back in the queue."))
+        rules = quotas.rules(context.obj)
+        result = labelstudio.release(database, rules, offline=offline, track=track)
+    emit(result, as_json, _show_release)
 
 
 def _database(workspace: Workspace) -> "closing[Database]":
     from augment.annotator.queue import intake
-    from augment.annotator.store.database import Database
 
     with workspace.reading() as session:
         if not intake.keys(session):
             raise UserError("The queue is empty. Fill it with `augment extract`.")
-    return closing(Database(workspace.database_url))
+    return closing(workspace.database())
+
+
+def _show_release(result: dict[str, Any]) -> None:
+    if result["pulled"]:
+        _show(result["pulled"])
+    elif result["released"]:
+        warn("The project was not read. If it still exists, `pull` will bring its labels.")
+    say(f"{result['released']:,} pairs are back in the queue.")
 
 
 def _show(result: dict[str, Any]) -> None:
