@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from augment.discourse.drafts import staged
+from augment.discourse.drafts import scratch, staged
 from augment.discourse.errors import UserError
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -80,8 +80,8 @@ def log_of(path: Path) -> Path:
 
 def create(path: Path, *, shared: bool) -> None:
     """Make a database without tables, unless another process has just done so."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(lock := path.with_name(f".{path.name}.lock")):
+    lock = path.with_name(f".{path.name}.lock")
+    with scratch(path), FileLock(lock):  # `scratch` makes the folders, and on failure removes them.
         try:
             if not path.exists():
                 _set_log_aside(path)
