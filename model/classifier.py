@@ -1,6 +1,7 @@
 """A trained model: predict with it, save it, load it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -37,34 +38,78 @@ HEADS: dict[str, Callable[[Settings, int], Head]] = {
 
 @dataclass
 class Classifier:
+    """A trained model of implicit discourse relations. Get one from `Classifier.load`.
+
+    Args:
+        encoder: The transformer that turns a pair of arguments into a vector.
+        head: What turns that vector into sense probabilities.
+
+    Returns:
+        A model that predicts at the three levels of the PDTB-3 hierarchy.
+
+    Example:
+        >>> model = Classifier.load("workspace/runs/fast-1")
+        >>> (found,) = model.predict([("The ferry stayed in port.", "The wind was too strong.")])
+        >>> likeliest = max(found["level2"], key=found["level2"].get)
+    """
+
     encoder: Encoder
     head: Head
 
     @classmethod
     def untrained(cls, encoder: Encoder, settings: Settings) -> Self:
+        """A model whose head has learnt nothing yet.
+
+        Args:
+            encoder: An encoder made with the same settings.
+            settings: They choose the kind of head.
+
+        Returns:
+            The model, ready to be trained or to have weights loaded.
+
+        Example:
+            >>> model = Classifier.untrained(Encoder(settings), settings)
+        """
         if settings.verbalise:
             return cls(encoder, VerbalHead(settings, encoder.width, encoder.word_width))
         return cls(encoder, HEADS[settings.architecture](settings, encoder.width))
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
+        """Open a run, made by this release or an earlier one. Nothing is written to it.
+
+        Args:
+            folder: The run's folder. Unless it holds a fine-tuned encoder, the commit that it
+                was trained on is taken from the Hugging Face cache, or downloaded.
+
+        Returns:
+            The run's model.
+
+        Example:
+            >>> model = Classifier.load("workspace/runs/fast-1")
+        """
         folder = Path(folder)
-        if not (folder / "settings.json").is_file():
-            raise UserError(f"{folder} is not a run: it has no settings.json.")
-        tuned = folder / "encoder"
-        try:
-            settings = from_stored(
-                msgspec.json.decode((folder / "settings.json").read_bytes(), type=dict)
-            )
-            encoder = Encoder(settings, str(tuned) if tuned.is_dir() else None)
-            classifier = cls.untrained(encoder, settings)
+        settings, tuned = saved_settings(folder), folder / "encoder"
+        classifier = cls.untrained(Encoder(settings, tuned if tuned.is_dir() else None), settings)
+        with _undamaged(folder):
+            if settings.epochs and not tuned.is_dir():
+                raise FileNotFoundError("its fine-tuned encoder is missing")
             load_model(classifier.head, folder / "head.safetensors")
-        except (msgspec.DecodeError, SafetensorError, RuntimeError) as error:
-            cause = str(error).splitlines()[0]
-            raise UserError(f"{folder} is damaged ({cause}). Delete it and train anew.") from None
         return classifier
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: str | Path) -> None:
+        """Write the settings, the head and any fine-tuned encoder, as JSON and safetensors.
+
+        Args:
+            folder: Where to write them. It is made if need be.
+
+        Returns:
+            Nothing. `Classifier.load(folder)` gives the model back.
+
+        Example:
+            >>> model.corrected(0.4).save("balanced")
+        """
+        folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         settings = msgspec.json.format(msgspec.json.encode(self.settings))
         (folder / "settings.json").write_bytes(settings)
@@ -74,10 +119,21 @@ class Classifier:
 
     @property
     def settings(self) -> Settings:
+        """How the model was trained."""
         return self.head.settings
 
     def corrected(self, strength: float) -> Self:
-        """The same model with another `prior_correction`."""
+        """The same model with another `prior_correction`. Only the mask architecture uses it.
+
+        Args:
+            strength: How much of the training set's skew to take out, from 0 to 1.
+
+        Returns:
+            A model that shares this one's weights. This one is unchanged.
+
+        Example:
+            >>> kinder_to_rare_senses = model.corrected(0.4)
+        """
         head = copy(self.head)
         head.settings = replace(self.settings, prior_correction=strength)
         return replace(self, head=head)
@@ -88,7 +144,20 @@ class Classifier:
         cache: Path | None = None,
         track: Track = silent,
     ) -> list[dict[str, Distribution]]:
-        """For each pair, `level1` to `level3`: maps from full sense name to probability."""
+        """The probability of every sense, for each pair.
+
+        Args:
+            pairs: `Relation`s, or `(arg1, arg2)` texts without a connective.
+            cache: A folder that keeps a frozen encoder's vectors, to spare encoding them again.
+            track: Wraps the batches, to show progress.
+
+        Returns:
+            For each pair, `level1` to `level3`: maps from full sense name to probability.
+
+        Example:
+            >>> (found,) = model.predict([("She saved for a year", "to buy a boat.")])
+            >>> purpose = found["level2"]["Contingency.Purpose"]
+        """
         relations = [
             p if isinstance(p, Relation) else Relation(arg1=p[0], arg2=p[1]) for p in pairs
         ]
@@ -97,6 +166,19 @@ class Classifier:
     def probabilities(
         self, relations: Sequence[Relation], cache: Path | None = None, track: Track = silent
     ) -> ByLevel:
+        """What `predict` finds, as arrays.
+
+        Args:
+            relations: The pairs.
+            cache: As for `predict`.
+            track: As for `predict`.
+
+        Returns:
+            For levels 1 to 3, a row a pair and a column for each of `settings.labels.at(level)`.
+
+        Example:
+            >>> level2 = model.probabilities([Relation(arg1="It rained.", arg2="We left.")])[2]
+        """
         chunks = [
             self.classify(self.encoder.vectors(relations[start : start + CHUNK], cache, track))
             for start in range(0, max(1, len(relations)), CHUNK)
@@ -105,10 +187,32 @@ class Classifier:
 
     @torch.no_grad()
     def classify(self, vectors: Tensor) -> ByLevel:
+        """Run the head alone, on pairs that are already encoded.
+
+        Args:
+            vectors: What `encoder.vectors` returned.
+
+        Returns:
+            The arrays that `probabilities` would.
+
+        Example:
+            >>> level2 = model.classify(model.encoder.vectors(relations))[2]
+        """
         levels = self.head.eval().probabilities(vectors.to(self.head.to_level1.device))
         return {level: rows.cpu().numpy() for level, rows in zip(LEVELS, levels, strict=True)}
 
     def named(self, probabilities: ByLevel) -> list[dict[str, Distribution]]:
+        """Put the senses' names to arrays of probabilities.
+
+        Args:
+            probabilities: What `probabilities` or `classify` returned.
+
+        Returns:
+            The maps that `predict` would.
+
+        Example:
+            >>> predictions = model.named(model.probabilities(relations))
+        """
         names = {level: self.settings.labels.at(level) for level in LEVELS}
         return [
             {
@@ -117,3 +221,20 @@ class Classifier:
             }
             for rows in zip(*probabilities.values(), strict=True)
         ]
+
+
+def saved_settings(folder: Path) -> Settings:
+    file = folder / "settings.json"
+    if not file.is_file():
+        raise UserError(f"{folder} is not a run: it has no settings.json.")
+    with _undamaged(folder):
+        return from_stored(msgspec.json.decode(file.read_bytes(), type=dict))
+
+
+@contextmanager
+def _undamaged(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, msgspec.DecodeError, SafetensorError, RuntimeError) as error:
+        cause = str(error).splitlines()[0]
+        raise UserError(f"{folder} is damaged ({cause}). Delete it and train anew.") from None

@@ -117,7 +117,7 @@ def serving(workspace, port=0, *options):
 def tiny(tmp_path_factory):
     """A folder with RoBERTa's tokeniser and a small random encoder, for tests of mechanics."""
     import torch
-    from transformers import AutoTokenizer, RobertaConfig, RobertaModel
+    from transformers import AutoTokenizer, RobertaConfig, RobertaForMaskedLM, RobertaModel
 
     folder = tmp_path_factory.mktemp("tiny")
     AutoTokenizer.from_pretrained("FacebookAI/roberta-base").save_pretrained(folder)
@@ -126,7 +126,9 @@ def tiny(tmp_path_factory):
     config = RobertaConfig(
         **shape, intermediate_size=32, max_position_embeddings=514, initializer_range=0.3
     )
-    RobertaModel(config).save_pretrained(folder)
+    encoder, network = RobertaModel(config), RobertaForMaskedLM(config)
+    network.roberta.load_state_dict(encoder.state_dict(), strict=False)
+    network.save_pretrained(folder)
     return str(folder)
 
 

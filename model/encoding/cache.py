@@ -1,12 +1,17 @@
 """Encoder output kept on disk, so that a pair is encoded once however often it is trained on."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import torch
 from torch import Tensor
+
+from augment.discourse.errors import UserError
+
+T = TypeVar("T")
+DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 class VectorCache:
@@ -15,25 +20,52 @@ class VectorCache:
     def __init__(self, path: Path | None) -> None:
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
-        self._db = sqlite3.connect(path or ":memory:", timeout=60)
-        self._db.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, data BLOB)")
+        self._path = path
+        self._db: sqlite3.Connection | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._db.close()
+        self.close()
 
-    def get(self, keys: Iterable[str]) -> dict[str, Tensor]:
-        return {
-            key: torch.frombuffer(bytearray(data), dtype=torch.half).float()
-            for key in keys
-            for (data,) in self._db.execute("SELECT data FROM vectors WHERE key = ?", [key])
-        }
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+
+    def get(self, keys: Sequence[str]) -> dict[str, Tensor]:
+        return self._use(
+            lambda db: {
+                key: torch.frombuffer(bytearray(data), dtype=torch.half).float()
+                for key in keys
+                for (data,) in db.execute("SELECT data FROM vectors WHERE key = ?", [key])
+            }
+        )
 
     def put(self, keys: Sequence[str], vectors: Tensor) -> dict[str, Tensor]:
         """Returns the vectors as stored, so that a first run and a later one see the same."""
-        rows = zip(keys, (row.numpy().tobytes() for row in vectors.half()), strict=True)
-        with self._db:
-            self._db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-        return self.get(keys)
+        stored = dict(zip(keys, vectors.half(), strict=True))
+        rows = [(key, vector.numpy().tobytes()) for key, vector in stored.items()]
+        self._use(lambda db: db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows))
+        return {key: vector.float() for key, vector in stored.items()}
+
+    def _use(self, work: Callable[[sqlite3.Connection], T], *, renew: bool = True) -> T:
+        """Do `work` in a transaction. A damaged file is replaced with an empty one."""
+        try:
+            if not self._db:
+                self._db = sqlite3.connect(self._path or ":memory:", timeout=60)
+                self._db.execute(
+                    "CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, data BLOB)"
+                )
+            with self._db:
+                return work(self._db)
+        except sqlite3.DatabaseError as error:
+            if not (renew and self._path and error.sqlite_errorname.startswith(DAMAGED)):
+                raise UserError(
+                    f"The cache {self._path} could not be used ({error}). Check that its folder "
+                    "is writable and has room, or delete the file."
+                ) from None
+            self.close()
+            self._path.unlink(missing_ok=True)
+            return self._use(work, renew=False)

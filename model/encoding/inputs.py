@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import BatchSampler
+from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from augment.discourse.errors import UserError
 from augment.discourse.relation import Relation
@@ -50,7 +51,8 @@ class Tokeniser:
             # As many separators as this encoder puts between two texts.
             "cai": [pretrained.sep_token_id] * (pretrained.num_special_tokens_to_add(True) - 2),
         }[settings.architecture]
-        if None in (*self.between, pretrained.cls_token_id, pretrained.sep_token_id):
+        special = (pretrained.cls_token_id, pretrained.sep_token_id, pretrained.pad_token_id)
+        if None in (*self.between, *special):
             raise UserError(
                 f"{settings.encoder!r} is not a masked language model. Use one such as RoBERTa."
             )
@@ -73,11 +75,16 @@ class Tokeniser:
         )
 
     def batch(self, rows: Sequence[Tokens], width: int = 0) -> Batch:
-        """Pad to the longest row, or to `width` if that is more."""
-        pad = self.pretrained.pad_token_id
-        ids = pad_sequence([torch.tensor(row.ids) for row in rows], True, pad)
-        ids = torch.nn.functional.pad(ids, (0, max(0, width - ids.shape[1])), value=pad)
-        return Batch(ids, (ids != pad).long(), torch.tensor([row.gap for row in rows]))
+        """Pad to `width`, or without one to the longest row."""
+        padded = self.pretrained.pad(
+            {"input_ids": [row.ids for row in rows]},
+            padding="max_length" if width else "longest",
+            max_length=width or None,
+            padding_side="right",
+            return_attention_mask=True,
+            return_tensors="pt",
+        )
+        return Batch(padded.input_ids, padded.attention_mask, torch.tensor([r.gap for r in rows]))
 
     def whole_words(self, words: Sequence[str]) -> list[int]:
         """The tokens that spell one of `words`, as it is within a sentence or as it starts one."""
@@ -108,21 +115,19 @@ class Tokeniser:
 
 def by_length(rows: Sequence[Tokens], size: int) -> list[list[int]]:
     """Batches of row numbers that need the least padding."""
-    return _chunks(sorted(range(len(rows)), key=lambda i: len(rows[i].ids)), size)
+    return _batches(sorted(range(len(rows)), key=lambda i: len(rows[i].ids)), size)
 
 
 def shuffled(
     rows: Mapping[int, Tokens], size: int, rng: random.Random, bucket: int
 ) -> list[list[int]]:
     """Random batches, sorted by length within each `bucket` of batches to spare padding."""
-    order = rng.sample(list(rows), len(rows))
-    batches = [
-        batch
-        for pool in _chunks(order, size * bucket)
-        for batch in _chunks(sorted(pool, key=lambda i: len(rows[i].ids)), size)
-    ]
+    numbers, lengths = list(rows), [len(row.ids) for row in rows.values()]
+    generator = torch.Generator().manual_seed(rng.getrandbits(32))
+    order = get_length_grouped_indices(lengths, size, bucket, generator)
+    batches = _batches([numbers[i] for i in order], size)
     return rng.sample(batches, len(batches))
 
 
-def _chunks(items: list[int], size: int) -> list[list[int]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
+def _batches(order: list[int], size: int) -> list[list[int]]:
+    return list(BatchSampler(order, size, drop_last=False))

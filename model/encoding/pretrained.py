@@ -1,37 +1,109 @@
 """Getting an encoder from the Hugging Face hub or a folder, and choosing where it runs."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
-import transformers
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
+from transformers.utils import CONFIG_NAME, cached_file, logging
 
 from augment.discourse.errors import UserError
 from augment.discourse.relation import digest
 from augment.model.settings import Settings
 
-# Loading an encoder without its language-model head is routine here, and needs no report.
-transformers.logging.set_verbosity_error()
-transformers.logging.disable_progress_bar()
+
+class Source:
+    """A folder, or one commit of a model on the hub, whatever its branch moves on to."""
+
+    def __init__(self, name: str, revision: str | None = None) -> None:
+        self.name, self.revision = name, revision
+        if Path(name).is_dir():
+            self.revision = None
+        else:
+            # The hub's cache keeps each file in a folder named for its commit, and works offline.
+            with self._loading():
+                self.revision = Path(
+                    str(cached_file(name, CONFIG_NAME, revision=revision))
+                ).parent.name
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the weights do."""
+        if self.revision:
+            return f"{self.name}@{self.revision}"
+        files = Path(self.name).resolve().iterdir()
+        return digest(*sorted(f"{file} {file.stat().st_mtime_ns}" for file in files))
+
+    def config(self) -> Any:
+        config = self._load(AutoConfig)
+        if config.is_encoder_decoder:
+            raise UserError(
+                f"{self.name!r} is an encoder-decoder model. Use a masked language model such as "
+                "RoBERTa."
+            )
+        return config
+
+    def tokeniser(self) -> Any:
+        return self._load(AutoTokenizer)
+
+    def network(self, config: Any, *, with_head: bool) -> Any:
+        """Transformers fills in missing weights at random. Here, they are refused."""
+        kind = AutoModelForMaskedLM if with_head else AutoModel
+        network, report = self._load(
+            kind, config=config, dtype=torch.float32, output_loading_info=True
+        )
+        missing = sorted(
+            key for key in report["missing_keys"] if "pooler" not in key
+        )  # Never read.
+        if with_head and not all(
+            key.startswith(network.base_model_prefix + ".") for key in missing
+        ):
+            raise self.headless()
+        if missing:
+            raise UserError(
+                f"The encoder {self.name!r} lacks {len(missing)} of its weights, such as "
+                f"{missing[0]}. Download it again, or use another."
+            )
+        return network
+
+    def headless(self) -> UserError:
+        return UserError(
+            f"The encoder {self.name!r} has no pretrained language-model head that can be read. "
+            "Train without one by adding --set verbalise=false, or use an encoder such as RoBERTa."
+        )
+
+    def _load(self, kind: Any, **options: Any) -> Any:
+        with self._loading():
+            return kind.from_pretrained(self.name, revision=self.revision or "main", **options)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            with quietly():
+                yield
+        except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
+            at = f" at revision {self.revision}" if self.revision else ""
+            cause = str(error).partition("\n")[0]
+            raise UserError(
+                f"The encoder {self.name!r}{at} could not be loaded. Check the name and that "
+                f"huggingface.co can be reached, or name a local folder with --encoder. ({cause})"
+            ) from None
 
 
-def load(kind: Any, name: str, **options: Any) -> Any:
-    """`kind.from_pretrained`, with a message in place of its many errors."""
-    try:
-        return kind.from_pretrained(name, **options)
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"The encoder {name!r} could not be loaded. Check the name and that huggingface.co "
-            f"can be reached, or name a local folder with --encoder. ({str(error).splitlines()[0]})"
-        ) from None
-
-
-def identity(name: str, config: transformers.PretrainedConfig) -> str:
-    """Changes whenever the weights behind `name` do."""
-    if Path(name).is_dir():
-        stamps = (f"{file} {file.stat().st_mtime_ns}" for file in Path(name).resolve().iterdir())
-        return digest(*sorted(stamps))
-    return f"{name}@{getattr(config, '_commit_hash', '')}"
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Without transformers' progress bars, or its report of the layers that are left out."""
+    with ExitStack() as restore:
+        restore.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()
+        if logging.is_progress_bar_enabled():
+            restore.callback(logging.enable_progress_bar)
+            logging.disable_progress_bar()
+        yield
 
 
 def device() -> torch.device:
@@ -43,4 +115,4 @@ def uses_bfloat16(settings: Settings) -> bool:
         return settings.precision == "bf16"
     if device().type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device().type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    return device().type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

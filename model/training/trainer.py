@@ -15,7 +15,7 @@ from augment.discourse.formats import jsonl
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation, digest
 from augment.model import hierarchy
-from augment.model.classifier import Classifier
+from augment.model.classifier import Classifier, saved_settings
 from augment.model.encoding import pretrained
 from augment.model.encoding.encoder import Encoder
 from augment.model.evaluation import metrics
@@ -29,6 +29,8 @@ from augment.model.training.finetune import finetune
 
 # With fewer dev pairs than this, a fitted temperature is mostly noise.
 LEAST_TO_CALIBRATE = 100
+SAME_WHEN_CUT = ("bert", "distilbert", "roberta", "xlm-roberta")
+"""Families whose layers give the same with the layers above removed. Others normalise the last."""
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Trainer:
     start: Path | None = None
     """An earlier run whose fine-tuned encoder every model starts from."""
     _frozen: dict[object, Encoder] = field(default_factory=dict, init=False)
+    _commits: dict[object, str | None] = field(default_factory=dict, init=False)
 
     def train(
         self, settings: Settings, train: Sequence[Relation], dev: Sequence[Relation] = ()
@@ -50,6 +53,7 @@ class Trainer:
             raise UserError(f"No training relation has a sense of the {settings.label_set} set.")
         if settings.architecture == "cai":
             train = _one_sense_each(train, settings)
+        settings = self._pinned(settings)
         torch.manual_seed(settings.seed)
         encoder = Encoder(settings, self._source()) if settings.epochs else self.frozen(settings)
         classifier = Classifier.untrained(encoder, settings)
@@ -57,7 +61,7 @@ class Trainer:
         if isinstance(head, TreeHead):
             # Before fine-tuning too: a random head would undo pretrained features
             # (Kumar et al., 2022).
-            probe.fit(head, self.vectors(settings, train), targets)
+            probe.fit(head, self._first_vectors(settings, encoder, train), targets)
         elif isinstance(head, CaiHead):
             head.leaf_counts += targets.level3.sum(0)
         if settings.epochs:
@@ -71,8 +75,11 @@ class Trainer:
         return classifier
 
     def frozen(self, settings: Settings) -> Encoder:
+        settings = self._pinned(settings)
         reading = (settings.layers, bool(settings.around), settings.max_tokens)
-        if (key := (settings.encoder, settings.precision, reading)) not in self._frozen:
+        if (
+            key := (settings.encoder, settings.revision, settings.precision, reading)
+        ) not in self._frozen:
             self._frozen[key] = Encoder(replace(settings, verbalise=False), self._source())
         return self._frozen[key]
 
@@ -80,13 +87,32 @@ class Trainer:
         """As the encoder reads them before any fine-tuning."""
         return self.frozen(settings).vectors(relations, self.cache, self.track)
 
-    def _source(self) -> str | None:
+    def _pinned(self, settings: Settings) -> Settings:
+        """With the encoder's commit, which is looked up once for all of this trainer's models."""
+        if self.start:
+            origin = saved_settings(self.start)
+            return replace(settings, encoder=origin.encoder, revision=origin.revision)
+        if (key := (settings.encoder, settings.revision)) not in self._commits:
+            self._commits[key] = pretrained.Source(*key).revision
+        return replace(settings, revision=self._commits[key])
+
+    def _first_vectors(
+        self, settings: Settings, encoder: Encoder, train: Sequence[Relation]
+    ) -> Tensor:
+        """As `encoder` reads them now: from the frozen encoder's cache, where that is the same."""
+        if settings.verbalise:
+            encoder.vectors(train[:1])  # Refuse one without a head before encoding the corpus.
+            if encoder.config.model_type not in SAME_WHEN_CUT:
+                return encoder.vectors(train, self.cache, self.track)[:, : encoder.width]
+        return self.vectors(settings, train)
+
+    def _source(self) -> Path | None:
         if self.start and not (self.start / "encoder").is_dir():
             raise UserError(
                 f"{self.start.name} has a frozen encoder, so there is nothing to start from. "
                 "Train it with --preset full, or mix the corpora by giving --corpus twice."
             )
-        return str(self.start / "encoder") if self.start else None
+        return self.start and self.start / "encoder"
 
     def _finetune(
         self,
@@ -104,16 +130,10 @@ class Trainer:
                 return 0.0  # Of equal epochs the last is kept.
             return metrics.accuracy(gold, classifier.probabilities(dev, track=self.track)[level])
 
-        job = digest(
-            repr(settings),
-            pretrained.identity(encoder.source, encoder.config),
-            jsonl.fingerprint([*train, *dev]),
-        )
-        checkpoint = self.cache and self.cache / f"checkpoint-{job}.safetensors"
+        job = digest(repr(settings), encoder.source.identity, jsonl.fingerprint([*train, *dev]))
+        checkpoint = self.cache and self.cache / f"checkpoint-{job}.pt"
         rows = [encoder.tokenise(relation) for relation in train]
         finetune(classifier, rows, targets, dev_accuracy, checkpoint, self.track)
-        if checkpoint:
-            checkpoint.unlink(missing_ok=True)
 
 
 def is_main_process() -> bool:

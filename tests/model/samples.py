@@ -1,0 +1,15 @@
+from augment.discourse.formats import jsonl
+from augment.model.settings import configure
+from tests.conftest import DEMO
+
+ROWS = jsonl.load(DEMO / "corpus.jsonl")
+TRAIN, TEST = ([r for r in ROWS if r.split == split] for split in ("train", "test"))
+CAUSE, MANNER = "Contingency.Cause", "Expansion.Manner"
+
+
+def small(preset, tiny, **changes):
+    return configure(preset, {"encoder": tiny, "epochs": 2 * (preset != "fast"), **changes})
+
+
+def spying(log):
+    return lambda items, description, total=None: (log.append(description), items)[1]
