@@ -48,7 +48,7 @@ REMOTES = {
         {".": "."},
         "Scholman et al. 2022; Pyatkin et al. 2023. The repository has no licence file: ask its "
         "authors before passing the data on.",
-        "--source discogem FILE",
+        "--source discogem {0}",
     ),
 }
 

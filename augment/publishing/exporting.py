@@ -14,7 +14,7 @@ from augment.discourse.provenance import Provenance, Vote
 from augment.discourse.relation import Relation, digest
 from augment.discourse.text import words
 from augment.extraction.explicit import stripping
-from augment.extraction.transcripts import documents, sentences
+from augment.extraction.transcripts import documents, format1, sentences, sources
 from augment.selection import mining
 from augment.workspace import Workspace
 
@@ -51,32 +51,35 @@ def rehydrate(workspace: Workspace, file: Path, paths: Sequence[Path]) -> list[R
     connectives = mining.connectives(workspace).entries
     restored = []
     for place, relation, checksum in lines:
-        if (text := texts.get(relation.document)) is None:
+        if relation.document not in texts:
             raise UserError(
                 f"{place}: {relation.document} is in none of the sources. Name them all."
             )
-        if relation.stripped and relation.connective_spans:
-            entry = connectives.get(relation.connective)
-            relation = stripping.strip(relation, text, finite=not entry or entry.finite)
-        else:
-            relation = pdtb.with_text(relation, text)
-        if _checksum(relation) != checksum:
+        entry = connectives.get(relation.connective)
+        readings = (
+            stripping.strip(relation, text, finite=not entry or entry.finite)
+            if relation.stripped and relation.connective_spans
+            else pdtb.with_text(relation, text)
+            for text in texts[relation.document]
+        )
+        if not (whole := next((r for r in readings if _checksum(r) == checksum), None)):
             raise UserError(f"{place}: {relation.document} is not the text that it was counted in.")
-        restored.append(relation)
+        restored.append(whole)
     return restored
 
 
-def _texts(paths: Sequence[Path], sources: dict[str, str]) -> dict[str, str]:
-    """The documents that `sources` names, each prepared as its source was when it was mined."""
-    texts: dict[str, str] = {}
+def _texts(paths: Sequence[Path], mined_as: dict[str, str]) -> dict[str, list[str]]:
+    """The documents that `mined_as` names, in each form that offsets have been counted in."""
+    texts: dict[str, list[str]] = {}
     for path in paths:
         if pdtb.trees(path):
-            texts |= pdtb.read(path).documents
+            texts |= {name: [text] for name, text in pdtb.read(path).documents.items()}
             continue
-        for document in documents.read([path], spoken=True):
-            if document.name in sources:
-                spoken = sources[document.name] == "ted" or documents.is_subtitles(document.name)
-                texts[document.name], _ = sentences.segment(document._replace(spoken=spoken))
+        for source in sources.read([path], tables=True):
+            if source.name in mined_as:
+                spoken = mined_as[source.name] == "ted"
+                text, _ = sentences.segment(documents.prepare(source, spoken=spoken))
+                texts[source.name] = [text, format1.text(source, spoken=spoken)]
     return texts
 
 

@@ -10,13 +10,12 @@ from augment.discourse.errors import UserError
 from augment.discourse.formats import pdtb
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.discourse.text import words
 from augment.extraction import adjacent
 from augment.extraction.connectives import lexicon, omissibility
 from augment.extraction.explicit import cluster
 from augment.extraction.explicit.duplicates import Duplicates
 from augment.extraction.explicit.miner import Miner
-from augment.extraction.transcripts import documents
+from augment.extraction.transcripts import documents, minable
 from augment.workspace import Workspace
 
 Source = Literal["ted", "text", "pdtb"]
@@ -91,12 +90,7 @@ def _default_path(workspace: Workspace, source: Source) -> Path:
 
 
 def _texts(paths: Sequence[Path], source: Source) -> Iterator[documents.Document]:
-    has_words = False
-    for document in documents.read(paths, spoken=source == "ted"):
-        has_words = has_words or bool(words(document.text))
-        yield document
-    if not has_words:
-        raise UserError(f"{', '.join(map(str, paths))} holds no text. Check the path.")
+    return minable.only(documents.read(paths, spoken=source == "ted"), ", ".join(map(str, paths)))
 
 
 def _from_corpus(

@@ -9,7 +9,7 @@ from augment.discourse.files import files_in
 from augment.discourse.formats import table
 from augment.discourse.formats.reading import Reading
 from augment.discourse.relation import Relation, split_named
-from augment.discourse.text import normalise
+from augment.discourse.text import normalise, words
 
 # Each release names its columns anew. The first that a file has is used: bare arguments before
 # those with context, and all votes before the majority's.
@@ -23,15 +23,21 @@ _SHARE = re.compile(r"""([a-z][\w-]*)['"]?\s*:\s*(\d*[.,]?\d+(?:e-\d+)?)""", re.
 
 
 def read(root: Path) -> Reading:
-    result = Reading()
+    """A folder may be the whole repository, which has other tables, and some items several times.
+
+    Each item is taken from one file: all votes before the majority's, and the QA task's last.
+    """
+    result, files = Reading(), []
     for path in files_in(root, ".csv", ".tsv"):
-        rows = table.rows(path, "|".join(LABEL), whole=True)
+        try:
+            files.append((path, _rows(path)))
+        except table.NoHeader:
+            if root.is_file():
+                raise
+            result.left_out["a file without both labels and text"].append(str(path))
+    taken: dict[object, Path] = {}
+    for path, rows in sorted(files, key=lambda file: _preference(*file)):
         for number, (place, row) in enumerate(rows, 1):
-            if row.keys().isdisjoint(ARG1) or row.keys().isdisjoint(ARG2):
-                raise UserError(
-                    f"{path} has labels but no text. Name a file that has the arguments too, "
-                    "in columns such as sent1 and sent2."
-                )
             relation = Relation(
                 id=row.get("itemid") or f"{path.name}:{number}",
                 document=_cell(row, DOCUMENT) or path.name,
@@ -41,8 +47,28 @@ def read(root: Path) -> Reading:
                 connective=row.get("domconn_step2", ""),
                 senses=_distribution(_cell(row, LABEL), place),
             )
-            result.add(relation, place)
+            keys = (relation.id, (relation.arg1, relation.arg2))
+            if any(taken.get(key, path) != path for key in keys):
+                result.left_out["repeats an item of another file"].append(place)
+            else:
+                taken |= dict.fromkeys(keys, path)
+                result.add(relation, place)
     return result
+
+
+def _rows(path: Path) -> list[tuple[str, table.Row]]:
+    rows = list(table.rows(path, "|".join(LABEL), whole=True))
+    if any(row.keys().isdisjoint(ARG1) or row.keys().isdisjoint(ARG2) for _, row in rows[:1]):
+        raise table.NoHeader(
+            f"{path} has labels but no text. Name a file that has the arguments too, "
+            "in columns such as sent1 and sent2."
+        )
+    return rows
+
+
+def _preference(path: Path, rows: list[tuple[str, table.Row]]) -> tuple[bool, list[bool]]:
+    columns = rows[0][1] if rows else {}
+    return "qa" in words(path.stem), [name not in columns for name in LABEL]
 
 
 def shares(cell: str) -> dict[str, float]:

@@ -18,6 +18,7 @@ from augment.discourse.relation import Relation, digest, split_named
 from augment.discourse.text import normalise
 
 MAX_LINE = 2_000_000
+SENSES = ("senses", "sense", "label")
 
 
 def encode(relations: Iterable[Relation]) -> bytes:
@@ -57,6 +58,8 @@ def records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
             if len(line) == MAX_LINE:
                 raise UserError(f"{path}:{number} is over the limit of {MAX_LINE:,} characters.")
+            if "\0" in line:
+                raise UnicodeError
             try:
                 if line.strip():
                     yield f"{path}:{number}", msgspec.json.decode(line, type=dict)
@@ -92,7 +95,7 @@ def to_relation(record: dict[str, Any], place: str) -> Relation:
 def read(path: Path) -> Reading:
     result = Reading()
     for number, (place, record) in enumerate(records(path), 1):
-        relation = to_relation(record, place)
+        relation = to_relation(_with_senses(record, place), place)
         relation = replace(
             relation,
             id=relation.id or f"{path.name}:{number}",
@@ -102,3 +105,21 @@ def read(path: Path) -> Reading:
         )
         result.add(relation, place)
     return result
+
+
+def _with_senses(record: dict[str, Any], place: str) -> dict[str, Any]:
+    """A corpus may give one sense or a list of them, and under another key than `senses`."""
+    fields = {key.lower(): value for key, value in record.items()}
+    if isinstance(fields.get("arg1"), dict):
+        raise UserError(
+            f"{place} is in the CoNLL shared tasks' format, whose PDTB-2 senses differ. Write each "
+            "relation with arg1 and arg2 as text, and its PDTB-3 senses."
+        )
+    key = next((key for key in SENSES if key in fields), None)
+    if not key and str(fields.get("type", "Implicit")).title() in ("Implicit", "Explicit"):
+        raise UserError(f'{place} has no key `senses`. Add one, as in "senses": {{"Cause": 1}}.')
+    given = fields.get(key or "")
+    if isinstance(given, str | list):
+        names = given.split(";") if isinstance(given, str) else map(str, given)
+        given = senses.evenly(filter(str.strip, names))
+    return fields | {"senses": given}

@@ -51,7 +51,7 @@ class Given(NamedTuple):
 def read(path: Path) -> Iterator[Given]:
     """Every label in the file, in its order. Missing ones are left out, and repeats are not."""
     found = [
-        Given(place, *map(_cleaned, (item, annotator, label)), cells)
+        Given(place, _cleaned(item), _cleaned(annotator), _cleaned(label), cells)
         for place, item, annotator, label, cells in _labels(path)
     ]
     found = [given for given in found if given.label.casefold() not in MISSING]

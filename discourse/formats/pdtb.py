@@ -16,6 +16,8 @@ from augment.discourse.text import cut
 FIELDS, PDTB2_FIELDS = 34, 48
 TYPE, CONNECTIVE_SPAN, CONNECTIVE, ARG1, ARG2, ADJUDICATION = 0, 1, 7, 14, 20, 27
 SENSES = (8, 9, 11, 12)
+SLIPS = 2
+"""So many offsets inside words, in one document, may be its annotator's. More mean a shift."""
 # The Annotator tool and Windows leave these among the annotations.
 LITTER = (".xml", ".db", ".ini")
 PDTB2 = "is in the PDTB-2 format, whose senses differ. Only PDTB-3 (LDC2019T05) can be read."
@@ -51,7 +53,10 @@ def read(root: Path) -> Reading:
             else:
                 pairs[key] = line
         for line in pairs.values():
-            result.add(with_text(line.relation, text), line.place)
+            if _cuts(line.relation, text):
+                result.left_out["a span cuts a word in half"].append(line.place)
+            else:
+                result.add(with_text(line.relation, text), line.place)
     return result
 
 
@@ -132,18 +137,42 @@ def _raw_text(path: Path, lines: list[_Line]) -> str:
     They count every character, so they go wrong when an editor or a checkout changes the line
     ends or the byte-order mark. Of the texts that differ only so, this is the one they fit.
     """
-    with reading(path):
-        stored = path.read_bytes().decode("latin-1" if path.name.startswith("wsj_") else "utf-8")
-    unix = stored.removeprefix("\ufeff").replace("\r\n", "\n")
-    texts = [mark + t for t in (unix, unix.replace("\n", "\r\n")) for mark in ("", "\ufeff")]
+    if path.name.startswith("wsj_"):  # The LDC's are Latin-1, unless they were converted.
+        with reading(path):
+            readings = [path.read_bytes().decode(name, "replace") for name in ("latin-1", "utf-8")]
+    else:
+        readings = [read_text(path, newline="")]
+    texts = [
+        mark + text
+        for stored in (text.removeprefix("\ufeff") for text in readings)
+        for unix in [stored.replace("\r\n", "\n")]
+        for text in (stored, unix, unix.replace("\n", "\r\n"))
+        for mark in ("", "\ufeff")
+    ]
     spans = [s for line in lines for s in line.relation.arg1_spans + line.relation.arg2_spans]
 
     def misfits(text: str) -> int:
         starts_badly = sum(text[a : a + 1].isspace() or text[a - 1 : a].isalnum() for a, _ in spans)
-        return starts_badly + sum(text[b - 1 : b + 1].isalnum() for _, b in spans if b < len(text))
+        return starts_badly + sum(_in_a_word(text, b) or b > len(text) for _, b in spans)
 
-    text = min([stored, *texts], key=misfits)
+    text = min(texts, key=misfits)
+    advice = f"The offsets do not fit {path}, which may be edited or cut short. Use the original."
     for place, relation, _ in lines:
         if any(end > len(text) for _, end in relation.arg1_spans + relation.arg2_spans):
-            raise UserError(f"{place} points past the end of {path}. Is that the right text?")
+            raise UserError(f"{place} points past the end of the text. {advice}")
+    cuts = {line.place: found for line in lines if (found := _cuts(line.relation, text))}
+    offsets = set[int]().union(*cuts.values())
+    # An edit shifts all that follows it, so cuts that reach the last span are more suspect.
+    if offsets and len(offsets) > (SLIPS if offsets.isdisjoint(max(spans)) else 1):
+        raise UserError(f"{next(iter(cuts))} cuts a word in half, and is not alone. {advice}")
     return text
+
+
+def _cuts(relation: Relation, text: str) -> set[int]:
+    """The ends of its arguments that lie inside a word."""
+    spans = relation.arg1_spans + relation.arg2_spans
+    return {offset for span in spans for offset in span if _in_a_word(text, offset)}
+
+
+def _in_a_word(text: str, offset: int) -> bool:
+    return 0 < offset < len(text) and text[offset - 1 : offset + 1].isalnum()

@@ -135,6 +135,8 @@ def write(file: TextIO, header: Sequence[str], records: Iterable[Iterable[object
 def _body(
     file: TextIO, name: str, above: int, separator: str, quoted: bool
 ) -> Iterator[tuple[str, list[str]]]:
+    place, room = name, MAX_ROW
+
     def lines() -> Iterator[str]:
         nonlocal room
         while line := file.readline(room + 1):
@@ -145,9 +147,12 @@ def _body(
                 )
             yield line
 
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(
-        lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+        lines(),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
     )
     while True:
         place, room = f"{name}:{above + reader.line_num + 1}", MAX_ROW

@@ -9,11 +9,14 @@ from typing import Any, Literal
 import msgspec
 
 from augment.discourse import senses
-from augment.discourse.errors import UserError
+from augment.discourse.errors import UserError, unknown
 from augment.discourse.formats import table
 
 SHIPPED = Path(__file__).with_name("lexicon.csv")
 _NO_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "“”‘’—–…", " "))
+REMARKS = ("note", "notes", "comment", "comments", "example")
+"""Columns for a user's own use."""
+_SHARE = re.compile(r"([a-z][\w.+-]*+)(?:[\s:=(]++(\d*[.,]?\d++)\s*+(%?)\)?)?[\s,;/|]*+")
 
 Omissibility = Literal["freely omissible", "omissible", "alternating", "not omissible"]
 Position = Literal["start", "clause", "middle", "end"]
@@ -82,6 +85,10 @@ def _fields(row: table.Row, place: str, source: str) -> dict[str, Any]:
     if not any(map(str.isalpha, row["connective"])):
         raise UserError(f"{place} names no connective.")
     fields: dict[str, Any] = {column: cell.lower() for column, cell in row.items() if cell}
+    columns = [field.encode_name for field in msgspec.structs.fields(Connective)]
+    for column in fields:
+        if column not in (*columns, *REMARKS):
+            raise UserError(f"{place}: {unknown('column', column, [*columns, 'note'])}")
     for column in {"class", "senses"} & set(fields):
         fields[f"{column}_source"] = row.get(f"{column}_source") or source
     if "positions" in fields:
@@ -89,12 +96,23 @@ def _fields(row: table.Row, place: str, source: str) -> dict[str, Any]:
     if "default" in fields:
         fields["default"] = {"yes": True, "no": False}.get(fields["default"], fields["default"])
     if "senses" in fields:
-        shares = {}
-        for name, share in re.findall(r"([a-z][\w.+-]*)(?: ?: ?(\d*[.,]?\d+))?", fields["senses"]):
-            if "." not in (sense := senses.find(name) or ""):
-                raise UserError(f"{place}: {name!r} is not a PDTB-3 sense of level 2 or 3.")
-            shares[sense] = float(share.replace(",", ".") or 1)
-        fields["senses"] = senses.normalised(shares)
-        if not fields["senses"]:
-            raise UserError(f"{place} has no sense. Write them as Contrast:0.7 Concession:0.3.")
+        fields["senses"] = _senses(row["senses"], place)
     return fields
+
+
+def _senses(cell: str, place: str) -> senses.Distribution:
+    """Every sense has a share, written the same way, or none has and they weigh the same."""
+    found = _SHARE.findall(cell.lower())
+    shares = {}
+    for name, share, _ in found:
+        if "." not in (sense := senses.find(name) or ""):
+            raise UserError(f"{place}: {name!r} is not a PDTB-3 sense of level 2 or 3.")
+        shares[sense] = float(share.replace(",", ".") or 1)
+    ways = {(bool(share), percent) for _, share, percent in found}
+    whole = len(shares) == len(found) and not _SHARE.sub("", cell.lower())
+    if not (whole and len(ways) == 1 and any(shares.values())):
+        raise UserError(
+            f"{place}: the senses {cell!r} cannot be read. Write each once, with its share: "
+            "Contrast:0.7 Concession:0.3."
+        )
+    return senses.normalised(shares)

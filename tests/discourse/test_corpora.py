@@ -1,11 +1,15 @@
+import csv
+import shlex
+from itertools import pairwise
+
 import pytest
 
-from augment.corpus import corpora
+from augment.corpus import corpora, fetching
 from augment.discourse.errors import UserError
-from augment.discourse.formats import disrpt
+from augment.discourse.formats import disrpt, jsonl, pdtb
 from augment.discourse.relation import Relation
 from augment.selection import leakage
-from tests.conftest import DEMO, write_pdtb
+from tests.conftest import DEMO, git, write_pdtb
 
 
 def rels(path, *rows, columns=disrpt.COLUMNS):
@@ -115,3 +119,84 @@ def test_a_rels_file_cut_short_is_refused(cli, tmp_path):
     file.write_text(file.read_text().removesuffix(".reason\tcausal\n"))
     error = cli.error("import", "--source", "disrpt", file, "--name", "c")
     assert "a.rels:3" in error and "cut short" in error
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_rels_that_were_saved_again_with_quoting(tmp_path, quoting):
+    file = rels(tmp_path / "a.rels", ("d", "1<2", "contrast", "x"))
+    rows = [line.split("\t") for line in file.read_text().replace("First", '"Go"').splitlines()]
+    with file.open("w", newline="") as output:
+        csv.writer(output, delimiter="\t", quoting=quoting).writerows(rows)
+    (relation,) = disrpt.read(file).relations
+    assert (relation.document, relation.arg1, relation.arg2) == ("d", '"Go".', "Second.")
+
+
+RAW = "The café closed early. Business was slow. Owners blamed rain. Others blamed prices."
+
+
+def standoff(root, name="doc"):
+    parts = RAW.rstrip(".").split(". ")
+    write_pdtb(root, name, RAW, *(("Implicit", "", "Contrast", *p) for p in pairwise(parts)))
+    return root / "raw/00" / name
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [" " + RAW, "Title\n" + RAW, RAW[4:] + " The end.", RAW.replace("Owners", "The owners")],
+)
+def test_raw_text_that_no_longer_fits_its_offsets_is_refused(tmp_path, edited):
+    standoff(tmp_path).write_text(edited, "utf-8")
+    with pytest.raises(UserError, match=r"offsets do not fit .*doc"):
+        pdtb.read(tmp_path)
+
+
+def test_one_span_that_cuts_a_word_is_left_out(tmp_path):
+    standoff(tmp_path)
+    gold = tmp_path / "gold/00/doc"
+    gold.write_text(gold.read_text().replace("|0..", "|1.."))
+    reading = pdtb.read(tmp_path)
+    assert (len(reading.relations), list(reading.left_out)) == (2, ["a span cuts a word in half"])
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("wsj_0001", "utf-8"), ("doc", "cp1252")])
+def test_raw_text_that_was_converted(tmp_path, name, encoding):
+    standoff(tmp_path, name).write_text(RAW, encoding)
+    assert pdtb.read(tmp_path).relations[0].arg1 == "The café closed early"
+
+
+def test_discogem_is_fetched_and_imported_as_a_folder(cli, workspace, tmp_path, monkeypatch):
+    files = {
+        "dictionary.csv": "Column_name,Meaning\nitemid,Its name\n",
+        "no_text.csv": "itemid,majority_softlabel\ni9,result:1\n",
+        "a_qa_wide.tsv": "itemid\tmajority_softlabel\tsent1\tsent2\ni1\treason:1\tA\tB\n",
+        "nonwide.csv": "Itemid,SemClass,Arg1_RawText,Arg2_RawText\ni1,result,A,B\ni2,result,C,D\n",
+        "wide.csv": "itemid,majority_softlabel,sent1,sent2\ni1,contrast:1,A,B\n",
+    }
+    (repository := tmp_path / "repo").mkdir()
+    for name, text in files.items():
+        (repository / name).write_text(text)
+    pinned = fetching.REMOTES["discogem"]._replace(commit=git(repository))
+    monkeypatch.setitem(fetching.REMOTES, "discogem", pinned)
+    cli(*shlex.split(cli("fetch", "discogem", "--mirror", repository).out.split("augment ")[-1]))
+    assert [(r.id, *r.senses) for r in corpora.load(workspace, "discogem")] == [
+        ("i1", "Comparison.Contrast"),
+        ("i2", "Contingency.Cause.Result"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "given", ['"sense": "Reason"', '"Label": ["reason"]', '"senses": "Reason"']
+)
+def test_json_lines_may_name_a_sense_plainly(tmp_path, given):
+    (file := tmp_path / "r.jsonl").write_text(f'{{"arg1": "A", "arg2": "B", {given}}}')
+    assert jsonl.read(file).relations[0].senses == {"Contingency.Cause.Reason": 1}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [('{"arg1": "A", "arg2": "B", "y": 1}', "`senses`"), ('{"Arg1": {"RawText": "A"}}', "CoNLL")],
+)
+def test_json_lines_in_another_scheme_are_explained(tmp_path, line, message):
+    (file := tmp_path / "r.jsonl").write_text(line)
+    with pytest.raises(UserError, match=message):
+        jsonl.read(file)

@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from augment.discourse import senses
+from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
 from augment.extraction.connectives import lexicon, omissibility
@@ -176,3 +177,36 @@ def test_extract_can_use_a_corpus_own_classes(cli, mined, tmp_path):
     )
     assert [p.connective for p in mined(file)] == ["however"]
     assert [p.connective for p in mined(file, "--classes", "own")] == ["but"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Concession 0.8 Contrast 0.2",
+        "concession=80%; contrast=20%",
+        "Concession (0,8), Contrast (.2)",
+    ],
+)
+def test_shares_as_people_type_them(tmp_path, cell):
+    (file := tmp_path / "c.csv").write_text(f'connective,senses,notes\nmind you,"{cell}",mine\n')
+    assert lexicon.load(file).entries["mind you"].senses == pytest.approx(
+        {"Comparison.Concession": 0.8, "Comparison.Contrast": 0.2}
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "message"),
+    [
+        ("senses", "Concession:0.8 Contrast", "cannot be read"),
+        ("senses", "0.8 Concession 0.2 Contrast", "cannot be read"),
+        ("senses", "Concession:-1 Contrast:2", "cannot be read"),
+        ("senses", "Concession:80% Contrast:0.2", "cannot be read"),
+        ("senses", "Concession:0.8.1", "cannot be read"),
+        ("senses", "Contrast:1 Contrast:2", "cannot be read"),
+        ("position", "start", "Did you mean 'positions'"),
+    ],
+)
+def test_a_mistyped_lexicon_is_refused(tmp_path, column, cell, message):
+    (file := tmp_path / "c.csv").write_text(f"connective,{column}\nbut,{cell}\n")
+    with pytest.raises(UserError, match=message):
+        lexicon.load(file)

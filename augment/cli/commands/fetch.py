@@ -1,9 +1,11 @@
+import shlex
 from typing import Annotated, Literal
 
 import typer
 
 from augment.cli.options import Json
 from augment.cli.terminal import emit, say
+from augment.workspace import Workspace
 
 
 def fetch(
@@ -17,7 +19,9 @@ def fetch(
 
     folder, remote = fetching.fetch(context.obj, corpus, mirror), fetching.REMOTES[corpus]
     result = {"path": folder, "commit": remote.commit, "licence": remote.licence}
-    next_step = f"augment import {remote.arguments.format(folder)} --name {corpus}"
+    where = [] if context.obj.path == Workspace().path else ["-w", str(context.obj.path)]
+    arguments = (word.format(folder) for word in remote.arguments.split())
+    next_step = shlex.join(["augment", *where, "import", *arguments, "--name", corpus])
     emit(
         result,
         as_json,

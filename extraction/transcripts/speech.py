@@ -1,0 +1,98 @@
+"""Cues as running speech: each word once, without notes or names, and who speaks when."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from augment.extraction.transcripts import markup
+
+ROLLED = 4
+"""Rolling captions keep at most this many lines on the screen."""
+
+_VOICE = re.compile(r"<v[\s.]([^<>]{,200})>")
+_TAG = re.compile(r"<[^<>\n]{,200}>")
+_LABEL = re.compile(
+    r"""(?:\[(?P<marked>[^\[\]]{1,60})\]:|[\[(](?P<numbered>(?i:speaker)[\w ]{,20})[\])]:?
+    | (?P<name>[^\W\d][\w.'’@-]{,40}+(?:,?[ ][\w.'’&|-]{1,30}+){,4}(?:[ ]?\([^()]{,40}\))?):(?!\S)
+    )\s*+""",
+    re.VERBOSE,
+)
+_NEW_VOICE = re.compile(r">>+\s*|(?:^|(?<=[.?!] ))[-‐–—](?![-\d])\s*+(?![a-z])")
+_NOTE = re.compile(r"\[[^\[\]]{,200}\]:?|\((?:[a-z'-]{2,20}+,?\s?){1,4}\)|\*[a-zA-Z ]{3,40}\*")
+_ENDED = re.compile(r"""[.?!…)\]♪♫"”]$""")
+_PARTICLES = ("al", "bin", "da", "de", "del", "der", "di", "du", "la", "le", "van", "von")
+_DOTS = ("...", "…")
+
+
+def mostly_labelled(cues: Sequence[str]) -> bool:
+    """Whether names head the cues, as in the transcript of a call."""
+    return 2 * sum(bool(_LABEL.match(cue.lstrip())) for cue in cues) > len(cues)
+
+
+def joined(cues: Iterable[str]) -> tuple[str, tuple[int, ...]]:
+    """The text, and the offsets at which someone else starts to speak."""
+    turns: list[list[str]] = [[]]
+    for changes, line in _attributed(list(_unrolled(cues))):
+        if changes:
+            turns.append([])
+        said = turns[-1]
+        line = _without_dots(line, said)
+        if line:
+            said.append(line)
+    text, starts = "", []
+    for said in filter(None, turns):
+        starts.append(len(text))
+        text += _NOTE.sub(markup.blank, "\n".join(said)) + "\n"
+    return text, tuple(starts[1:])
+
+
+def _unrolled(cues: Iterable[str]) -> Iterator[str]:
+    """Each cue without the lines that it repeats from the end of the one before."""
+    shown: list[str] = []
+    for cue in cues:
+        cue = _TAG.sub(lambda tag: tag[0] if _VOICE.match(tag[0]) else "", cue)
+        lines = [" ".join(line.split()) for line in markup.CREDIT.sub("", cue).split("\n")]
+        if text := "\n".join(lines := list(filter(None, lines))):
+            tails = ("\n".join(shown[start:]) for start in range(len(shown)))
+            kept = (t for t in tails if text.startswith(t) and not text[len(t) :][:1].strip())
+            if new := text.removeprefix(next(kept, "")).strip():
+                yield new
+            shown = lines[-ROLLED:]
+
+
+def _attributed(cues: list[str]) -> Iterator[tuple[bool, str]]:
+    """Each line's words, and whether they are someone else's than the line's before."""
+    lines = [line for cue in cues for line in _VOICE.sub(r"\n[\1]: ", cue).split("\n") if line]
+    lines = list(map(html.unescape, lines))
+    uses = Counter(label[0] for line in lines if (label := _LABEL.match(line)))
+    every_cue = len(cues) > 1 and mostly_labelled(cues)
+    speaker, last = None, "."
+    for line in lines:
+        for number, piece in enumerate(_NEW_VOICE.split(line)):
+            who = None if number else speaker
+            label = _LABEL.match(piece)
+            starts = bool(number or _ENDED.search(last))
+            if label and _is_name(label, uses[label[0]] > 1, every_cue, starts):
+                who, piece = label[label.lastgroup or 0].casefold(), piece[label.end() :]
+            yield bool(number) or who != speaker, piece.strip()
+            speaker, last = who, piece.strip()[-1:] or last
+
+
+def _is_name(label: re.Match[str], repeated: bool, every_cue: bool, starts: bool) -> bool:
+    """Speech has colons too: "Here is the thing:", or a line that starts "Paris: it rained"."""
+    if not (name := label["name"]) or (name.isupper() and len(name) > 1):
+        return True
+    if not any(word.islower() and word not in _PARTICLES for word in name.split("(")[0].split()):
+        return repeated or every_cue or starts
+    return every_cue and (repeated or len(name.split()) < 3)
+
+
+def _without_dots(line: str, said: list[str]) -> str:
+    """Subtitlers put dots on one side or both of a break in a sentence. They leave `said` too."""
+    continues = line.startswith(_DOTS)
+    if continues:
+        line = line.lstrip(".… ")
+    if said and said[-1].endswith(_DOTS) and (continues or line[:1].islower()):
+        said[-1] = said[-1].rstrip(".… ")
+    return line
