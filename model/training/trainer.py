@@ -30,7 +30,7 @@ from augment.model.training.finetune import finetune
 # With fewer dev pairs than this, a fitted temperature is mostly noise.
 LEAST_TO_CALIBRATE = 100
 SAME_WHEN_CUT = ("bert", "distilbert", "roberta", "xlm-roberta")
-"""Families whose layers give the same with the layers above removed. Others normalise the last."""
+"""Families whose layers give the same with the layers above removed. Some normalise the last."""
 
 
 @dataclass
@@ -77,9 +77,8 @@ class Trainer:
     def frozen(self, settings: Settings) -> Encoder:
         settings = self._pinned(settings)
         reading = (settings.layers, bool(settings.around), settings.max_tokens)
-        if (
-            key := (settings.encoder, settings.revision, settings.precision, reading)
-        ) not in self._frozen:
+        key = (settings.encoder, settings.revision, settings.precision, reading)
+        if key not in self._frozen:
             self._frozen[key] = Encoder(replace(settings, verbalise=False), self._source())
         return self._frozen[key]
 
