@@ -1,21 +1,42 @@
-"""From people's labels to one label a pair, by a policy."""
+"""From labels to one label a pair, by a policy."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple, cast
 
 from msgspec.structs import replace
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import adjudication, labels
 from augment.annotator.settings import Rules
-from augment.annotator.store.tables import REJECTIONS, Label, Pair, User
+from augment.annotator.store.tables import (
+    MODELS,
+    PEOPLE,
+    REJECTIONS,
+    TRAINING,
+    Label,
+    Pair,
+    Stream,
+    User,
+)
 from augment.discourse import senses
 from augment.discourse.provenance import Provenance, Vote
 from augment.discourse.relation import Relation
 
-Policy = Literal["adjudicated", "unanimous", "majority", "soft"]
+Policy = Literal["adjudicated", "unanimous", "majority", "soft", "scoring"]
+"""`scoring` is for gold labels: the ruling, or else soft. Dropping disputes would flatter."""
 DISPUTED, REJECTED, UNFINISHED = "disputed", "rejected", "needs more labels"
+
+_VOTE = {
+    "annotator": User.name,
+    "choice": Label.choice,
+    "direction": Label.direction,
+    "second": Label.second,
+    "hinted": Label.hinted,
+    "origin": Label.origin,
+}
 
 
 class Curated(NamedTuple):
@@ -23,79 +44,85 @@ class Curated(NamedTuple):
     left_out: Counter[str]
 
 
-def curate(session: Session, rules: Rules, policy: Policy) -> Curated:
-    votes: dict[Pair, dict[str, Label]] = defaultdict(dict)
-    everything = labels.standing(Pair, User.name, Label).order_by(Pair.key, User.name)
-    for pair, name, label in session.execute(everything):
-        votes[pair][name] = label
-    rulings = adjudication.rulings(session) if policy == "adjudicated" else {}
+def curate(
+    session: Session, rules: Rules, policy: Policy, streams: Sequence[Stream] = TRAINING
+) -> Curated:
+    """Models' votes are used only for pairs that no person has answered."""
+    rulings = adjudication.rulings(session) if policy in ("adjudicated", "scoring") else {}
+    unruled = {"adjudicated": "unanimous", "scoring": "soft"}.get(policy, policy)
     result = Curated([], Counter())
-    for pair, by_name in votes.items():
-        ruling, adjudicator = rulings.get(pair.id, (None, None))
-        if len(by_name) < rules.settings.overlap:
+    for pair, votes in _voted(session, streams):
+        ruling, adjudicator = rulings.get(pair.id, (None, None)) if pair.answers else (None, None)
+        if pair.answers and not pair.is_finished(rules.settings.overlap):
             result.left_out[UNFINISHED] += 1
-        elif isinstance(verdict := decide(list(by_name.values()), policy, ruling), str):
-            result.left_out[verdict] += 1
+        elif isinstance(label := decide(votes, policy, ruling), str):
+            result.left_out[label] += 1
         else:
-            relation = pair.relation
-            provenance: Provenance = {
-                "method": "adjudicated" if ruling else policy.replace("adjudicated", "unanimous"),
-                "adjudicator": adjudicator,
-                "connective_senses": relation.senses,
-                "votes": [_vote(name, label) for name, label in by_name.items()],
-            }
-            if relation.suggested:  # The hint was a guess, and must not pass for the author's word.
-                provenance = {**provenance, **relation.provenance, "hint": relation.connective}
-                relation = replace(relation, connective="")
-            result.relations.append(replace(relation, senses=verdict, provenance=provenance))
+            method = "adjudicated" if ruling else unruled
+            result.relations.append(_labelled(pair, label, votes, method, adjudicator))
     return result
 
 
 def decide(
-    votes: Sequence[Label], policy: Policy, ruling: str | None = None
+    votes: Sequence[Vote], policy: Policy, ruling: str | None = None
 ) -> senses.Distribution | str:
     """The pair's senses, or the reason that it has none."""
-    if policy == "soft":
+    if policy == "soft" or (policy == "scoring" and not ruling):
         return _soft(votes)
-    choice, support = Counter(vote.choice for vote in votes).most_common(1)[0]
-    needed = len(votes) // 2 + 1 if policy == "majority" else len(votes)
-    if not ruling and support < needed:
+    choices = [vote["choice"] for vote in votes]
+    if policy == "majority":
+        choices = [choice for choice in choices if 2 * choices.count(choice) > len(votes)]
+    if not (choice := labels.outcome(choices, ruling)):
         return DISPUTED
-    choice = ruling or choice
     if choice in REJECTIONS:
         return REJECTED
     # A direction needs no objection from the winning side; a second sense needs all of it.
-    winners = [vote for vote in votes if vote.choice == choice]
-    directions = {vote.direction for vote in winners} - {None}
-    seconds = {vote.second for vote in winners}
+    winners = [vote for vote in votes if vote["choice"] == choice]
+    directions = {vote["direction"] for vote in winners} - {None}
+    seconds = {vote["second"] for vote in winners}
     first = f"{choice}.{directions.pop()}" if len(directions) == 1 else choice
     second = seconds.pop() if len(seconds) == 1 and not ruling else None
     return senses.evenly(filter(None, [first, second]))
 
 
-def origins(relation: Relation) -> list[str]:
-    """Where each vote behind a relation's label came from. Empty if nobody reviewed it."""
-    return [vote["origin"] for vote in relation.provenance.get("votes", [])]
+def _voted(session: Session, streams: Sequence[Stream]) -> Iterator[tuple[Pair, list[Vote]]]:
+    """Each pair that has votes, by key. Both queries are read as they go, to spare memory."""
+    given = labels.standing(Pair.key, *_VOTE.values(), streams=streams, by=PEOPLE + MODELS)
+    counted = given.where((Pair.answers == 0) | ~User.is_model).order_by(Pair.key, User.name)
+    rows = session.execute(counted.execution_options(yield_per=5000))
+    in_use = select(Pair).where(Pair.in_use(streams)).order_by(Pair.key)
+    pairs = iter(session.scalars(in_use.execution_options(yield_per=1000)))
+    for key, group in groupby(rows, lambda row: row[0]):
+        votes = [cast(Vote, dict(zip(_VOTE, row[1:], strict=True))) for row in group]
+        yield next(pair for pair in pairs if pair.key == key), votes
 
 
-def _soft(votes: Sequence[Label]) -> senses.Distribution | str:
-    accepting = [vote for vote in votes if vote.choice not in REJECTIONS]
+def _labelled(
+    pair: Pair, label: senses.Distribution, votes: list[Vote], method: str, adjudicator: str | None
+) -> Relation:
+    relation = pair.relation
+    provenance: Provenance = {
+        **relation.provenance,
+        "method": method,
+        "adjudicator": adjudicator,
+        "connective_senses": relation.senses,
+        "votes": votes,
+    }
+    if relation.suggested and relation.connective:  # A guess must not pass for the author's word.
+        provenance["hint"], relation = relation.connective, replace(relation, connective="")
+    if relation.natural and pair.stream == Stream.RANKED:
+        provenance.setdefault("drawn", "ranked")
+    split = relation.split if pair.stream == Stream.RESERVED else "train"
+    return replace(relation, senses=label, provenance=provenance, split=split)
+
+
+def _soft(votes: Sequence[Vote]) -> senses.Distribution | str:
+    accepting = [vote for vote in votes if vote["choice"] not in REJECTIONS]
     if 2 * len(accepting) <= len(votes):
         return DISPUTED if accepting else REJECTED
     weights: senses.Distribution = defaultdict(float)
     for vote in accepting:
-        first = f"{vote.choice}.{vote.direction}" if vote.direction else vote.choice
-        for sense, share in senses.evenly(filter(None, [first, vote.second])).items():
+        first = ".".join(filter(None, [vote["choice"], vote["direction"]]))
+        for sense, share in senses.evenly(filter(None, [first, vote["second"]])).items():
             weights[sense] += share
     return senses.normalised(weights)
-
-
-def _vote(name: str, label: Label) -> Vote:
-    return Vote(
-        annotator=name,
-        choice=label.choice,
-        direction=label.direction,
-        second=label.second,
-        hinted=label.hinted,
-        origin=label.origin,
-    )

@@ -22,8 +22,13 @@ class AnnotationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True
     random_first: Annotated[int, Meta(ge=0)] = 100
     random_share: Share = 0.1
     """The random slice is the first pairs served, and then this share of the others."""
+    sample_first: Annotated[int, Meta(ge=0)] = 300
+    sample_share: Share = 0.25
+    """The natural pairs that rounds are judged on come first, and then as this share."""
+    reserved_share: Share = 0.2
+    """The share of pairs that comes from the reserved documents, while they have any."""
     blind_share: Share = 0.1
-    """The share of pairs that is shown without the removed connective."""
+    """The share of stripped pairs that is shown without the removed connective."""
     gold_share: Share = 0.05
     """The share of each person's pairs that have a known answer, if the queue has any."""
     lease_minutes: Annotated[float, Meta(gt=0, le=100_000)] = 30

@@ -74,6 +74,16 @@ class Relation(msgspec.Struct, frozen=True, kw_only=True):
         """Whether a model picked it out of plain text. Until curated, its label is that model's."""
         return "suggested_by" in self.provenance
 
+    @property
+    def origins(self) -> set[str]:
+        """Where the votes behind its label came from. Empty if it has none."""
+        return {vote["origin"] for vote in self.provenance.get("votes", [])}
+
+    @property
+    def drawn_at_random(self) -> bool:
+        """Whether it is a natural pair that was drawn by lot, and so stands for its text."""
+        return self.natural and not self.suggested and self.provenance.get("drawn") == "random"
+
 
 def split_named(text: str) -> Split | None:
     """The split that a corpus means by `train`, `Validation`, `test2` and the like."""

@@ -4,7 +4,7 @@ import pandas as pd
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import labels
-from augment.annotator.store.tables import Label, Pair, Stream, User
+from augment.annotator.store.tables import Label, Pair, User
 
 
 def from_database(session: Session) -> pd.DataFrame:
@@ -19,8 +19,3 @@ def from_database(session: Session) -> pd.DataFrame:
     }
     rows = session.connection().execute(labels.standing(*columns.values())).all()
     return pd.DataFrame(rows, columns=list(columns))
-
-
-def random_slice(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `from_database` whose pairs were served at random."""
-    return rows[rows["stream"] == Stream.RANDOM]

@@ -8,9 +8,8 @@ import pandas as pd
 from augment.annotator.agreement.alpha import Votes, alpha, raw_agreement
 from augment.annotator.agreement.estimate import Estimate
 from augment.annotator.agreement.kappa import AnnotatorPair, couples
-from augment.annotator.agreement.sources import random_slice
 from augment.annotator.answers.keys import title
-from augment.annotator.store.tables import REJECTIONS
+from augment.annotator.store.tables import REJECTIONS, Origin, Stream
 from augment.discourse import senses
 
 
@@ -31,7 +30,6 @@ class Summary(msgspec.Struct, kw_only=True):
     alpha: Estimate
     raw: Estimate
     scope: str
-    """What `alpha` and `raw` cover. Everything else covers all items."""
     labels: int
     annotators: int
     simulated: int = 0
@@ -87,14 +85,14 @@ def summarise(table: pd.DataFrame) -> Summary:
 
 
 def summarise_workspace(table: pd.DataFrame) -> Summary:
-    """For `sources.from_database`. The headline is the random slice, which ranking cannot bias."""
+    """For `sources.from_database`. The headline covers every pair, as the dataset does."""
     whole = summarise(table)
-    random = Votes.of(random_slice(table))
     hinted = table["hinted"].astype(bool)
     day = pd.to_datetime(table.groupby("item")["at"].transform("max")).dt.floor("D")
     by_day = {f"{date:%Y-%m-%d}": _alpha(rows) for date, rows in table.groupby(day)}
     views = {
         "all pairs": whole.alpha,
+        "pairs served at random": _alpha(table[table["stream"] != Stream.RANKED]),
         **whole.views,
         "senses only": _alpha(table[~table["label"].isin(list(REJECTIONS))]),
         "with the hint": _alpha(table[hinted]),
@@ -102,10 +100,8 @@ def summarise_workspace(table: pd.DataFrame) -> Summary:
     }
     return msgspec.structs.replace(
         whole,
-        alpha=alpha(random),
-        raw=raw_agreement(random),
-        scope="the random slice",
-        simulated=int((table["origin"] == "simulated").sum()),
+        scope="all pairs",
+        simulated=int((table["origin"] == Origin.SIMULATED).sum()),
         views=views,
         by_day={date: estimate for date, estimate in by_day.items() if estimate.n},
     )

@@ -6,13 +6,12 @@ from sqlalchemy.orm import Session
 from augment.annotator.answers import labels
 from augment.annotator.queue import leases
 from augment.annotator.settings import Rules
-from augment.annotator.store.tables import REAL, REJECTIONS, Label, Pair, Ruling, State, User
+from augment.annotator.store.tables import REJECTIONS, Label, Pair, Ruling, State, User
 from augment.discourse.errors import UserError
 
 
 def is_disputed(rules: Rules) -> ColumnElement[bool]:
-    complete = Pair.answers >= rules.settings.overlap
-    return and_(Pair.outcome.is_(None), complete, Pair.stream.in_(REAL))
+    return and_(Pair.outcome.is_(None), Pair.is_finished(rules.settings.overlap), Pair.in_use())
 
 
 def waiting(session: Session, rules: Rules) -> int:
@@ -27,7 +26,7 @@ def next_dispute(session: Session, rules: Rules, after: int = 0) -> Pair | None:
 def reveal(session: Session, pair: Pair, viewer: User) -> list[tuple[str, Label]]:
     """Each person's answer. Whoever has seen these is never asked to label the pair."""
     assignment = leases.assign(session, pair, viewer)
-    if assignment.state != State.ANSWERED:
+    if assignment.state not in (State.ANSWERED, State.EXCLUDED):
         leases.move(session, assignment, State.SKIPPED)
     votes = labels.standing(User.name, Label).where(Pair.id == pair.id).order_by(User.name)
     return [(name, label) for name, label in session.execute(votes)]
@@ -37,10 +36,10 @@ def rule(session: Session, pair: Pair, user: User, choice: str, rules: Rules) ->
     if choice not in (*rules.labels.level2, *REJECTIONS):
         raise UserError(f"{choice!r} is not a possible ruling.")
     session.add(Ruling(pair_id=pair.id, user_id=user.id, choice=choice))
-    labels.settle(session, pair)
+    labels.settle(session, pair, rules)
 
 
 def rulings(session: Session) -> dict[int, tuple[str, str]]:
     """For each pair's id, the latest ruling and who made it."""
-    rows = select(Ruling.pair_id, Ruling.choice, User.name).join(User).order_by(Ruling.id)
-    return {pair: (choice, name) for pair, choice, name in session.execute(rows)}
+    oldest_first = reversed(session.execute(labels.RULINGS).all())
+    return {pair: (choice, name) for choice, name, pair in oldest_first}

@@ -1,21 +1,24 @@
 """Recording answers, and reading back the ones that stand."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
-from sqlalchemy import Select, bindparam, select
+from sqlalchemy import Select, bindparam, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from augment.annotator.queue import leases
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
+    PEOPLE,
     REAL,
     REJECTIONS,
     SKIP,
     WITHDRAWN,
     Assignment,
     Label,
+    Origin,
     Pair,
     Ruling,
     State,
@@ -25,6 +28,7 @@ from augment.discourse import senses
 from augment.discourse.errors import UserError
 
 MAX_COMMENT = 2000
+_SHOWN_BY_US = (Origin.WEB, Origin.LABEL_STUDIO)
 Word = Annotated[str, Meta(pattern=r"^[^\x00]{1,200}$")]
 
 
@@ -49,9 +53,14 @@ _CHOICES = (
     .join(Assignment)
     .where(Assignment.pair_id == bindparam("pair"), Assignment.state == State.ANSWERED)
 )
-_RULING = (
-    select(Ruling.choice).where(Ruling.pair_id == bindparam("pair")).order_by(Ruling.id.desc())
+RULINGS = (
+    select(Ruling.choice, User.name, Ruling.pair_id)
+    .join(User)
+    .where(~User.excluded)
+    .order_by(Ruling.id.desc())
 )
+"""Those that count, newest first."""
+_RULING = RULINGS.where(Ruling.pair_id == bindparam("pair"))
 
 
 def assignment_of(session: Session, user: User, key: str) -> Assignment:
@@ -62,7 +71,7 @@ def assignment_of(session: Session, user: User, key: str) -> Assignment:
 
 
 def record(
-    session: Session, assignment: Assignment, answer: Answer, rules: Rules, origin: str = "web"
+    session: Session, assignment: Assignment, answer: Answer, rules: Rules, origin: str = Origin.WEB
 ) -> None:
     """Append the answer and make it the one that stands, unless its token is already stored.
 
@@ -79,35 +88,55 @@ def record(
         direction=answer.direction,
         second=answer.second,
         comment=answer.comment.replace("\0", "").strip(),
-        hinted=leases.is_hinted(assignment.pair, rules),
+        hinted=origin in _SHOWN_BY_US and leases.is_hinted(assignment.pair, rules),
         seconds=answer.seconds,
         origin=origin,
     )
-    if answer.choice == WITHDRAWN and origin == "web":
+    if answer.choice == WITHDRAWN and origin == Origin.WEB:
         leases.hold(session, assignment, rules)  # After an undo, the pair is on their screen again.
     else:
-        state = {SKIP: State.SKIPPED, WITHDRAWN: State.LAPSED}.get(answer.choice, State.ANSWERED)
+        answered = state_of_answers(session.get_one(User, assignment.user_id))
+        state = {SKIP: State.SKIPPED, WITHDRAWN: State.LAPSED}.get(answer.choice, answered)
         leases.move(session, assignment, state)
-    settle(session, assignment.pair)
+    settle(session, assignment.pair, rules)
 
 
-def settle(session: Session, pair: Pair) -> None:
+def state_of_answers(user: User) -> State:
+    return State.EXCLUDED if user.excluded else State.BY_MODEL if user.is_model else State.ANSWERED
+
+
+def settle(session: Session, pair: Pair, rules: Rules) -> None:
     """Bring the pair's count of answers and its outcome up to date."""
     choices = session.scalars(_CHOICES, {"pair": pair.id}).all()
-    ruling = session.scalar(_RULING, {"pair": pair.id})
     pair.answers = len(choices)
-    pair.outcome = ruling or (choices[0] if len(set(choices)) == 1 else None)
+    pair.outcome = outcome(choices, session.scalar(_RULING, {"pair": pair.id}))
+    if not pair.enough and pair.answers >= rules.settings.overlap:
+        pair.enough = rules.settings.overlap
 
 
-def standing(*columns: Any, streams: tuple[str, ...] = REAL) -> "Select[*tuple[Any, ...]]":
-    """Each person's latest answer to each pair. Skips are not answers."""
+def note_finished(session: Session, rules: Rules) -> None:
+    """Let every pair that meets today's overlap stay finished if that is raised."""
+    overlap = rules.settings.overlap
+    unnoted = (Pair.answers >= overlap) & ~Pair.enough.between(1, Pair.answers)
+    session.execute(update(Pair).where(unnoted).values(enough=overlap))
+
+
+def outcome(choices: Sequence[str], ruling: str | None) -> str | None:
+    """What a pair stands as: its ruling, or else the choice that everyone agrees on."""
+    return ruling or (choices[0] if len(set(choices)) == 1 else None)
+
+
+def standing(
+    *columns: Any, streams: Sequence[str] = REAL, by: Sequence[State] = PEOPLE
+) -> "Select[*tuple[Any, ...]]":
+    """Each annotator's latest answer to each pair. Skips are not answers."""
     return (
         select(*columns)
         .select_from(Assignment)
         .join(Label)
         .join(Pair, Pair.id == Assignment.pair_id)
         .join(User, User.id == Assignment.user_id)
-        .where(Assignment.state == State.ANSWERED, Pair.stream.in_(streams))
+        .where(Assignment.state.in_(by), Pair.in_use(streams))
     )
 
 

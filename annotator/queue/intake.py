@@ -1,21 +1,29 @@
 """Putting pairs into the queue, and in order."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
-from augment.annotator.settings import AnnotationSettings
-from augment.annotator.store.tables import Bookmark, Pair, Stream
+from augment.annotator.queue import progress, turns
+from augment.annotator.settings import AnnotationSettings, Rules
+from augment.annotator.store.tables import REAL, TRAINING, Assignment, Bookmark, Pair, State, Stream
 from augment.discourse.relation import Relation, digest
+
+HAS_MODEL_LABEL = exists().where(Assignment.pair_id == Pair.id, Assignment.state == State.BY_MODEL)
 
 
 class Entry(NamedTuple):
     relation: Relation
-    sense: str
-    position: float
+    sense: str = ""
+    """The level-2 sense that it is expected to have, if any."""
+    position: float = 0
+    capped: bool = True
+    """Whether the quota of that sense applies to it."""
+    reserved: bool = False
 
 
 def draw(key: str, purpose: str) -> float:
@@ -27,15 +35,23 @@ def keys(session: Session) -> set[str]:
     return set(session.scalars(select(Pair.key)))
 
 
-def enqueue(session: Session, entries: Iterable[Entry], settings: AnnotationSettings) -> int:
-    """Add the pairs that are new, a random slice of them in random order. Returns how many."""
+def enqueue(
+    session: Session, entries: Iterable[Entry], settings: AnnotationSettings, batch: str = ""
+) -> int:
+    """Add the pairs that are new, each to the stream that it belongs in. Returns how many."""
     new = sorted(_new(session, entries), key=lambda entry: draw(entry.relation.id, "slice"))
-    in_slice = _count(session, Stream.RANDOM)
-    opening = min(len(new), max(0, settings.opening - in_slice))
-    size = opening + round(settings.random_share * (len(new) - opening))
-    numbered = (entry._replace(position=n) for n, entry in enumerate(new[:size], in_slice))
-    _insert(session, Stream.RANDOM, numbered)
-    _insert(session, Stream.RANKED, new[size:])
+    streams: dict[Stream, list[Entry]] = defaultdict(list)
+    for entry in new:
+        streams[_stream_of(entry)].append(entry)
+    chosen, in_slice = streams[Stream.RANKED], _count(session, Stream.RANDOM)
+    total = in_slice + _count(session, Stream.RANKED) + len(chosen)
+    wanted = settings.opening + round(settings.random_share * max(0, total - settings.opening))
+    size = max(0, wanted - in_slice)
+    streams[Stream.RANDOM], streams[Stream.RANKED] = chosen[:size], chosen[size:]
+    for stream, arrivals in streams.items():
+        _insert(session, stream, arrivals, batch)
+        if arrivals and stream != Stream.RANKED:
+            _arrange(session, stream, lambda key, _: draw(key, "order"))
     return len(new)
 
 
@@ -48,21 +64,68 @@ def add_known(session: Session, entries: Iterable[Entry], stream: Stream) -> int
 
 def waiting(session: Session) -> list[Relation]:
     """The ranked pairs that nobody has started on."""
-    untouched = select(Pair).filter_by(stream=Stream.RANKED, taken=0, external_task=None)
-    return [pair.relation for pair in session.scalars(untouched.order_by(Pair.key))]
+    untouched = select(Pair).where(Pair.in_use([Stream.RANKED]), Pair.taken == 0, ~HAS_MODEL_LABEL)
+    here = untouched.where(Pair.external_task.is_(None))
+    return [pair.relation for pair in session.scalars(here.order_by(Pair.key))]
+
+
+def unreviewed(session: Session) -> list[Relation]:
+    """The stripped pairs that no person or model has answered, under their connective's senses."""
+    unanswered = select(Pair).where(Pair.in_use(TRAINING), Pair.answers == 0, ~HAS_MODEL_LABEL)
+    pairs = (pair.relation for pair in session.scalars(unanswered.order_by(Pair.key)))
+    return [pair for pair in pairs if pair.stripped and pair.senses]
+
+
+def upcoming(session: Session, rules: Rules) -> list[Pair]:
+    """The pairs that still need a person's label, in the order in which they will be served."""
+    overlap, work = rules.settings.overlap, progress.by_sense(session, rules)
+    is_open = select(Pair).where(Pair.in_use(), ~Pair.is_finished(overlap))
+    by_stream: dict[str, deque[Pair]] = defaultdict(deque)
+    for pair in session.scalars(is_open.filter_by(external_task=None).order_by(Pair.position)):
+        if pair.answers or not (pair.capped and pair.sense in work.full):
+            by_stream[pair.stream].append(pair)
+    ordered = list(turns.interleaved(by_stream, rules.settings))
+    by_model = set(session.scalars(select(Pair.id).where(HAS_MODEL_LABEL, Pair.answers == 0)))
+    return sorted(ordered, key=lambda pair: pair.id in by_model)
 
 
 def reorder(session: Session, order: Sequence[str]) -> None:
     """Serve ranked pairs in this order of keys, after those that someone has started on."""
-    positions = {key: position for position, key in enumerate(order)}
-    pairs = select(Pair.id, Pair.key, Pair.taken).filter_by(stream=Stream.RANKED)
-    rows = session.execute(pairs.order_by(Pair.position)).all()
+    places = {key: place for place, key in enumerate(order)}
+    _arrange(session, Stream.RANKED, lambda key, old: places.get(key, len(order) + old))
+
+
+def close_ranks(session: Session) -> None:
+    """After labels arrive out of turn: move pairs that only a model has labelled to the back."""
+    for stream in REAL:
+        _arrange(session, stream, lambda _, old: old)
+
+
+def _arrange(session: Session, stream: Stream, place: Callable[[str, int], float]) -> None:
+    """Number a stream anew: started pairs, then untouched ones, then those a model has labelled.
+
+    `place` orders the untouched ones, from a pair's key and its number in the old order.
+    """
+    pairs = select(Pair.id, Pair.key, Pair.taken, HAS_MODEL_LABEL).filter_by(stream=stream)
+    rows = session.execute(pairs.order_by(Pair.position, Pair.id)).all()
+    ordered = sorted(
+        (not taken, not taken and by_model, old if taken else place(key, old), number)
+        for old, (number, key, taken, by_model) in enumerate(rows)
+    )
+    # A position also says how far the stream has got, so a model's labels leave a gap for theirs.
+    gap = sum(deferred for _, deferred, *_ in ordered)
     moves = [
-        {"id": number, "position": n - len(rows) if taken else positions.get(key, len(order) + n)}
-        for n, (number, key, taken) in enumerate(rows)
+        {"id": number, "position": n + gap * untouched}
+        for n, (untouched, *_, number) in enumerate(ordered)
     ]
     session.execute(update(Pair), moves)
-    session.execute(delete(Bookmark).filter_by(stream=Stream.RANKED))
+    session.execute(delete(Bookmark).filter_by(stream=stream))
+
+
+def _stream_of(entry: Entry) -> Stream:
+    if entry.reserved:
+        return Stream.RESERVED
+    return Stream.SAMPLE if entry.relation.drawn_at_random else Stream.RANKED
 
 
 def _new(session: Session, entries: Iterable[Entry]) -> list[Entry]:
@@ -74,16 +137,18 @@ def _count(session: Session, stream: Stream) -> int:
     return session.scalars(select(func.count(Pair.id)).filter_by(stream=stream)).one()
 
 
-def _insert(session: Session, stream: Stream, entries: Iterable[Entry]) -> None:
+def _insert(session: Session, stream: Stream, entries: Iterable[Entry], batch: str = "") -> None:
     rows = [
         {
             "key": relation.id,
             "sense": sense,
+            "capped": capped,
+            "batch": batch,
             "stream": stream,
             "position": position,
             "content": msgspec.json.encode(relation).decode(),
         }
-        for relation, sense, position in entries
+        for relation, sense, position, capped, _ in entries
     ]
     if rows:
         session.execute(insert(Pair), rows)

@@ -7,10 +7,13 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, and_, bindparam, exists, func, or_, select, update
 from sqlalchemy.orm import Session
 
+from augment.annotator.queue import turns
 from augment.annotator.queue.intake import draw
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
+    KNOWN,
     REAL,
+    TRAINING,
     Assignment,
     Bookmark,
     Pair,
@@ -35,8 +38,9 @@ _NEXT = (
         Pair.stream == bindparam("stream"),
         Pair.position >= bindparam("start"),
         Pair.external_task.is_(None),
+        ~Pair.withdrawn,
         or_(Pair.taken < bindparam("overlap"), Pair.position < bindparam("everyone")),
-        or_(Pair.answers > 0, Pair.sense.not_in(bindparam("full", expanding=True))),
+        or_(Pair.answers > 0, ~Pair.capped, Pair.sense.not_in(bindparam("full", expanding=True))),
         ~_SEEN,
     )
     .order_by(Pair.position)
@@ -44,8 +48,8 @@ _NEXT = (
 )
 _CURATED = select(func.count()).where(
     Pair.outcome == bindparam("sense"),
-    Pair.answers >= bindparam("overlap"),
-    or_(*(Pair.stream == stream for stream in REAL)),
+    Pair.is_finished(bindparam("overlap")),
+    Pair.in_use(TRAINING),
 )
 # Everyone's lapsed leases and one person's live ones. The "+ 0" keeps the planner on the index of
 # `expires`, and off that of all the person's assignments.
@@ -62,12 +66,12 @@ def lease(session: Session, user: User, rules: Rules) -> list[Pair]:
     """The pairs that `user` should label next, in order. Asking again renews their leases."""
     held = []
     for assignment in session.scalars(_LEASES, {"now": now(), "user": user.id}).all():
-        if assignment.user_id == user.id:
+        if assignment.user_id == user.id and not assignment.pair.withdrawn:
             hold(session, assignment, rules)
             held.append(assignment)
         else:
             move(session, assignment, State.LAPSED)
-    while len(held) < AHEAD and (pair := _next(session, user, rules)):
+    while len(held) < AHEAD and not user.excluded and (pair := _next(session, user, rules)):
         assignment = assign(session, pair, user)
         hold(session, assignment, rules)
         user.served = assignment.turn = user.served + 1
@@ -103,16 +107,23 @@ def move(session: Session, assignment: Assignment, state: State) -> None:
 
 
 def is_hinted(pair: Pair, rules: Rules) -> bool:
-    """The same for everyone who labels the pair, so that agreement can be split by it."""
-    return draw(pair.key, "hint") >= rules.settings.blind_share
+    """Only a connective that the author wrote is shown: a model's guess would bias people.
+
+    It is the same for everyone who labels the pair, so that agreement can be split by it.
+    """
+    relation = pair.relation
+    has_hint = relation.stripped and bool(relation.connective) and pair.stream != Stream.RESERVED
+    return has_hint and draw(pair.key, "hint") >= rules.settings.blind_share
 
 
 def why_empty(session: Session, user: User, rules: Rules) -> str:
     def any_pair(*conditions: ColumnElement[bool]) -> bool:
-        found = select(Pair.id).where(Pair.stream.in_(REAL), *conditions)
+        found = select(Pair.id).where(Pair.in_use(), *conditions)
         return session.scalar(found.limit(1), {"user": user.id}) is not None
 
     here, unfinished = Pair.external_task.is_(None), Pair.answers < rules.settings.overlap
+    if user.excluded:
+        return "Your labels have been set aside. Ask whoever runs this project."
     if not any_pair():
         return "No pairs have been queued yet. They are added with “augment extract”."
     if not any_pair(unfinished):
@@ -135,13 +146,13 @@ def _next(session: Session, user: User, rules: Rules) -> Pair | None:
         if mark.position == math.inf:
             continue
         pair = _first_open(session, user, rules, stream, mark.position)
-        if not pair and stream in REAL:
+        if not pair and stream in REAL and mark.position > -math.inf:
             # Going round again finds the pairs that a change of quota or overlap has opened.
             pair = _first_open(session, user, rules, stream, -math.inf)
         if pair:
             mark.position = pair.position
             return pair
-        if stream not in REAL:
+        if stream in KNOWN:
             mark.position = math.inf  # Until a pair is added or freed, which moves bookmarks back.
     return None
 
@@ -152,20 +163,24 @@ def _streams(user: User, bookmarks: dict[str, Bookmark], rules: Rules) -> Iterat
     yield Stream.PRACTICE
     if draw(f"{user.id}/{turn}", "gold") < settings.gold_share:
         yield Stream.GOLD
-    reached = max(0, bookmarks[Stream.RANDOM].position + 1) if Stream.RANDOM in bookmarks else 0
-    due = int(turn * settings.random_share) > int((turn - 1) * settings.random_share)
-    yield from REAL[::-1] if due or reached < settings.opening else REAL
+    reached = {stream: max(0, mark.position + 1) for stream, mark in bookmarks.items()}
+    yield from turns.streams(turn, reached, settings)
 
 
 def _first_open(
     session: Session, user: User, rules: Rules, stream: Stream, start: float
 ) -> Pair | None:
-    shared = {Stream.RANKED: -math.inf, Stream.RANDOM: rules.settings.everyone}
-    limits = {"overlap": rules.settings.overlap, "everyone": shared.get(stream, math.inf)}
+    shared = {**dict.fromkeys(KNOWN, math.inf), Stream.RANDOM: rules.settings.everyone}
+    limits = {"overlap": rules.settings.overlap, "everyone": shared.get(stream, -math.inf)}
     full: list[str] = []
     query = {"user": user.id, "stream": stream, "start": start, "full": full, **limits}
     while pair := session.scalar(_NEXT, query):
-        if pair.answers or stream not in REAL or not _is_full(session, pair.sense, rules):
+        if (
+            pair.answers
+            or stream in KNOWN
+            or not pair.capped
+            or not _is_full(session, pair.sense, rules)
+        ):
             return pair
         full.append(pair.sense)
     return None

@@ -1,5 +1,6 @@
 """How far the work has come, by sense and by person."""
 
+from collections import Counter
 from statistics import median
 
 import msgspec
@@ -9,8 +10,9 @@ from sqlalchemy.orm import Session
 from augment.annotator.answers import labels
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
-    REAL,
+    MODELS,
     REJECTIONS,
+    TRAINING,
     Assignment,
     Label,
     Pair,
@@ -31,17 +33,29 @@ class SenseProgress(msgspec.Struct):
     labelled: int = 0
     """Pairs expected to have it that have all their labels, whatever those say."""
     curated: int = 0
-    """Pairs that everyone, or an adjudicator, gave this sense."""
+    """Training pairs that everyone, or an adjudicator, gave this sense."""
+    by_model: int = 0
+    """Labels of this sense that models gave to training pairs that no person has answered."""
+
+    @property
+    def examples(self) -> int:
+        """All that a model has to learn the sense from."""
+        return self.have + self.curated + self.by_model
 
 
 class Progress(msgspec.Struct):
     senses: dict[str, SenseProgress]
+    unsorted: SenseProgress = msgspec.field(default_factory=SenseProgress)
+    """The pairs that are not expected to have any one sense."""
     labels: int = 0
+    model_labels: int = 0
     disputed: int = 0
     rejected: int = 0
     labels_left: int = 0
     seconds_per_label: float | None = None
     hours_left: float | None = None
+    full: list[str] = []
+    """The senses whose quota is met."""
 
 
 class PersonProgress(msgspec.Struct):
@@ -55,28 +69,35 @@ def by_sense(session: Session, rules: Rules) -> Progress:
     result = Progress(
         {s: SenseProgress(rules.have.get(s, 0), rules.want.get(s, 0)) for s in rules.labels.level2}
     )
-    groups = (Pair.sense, Pair.outcome, Pair.answers)
-    counts = select(*groups, func.count()).where(Pair.stream.in_(REAL)).group_by(*groups)
-    unfinished = []
-    for sense, outcome, answers, pairs in session.execute(counts):
+    overlap = rules.settings.overlap
+    groups = (Pair.sense, Pair.capped, Pair.stream, Pair.outcome, Pair.answers)
+    counts = select(*groups, Pair.is_finished(overlap), func.count()).where(Pair.in_use())
+    needed: Counter[str] = Counter()
+    for sense, capped, stream, outcome, answers, finished, pairs in session.execute(
+        counts.group_by(*groups, Pair.enough)
+    ):
         result.labels += answers * pairs
-        row = result.senses.setdefault(sense, SenseProgress())
-        if answers < rules.settings.overlap:
+        row = result.senses.setdefault(sense, SenseProgress()) if sense else result.unsorted
+        if not finished:
             row.queued += pairs
-            unfinished.append((sense, answers, pairs))
+            needed[sense if capped and not answers else ""] += (overlap - answers) * pairs
             continue
         row.labelled += pairs
         if outcome is None:
             result.disputed += pairs
         elif outcome in REJECTIONS:
             result.rejected += pairs
-        else:
+        elif stream in TRAINING:
             result.senses.setdefault(outcome, SenseProgress()).curated += pairs
-    result.labels_left = sum(
-        (rules.settings.overlap - answers) * pairs
-        for sense, answers, pairs in unfinished
-        if answers or sense not in rules.want or result.senses[sense].curated < rules.want[sense]
-    )
+    result.full = [s for s, want in rules.want.items() if result.senses[s].curated >= want]
+    result.labels_left = sum(n for sense, n in needed.items() if sense not in result.full)
+
+    teaches = func.count().filter(Pair.answers == 0, Pair.stream.in_(TRAINING))
+    by_model = labels.standing(Label.choice, func.count(), teaches, by=MODELS)
+    for choice, given, teaching in session.execute(by_model.group_by(Label.choice)):
+        result.model_labels += given
+        if choice in result.senses:
+            result.senses[choice].by_model = teaching
     timed = select(Label.seconds).where(Label.seconds.is_not(None)).order_by(Label.id.desc())
     if seconds := [s or 0.0 for s in session.scalars(timed.limit(RECENT))]:
         result.seconds_per_label = median(seconds)

@@ -1,10 +1,24 @@
 """The annotation database. Labels and rulings are only ever appended."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from enum import StrEnum
+from typing import Any
 
 import msgspec
-from sqlalchemy import BigInteger, Double, ForeignKey, Index, MetaData, Text
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Double,
+    ForeignKey,
+    Index,
+    MetaData,
+    Text,
+    and_,
+    false,
+    true,
+)
+from sqlalchemy.ext.hybrid import hybrid_method
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from augment.discourse.relation import Relation
@@ -21,6 +35,13 @@ class Role(StrEnum):
 class Stream(StrEnum):
     RANKED = "ranked"
     RANDOM = "random"
+    """A slice of the pairs that would be ranked, served in random order instead."""
+    SAMPLE = "sample"
+    """Natural pairs drawn by lot from the team's text. Rounds are judged on them."""
+    RESERVED = "reserved"
+    """The team's dev and test pairs, which never train."""
+    SHELVED = "shelved"
+    """The other pairs of reserved documents, which are never served."""
     GOLD = "gold"
     PRACTICE = "practice"
 
@@ -28,12 +49,29 @@ class Stream(StrEnum):
 class State(StrEnum):
     LEASED = "leased"
     LAPSED = "lapsed"
-    ANSWERED = "answered"
     SKIPPED = "skipped"
+    ANSWERED = "answered"
+    """By a person whose labels count. No other answer takes a place on a pair or settles it."""
+    BY_MODEL = "by-model"
+    EXCLUDED = "excluded"
 
 
-REAL = (Stream.RANKED, Stream.RANDOM)
-"""The streams whose labels are data. The others test and train the annotators."""
+class Origin(StrEnum):
+    WEB = "web"
+    LABEL_STUDIO = "labelstudio"
+    IMPORT = "import"
+    MODEL = "model"
+    SIMULATED = "simulated"
+
+
+TRAINING = (Stream.RANKED, Stream.RANDOM, Stream.SAMPLE)
+REAL = (*TRAINING, Stream.RESERVED)
+"""The streams whose labels are data."""
+KNOWN = (Stream.GOLD, Stream.PRACTICE)
+"""The streams that test and train the annotators."""
+
+PEOPLE, MODELS = (State.ANSWERED,), (State.BY_MODEL,)
+"""The states of the answers that count, by who gave them."""
 
 REJECTIONS = {
     "no-relation": "No relation",
@@ -77,6 +115,9 @@ class User(Base):
     active: Mapped[bool] = mapped_column(default=True)
     served: Mapped[int] = mapped_column(default=0)
     """How many pairs this person has been given, which decides the stream of the next."""
+    is_model: Mapped[bool] = mapped_column(default=False, server_default=false())
+    excluded: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Their labels and rulings are kept, and count for nothing."""
 
     def may(self, role: str) -> bool:
         ranks = list(Role)
@@ -100,7 +141,12 @@ class Pair(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(unique=True)
     sense: Mapped[str]
-    """The level-2 sense that it is expected to have, or for gold and practice pairs does have."""
+    """The level-2 sense that it is expected to have, if any. Gold and practice pairs do have it."""
+    capped: Mapped[bool] = mapped_column(default=True, server_default=true())
+    """Whether it stops being served when the quota of that sense is full."""
+    batch: Mapped[str] = mapped_column(default="", server_default="")
+    """The pairs of one `extract` share a name."""
+    withdrawn: Mapped[bool] = mapped_column(default=False, server_default=false())
     stream: Mapped[str]
     position: Mapped[float]
     """Lower is served sooner."""
@@ -111,6 +157,8 @@ class Pair(Base):
     taken: Mapped[int] = mapped_column(default=0)
     """Leases plus answers."""
     answers: Mapped[int] = mapped_column(default=0)
+    enough: Mapped[int] = mapped_column(default=0, server_default="0")
+    """The overlap that it has met, or 0. A higher one later does not make it unfinished."""
     outcome: Mapped[str | None]
     """The latest ruling, or else the choice that all its answers share, if they do."""
 
@@ -119,6 +167,15 @@ class Pair(Base):
     @property
     def relation(self) -> Relation:
         return msgspec.json.decode(self.content, type=Relation)
+
+    @hybrid_method
+    def is_finished(self, overlap: Any) -> Any:
+        """Whether it has all the labels that it needs, for a pair or in a query."""
+        return (self.answers >= overlap) | ((self.enough > 0) & (self.answers >= self.enough))
+
+    @classmethod
+    def in_use(cls, streams: Iterable[str] = REAL) -> ColumnElement[bool]:
+        return and_(cls.stream.in_(streams), ~cls.withdrawn)
 
 
 class Label(Base):
@@ -135,7 +192,6 @@ class Label(Base):
     hinted: Mapped[bool]
     seconds: Mapped[float | None]
     origin: Mapped[str]
-    """`web`, `labelstudio` or `simulated`."""
     at: Mapped[datetime] = mapped_column(default=now)
 
 
@@ -174,3 +230,11 @@ class Ruling(Base):
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     choice: Mapped[str]
     at: Mapped[datetime] = mapped_column(default=now)
+
+
+class ReservedDocument(Base):
+    """A document that is set aside for scoring. Nothing from it trains."""
+
+    __tablename__ = "reserved_documents"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    split: Mapped[str]

@@ -84,6 +84,5 @@ def _shown(pair: Pair, rules: Rules) -> dict[str, Any]:
         "before": relation.before,
         "after": relation.after,
         "hint": relation.connective if leases.is_hinted(pair, rules) else None,
-        "suggested": relation.suggested,
         "solution": pair.sense if pair.stream == Stream.PRACTICE else None,
     }

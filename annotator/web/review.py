@@ -53,7 +53,7 @@ def ruling(number: int) -> ResponseReturnValue:
     rules = site().rules()
     with site().database.writing() as session:
         pair = session.get(Pair, number)
-        if not pair or pair.stream not in REAL or pair.answers < rules.settings.overlap:
+        if not pair or pair.stream not in REAL or not pair.is_finished(rules.settings.overlap):
             abort(404, "That pair does not have all its labels.")
         if request.method == "GET":
             votes = adjudication.reveal(session, pair, me(session))

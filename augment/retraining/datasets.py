@@ -68,7 +68,7 @@ def curate(workspace: Workspace, policy: curation.Policy = "adjudicated") -> Man
             methods=Counter(relation.provenance["method"] for relation in relations),
             origins=Counter(vote["origin"] for vote in votes),
             annotators=len({vote["annotator"] for vote in votes}),
-            alpha=alpha(Votes.of(sources.random_slice(table))),
+            alpha=alpha(Votes.of(table)),
             left_out=left_out,
         )
         with staged(workspace.datasets.new(name)) as draft:

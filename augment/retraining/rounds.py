@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 import msgspec
 from sqlalchemy import select
 
-from augment.annotator import curation
 from augment.annotator.store.tables import REAL, Pair
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
@@ -137,7 +136,7 @@ def retrain(
 def _compared(trial: Trial, run: str, dataset: str | None, folds: str | None) -> Round:
     arms, labels = trial.arms(), trial.settings.labels
     against = {arm: compare(arms[arm], arms[RETRAINED]) for arm in arms if arm != RETRAINED}
-    reviewed = list(filter(None, map(curation.origins, trial.added)))
+    reviewed = list(filter(None, (pair.origins for pair in trial.added)))
     gold = hierarchy.targets(trial.tested, labels)[2]
     return Round(
         run=run,

@@ -8,7 +8,6 @@ from typing import Any
 
 import msgspec
 
-from augment.annotator import curation
 from augment.corpus import corpora
 from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
@@ -142,8 +141,8 @@ def save(
         hashes={s: jsonl.fingerprint(r) for s, r in {"train": data.train, **parts}.items()},
         natural=len(natural),
         added=len(added),
-        unreviewed=sum(not curation.origins(relation) for relation in added),
-        simulated=sum("simulated" in curation.origins(relation) for relation in added),
+        unreviewed=sum(not relation.origins for relation in added),
+        simulated=sum("simulated" in relation.origins for relation in added),
         leaked=data.leaked,
         cut=sum(classifier.encoder.tokenise(relation).cut for relation in data.train),
         label_counts=baselines.leaf_counts(natural or added, labels).tolist(),

@@ -113,7 +113,7 @@ def test_two_different_labels_from_one_person_are_refused(cli, tmp_path):
     assert "labels.csv:2" in message and "labels.csv:3" in message
 
 
-def test_the_headline_is_the_random_slice(team, cli):
+def test_the_headline_covers_every_pair_and_not_just_an_agreeable_start(team, cli):
     team.set(random_first=10, random_share=0)
     team.fill(30)
     team.work("ana", CAUSE, most=5)
@@ -122,7 +122,10 @@ def test_the_headline_is_the_random_slice(team, cli):
     team.work("ben", CONTRAST, most=5)
     team.work("ben", CAUSE)
     result = cli("agreement", "--json").json
-    assert (result["alpha"]["value"], result["alpha"]["n"]) == (1, 10)
+    assert result["alpha"]["value"] < 0 and result["alpha"]["n"] == 30
     views = result["views"]
-    assert views["all pairs"]["value"] < 0
+    assert (views["pairs served at random"]["value"], views["pairs served at random"]["n"]) == (
+        1,
+        10,
+    )
     assert views["with the hint"]["n"] + views["without the hint"]["n"] == 30

@@ -3,6 +3,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import msgspec
 import pytest
 from sqlalchemy import func, select, update
 
@@ -175,7 +176,9 @@ def test_practice_comes_first_and_gold_is_scored_but_neither_is_data(team):
 def test_a_tenth_of_the_pairs_has_no_hint():
     from augment.annotator.settings import Rules
 
-    blind = sum(not leases.is_hinted(Pair(key=f"p{i}"), Rules()) for i in range(5000))
+    content = msgspec.json.encode(entry(0).relation)
+    pairs = (Pair(key=f"p{i}", content=content) for i in range(5000))
+    blind = sum(not leases.is_hinted(pair, Rules()) for pair in pairs)
     assert 450 < blind < 550
 
 

@@ -90,7 +90,7 @@ def test_suggested_pairs_go_from_plain_text_to_training_and_out_as_offsets(
     team = Team(workspace.database_url)
     team.set(blind_share=0)
     shown = team.browser("ana").api("next").json["pairs"][0]
-    assert shown["suggested"] and shown["hint"]
+    assert shown["hint"] is None
     for name in ("ana", "ben"):
         team.work(name, CAUSE)
     result = cli("retrain", "--corpus", "sample", "--name", "r", "--json").json

@@ -8,7 +8,6 @@ import shutil
 import pytest
 
 from augment.annotator import curation
-from augment.annotator.store.tables import Label
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
 from augment.retraining import datasets
@@ -28,7 +27,14 @@ def test_only_low_resource_senses_are_queued_and_only_once(cli, queued):
     again = cli("extract", "--source", "ted", DEMO / "talks", "--json").json
     assert (again["queued"], again["already_queued"]) == (0, queued["queued"])
     status = cli("status", "--json").json["senses"]
-    assert status[CAUSE] == {"have": 10, "want": 0, "queued": 0, "labelled": 0, "curated": 0}
+    assert status[CAUSE] == {
+        "have": 10,
+        "want": 0,
+        "queued": 0,
+        "labelled": 0,
+        "curated": 0,
+        "by_model": 0,
+    }
     assert sum(row["queued"] for row in status.values()) == queued["queued"]
 
 
@@ -141,7 +147,7 @@ def test_curation_keeps_agreed_pairs_with_their_provenance(cli, workspace, label
 
 
 def vote(choice, direction=None, second=None):
-    return Label(choice=choice, direction=direction, second=second)
+    return {"choice": choice, "direction": direction, "second": second}
 
 
 SPLIT = [vote(CAUSE), vote(CAUSE, "Result"), vote(MANNER)]
@@ -160,6 +166,8 @@ SPLIT = [vote(CAUSE), vote(CAUSE, "Result"), vote(MANNER)]
         ([vote(CAUSE, second=MANNER), vote(CAUSE)], "unanimous", None, {CAUSE: 1}),
         ([vote(CAUSE, second=MANNER), vote(CAUSE)], "soft", None, {CAUSE: 0.75, MANNER: 0.25}),
         ([vote(CAUSE), vote("bad-boundaries")], "soft", None, "disputed"),
+        (SPLIT[::2], "scoring", None, {CAUSE: 0.5, MANNER: 0.5}),
+        (SPLIT[::2], "scoring", MANNER, {MANNER: 1}),
     ],
 )
 def test_policies(votes, policy, ruling, expected):

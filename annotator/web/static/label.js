@@ -68,8 +68,7 @@ function show(pair = null) {
 }
 
 function showHint() {
-  const origin = current.suggested ? "the model’s guess: the text had no connective" : "removed connective";
-  const notes = [current.hint ? origin : "no hint for this pair"];
+  const notes = [current.hint ? "removed connective" : "no hint for this pair"];
   if (current.arg2First) notes.push("Arg2 came first in the text");
   if (current.solution) notes.push("practice");
   $("hint").textContent = current.hint ?? "";

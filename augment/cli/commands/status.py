@@ -27,7 +27,7 @@ def status(context: typer.Context, as_json: Json = False) -> None:
 
 def show(work: "Progress", contents: dict[str, list[str]], current: str | None) -> None:
     rows = ([senses.short(s), *msgspec.structs.astuple(row)] for s, row in work.senses.items())
-    table(["sense", "have", "want", "queued", "labelled", "curated"], rows)
+    table(["sense", "have", "want", "queued", "labelled", "curated", "by models"], rows)
     say(f"Labels: {work.labels:,} given, {work.labels_left:,} to go.")
     say(f"Pairs not curated: {work.disputed:,} disputed, {work.rejected:,} rejected.")
     if work.hours_left is not None:

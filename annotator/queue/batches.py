@@ -1,0 +1,39 @@
+"""The pairs that were queued together, which can be withdrawn together."""
+
+from itertools import count
+
+import msgspec
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from augment.annotator.store.tables import Bookmark, Pair
+from augment.discourse.errors import unknown
+
+
+class Batch(msgspec.Struct):
+    name: str
+    withdrawn: bool
+    pairs: int
+    labels: int
+
+
+def listed(session: Session) -> list[Batch]:
+    """Oldest first."""
+    sizes = select(Pair.batch, Pair.withdrawn, func.count(), func.sum(Pair.answers))
+    groups = sizes.where(Pair.batch != "").group_by(Pair.batch, Pair.withdrawn)
+    return [Batch(*row) for row in session.execute(groups.order_by(func.min(Pair.id)))]
+
+
+def free_name(session: Session, stem: str) -> str:
+    taken = {batch.name for batch in listed(session)}
+    return next(name for number in count(1) if (name := f"{stem}-{number}") not in taken)
+
+
+def withdraw(session: Session, name: str, *, undo: bool = False) -> Batch:
+    """Take a batch out of the queue, of agreement and of curation. Its labels are kept."""
+    batches = {batch.name: batch for batch in listed(session)}
+    if name not in batches:
+        raise unknown("batch", name, batches, "Each `augment extract` makes one.")
+    session.execute(update(Pair).filter_by(batch=name).values(withdrawn=not undo))
+    session.execute(delete(Bookmark))
+    return msgspec.structs.replace(batches[name], withdrawn=not undo)
