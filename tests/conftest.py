@@ -16,6 +16,7 @@ from augment.workspace import Workspace
 
 DEMO = Path(__file__).parents[1] / "demo"
 AUGMENT = Path(sys.executable).with_name("augment")
+STRIPPED = ("extract", "--source", "ted", DEMO / "talks", "--sample", 0)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -78,8 +79,8 @@ def sample(cli):
 
 @pytest.fixture
 def queued(cli, sample):
-    """Mines and queues the demo's talks."""
-    return cli("extract", "--source", "ted", DEMO / "talks", "--json").json
+    """Queues the stripped pairs of the demo's talks."""
+    return cli(*STRIPPED, "--json").json
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.service)])

@@ -29,11 +29,14 @@ def free_name(session: Session, stem: str) -> str:
     return next(name for number in count(1) if (name := f"{stem}-{number}") not in taken)
 
 
-def withdraw(session: Session, name: str, *, undo: bool = False) -> Batch:
-    """Take a batch out of the queue, of agreement and of curation. Its labels are kept."""
+def find(session: Session, name: str) -> Batch:
     batches = {batch.name: batch for batch in listed(session)}
     if name not in batches:
         raise unknown("batch", name, batches, "Each `augment extract` makes one.")
+    return batches[name]
+
+
+def withdraw(session: Session, name: str, *, undo: bool = False) -> Batch:
     session.execute(update(Pair).filter_by(batch=name).values(withdrawn=not undo))
     session.execute(delete(Bookmark))
-    return msgspec.structs.replace(batches[name], withdrawn=not undo)
+    return find(session, name)

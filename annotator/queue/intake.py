@@ -12,6 +12,7 @@ from augment.annotator.queue import progress, turns
 from augment.annotator.settings import AnnotationSettings, Rules
 from augment.annotator.store.tables import REAL, TRAINING, Assignment, Bookmark, Pair, State, Stream
 from augment.discourse.relation import Relation, digest
+from augment.discourse.text import words
 
 HAS_MODEL_LABEL = exists().where(Assignment.pair_id == Pair.id, Assignment.state == State.BY_MODEL)
 
@@ -35,10 +36,16 @@ def keys(session: Session) -> set[str]:
     return set(session.scalars(select(Pair.key)))
 
 
+def arguments(session: Session) -> dict[str, tuple[list[str], list[str]]]:
+    """The words of every pair, by its key."""
+    pairs = (pair.relation for pair in session.scalars(select(Pair)))
+    return {pair.id: (words(pair.arg1), words(pair.arg2)) for pair in pairs}
+
+
 def enqueue(
     session: Session, entries: Iterable[Entry], settings: AnnotationSettings, batch: str = ""
-) -> int:
-    """Add the pairs that are new, each to the stream that it belongs in. Returns how many."""
+) -> list[Entry]:
+    """Add the pairs that are new, each to the stream that it belongs in, and return them."""
     new = sorted(_new(session, entries), key=lambda entry: draw(entry.relation.id, "slice"))
     streams: dict[Stream, list[Entry]] = defaultdict(list)
     for entry in new:
@@ -52,7 +59,7 @@ def enqueue(
         _insert(session, stream, arrivals, batch)
         if arrivals and stream != Stream.RANKED:
             _arrange(session, stream, lambda key, _: draw(key, "order"))
-    return len(new)
+    return new
 
 
 def add_known(session: Session, entries: Iterable[Entry], stream: Stream) -> int:

@@ -39,7 +39,7 @@ def started(session: Session) -> set[str]:
     return {pair.document for pair in _relations(session, Pair.stream.in_(TRAINING) & _TOUCHED)}
 
 
-def set_aside(session: Session, splits: Mapping[str, str], arriving: Collection[str]) -> None:
+def set_aside(session: Session, splits: Mapping[str, str], arriving: Collection[str] = ()) -> None:
     """Reserve documents, and stop serving the training pairs that were queued from them.
 
     An untouched pair whose key is `arriving` makes way, to be queued again as a reserved one.

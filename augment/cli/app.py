@@ -1,6 +1,7 @@
 """The `augment` command."""
 
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -21,17 +22,19 @@ from augment.cli.commands.import_ import import_
 from augment.cli.commands.predict import predict
 from augment.cli.commands.rank import rank
 from augment.cli.commands.report import report
+from augment.cli.commands.reserve import reserve
 from augment.cli.commands.retrain import retrain
 from augment.cli.commands.serve import serve
 from augment.cli.commands.simulate import simulate
 from augment.cli.commands.status import status
 from augment.cli.commands.train import train
-from augment.cli.terminal import err
+from augment.cli.commands.withdraw import withdraw
+from augment.cli.terminal import err, say
 from augment.discourse.errors import UserError
 from augment.workspace import Workspace
 
 PANELS = {
-    "Mine": (fetch, import_, connectives, extract),
+    "Mine": (fetch, import_, connectives, extract, reserve, withdraw),
     "Label": (serve, status, rank, simulate, agreement, gold, backup, restore),
     "Train": (curate, train, retrain, evaluate, predict, grid),
     "Publish": (report, export, rehydrate),
@@ -45,6 +48,12 @@ app.add_typer(user.app, name="user", rich_help_panel="Label")
 app.add_typer(labelstudio.app, name="labelstudio", rich_help_panel="Label")
 
 
+def _version(asked: bool) -> None:
+    if asked:
+        say(f"discourse-augment {version('discourse-augment')}")
+        raise typer.Exit
+
+
 @app.callback()
 def open_workspace(
     context: typer.Context,
@@ -54,6 +63,9 @@ def open_workspace(
             "--workspace", "-w", envvar="AUGMENT_WORKSPACE", help="The folder to work in."
         ),
     ] = Path("workspace"),
+    _: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print it and stop.")
+    ] = False,
 ) -> None:
     """Mine, label and retrain on more examples of the rare implicit discourse relations."""
     context.obj = Workspace(workspace)

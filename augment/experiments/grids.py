@@ -64,7 +64,7 @@ def cross_validation(
     workspace: Workspace, names: Sequence[str], settings: Settings, by: folds.Unit
 ) -> Iterator[runs.Data]:
     """Folds over all the corpora's natural relations, each with a guard of its own."""
-    others = leakage.held_out(workspace, but=names)
+    others = leakage.held_out(workspace, but=names, free=("dev", "test"))
     natural = [r for r in runs.usable(workspace, names, settings) if r.natural]
     for train, dev, test in folds.folds(natural, by):
         # Neighbouring examples share a sentence. Cai's folds allow that, so these do too.

@@ -9,6 +9,7 @@ from augment.annotator import curation
 from augment.annotator.agreement import sources
 from augment.annotator.agreement.alpha import Votes, alpha
 from augment.annotator.agreement.estimate import Estimate
+from augment.annotator.answers import labels
 from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
@@ -45,6 +46,9 @@ def curate(workspace: Workspace, policy: curation.Policy = "adjudicated") -> Man
     with workspace.reading() as session:
         curated, left_out = curation.curate(session, quotas.rules(workspace), policy)
         table = sources.from_database(session)
+    if curated:
+        with workspace.writing() as session:
+            labels.note_finished(session, quotas.rules(workspace))
     guard = leakage.held_out(workspace)
     relations = [relation for relation in curated if relation not in guard]
     left_out += Counter({"in a corpus's dev or test text": len(curated) - len(relations)})

@@ -1,3 +1,3 @@
 """Choosing what people label: mining, quotas, the leakage guard and the queue's order."""
 
-__all__ = ["admission", "leakage", "mining", "ordering", "quotas"]
+__all__ = ["admission", "extracting", "leakage", "mining", "ordering", "quotas", "reserving"]

@@ -4,13 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import msgspec
+from msgspec.structs import replace
+from sqlalchemy.orm import Session
 
-from augment.annotator.queue import intake, progress
+from augment.annotator.queue import batches, intake, progress, reserved
+from augment.annotator.settings import Rules
 from augment.annotator.store.tables import Stream
 from augment.corpus import corpora
 from augment.discourse import senses
 from augment.discourse.errors import UserError
+from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation, digest
+from augment.discourse.text import words
+from augment.extraction.explicit.miner import pair_id
 from augment.selection import leakage, quotas
 from augment.workspace import Workspace
 
@@ -25,57 +31,146 @@ class Supply(msgspec.Struct):
 
 
 class Intake(msgspec.Struct):
+    """What became of the pairs that were offered to the queue."""
+
+    batch: str | None = None
+    """The name of those that were queued, for `withdraw`."""
     mined: int = 0
     queued: int = 0
+    sampled: int = 0
+    """Of those queued, the natural pairs drawn at random, which rounds are judged on."""
     suggested: int = 0
-    """Of those queued, the pairs that never had a connective."""
+    """Of those queued, the natural pairs that a model chose."""
+    reserved: int = 0
+    """Of those queued, the dev and test pairs."""
     already_queued: int = 0
     held_out: int = 0
-    """Pairs of wanted senses whose text is in a corpus's dev or test part."""
+    """Training pairs that were left out because their text is dev or test text."""
     senses: dict[str, Supply] = {}
 
 
-def enqueue(workspace: Workspace, pairs: Iterable[Relation]) -> Intake:
-    """Queue the best pairs of each low-resource sense, as far as its quota has room."""
+def enqueue(workspace: Workspace, pairs: Iterable[Relation], stem: str = "pairs") -> Intake:
+    """Queue the best pairs of each low-resource sense, as far as its quota has room.
+
+    A pair with no sense has no quota, and is always queued. The queue is not ranked again.
+
+    Args:
+        workspace: Whose queue to add to.
+        pairs: Training pairs. A sense may be spelt in any way that `import_corpus` reads.
+        stem: What the batch's name starts with.
+
+    Returns:
+        How many were queued, by sense, and why the others were not.
+
+    Example:
+        >>> pair = Relation(arg1="The ferry stayed in port.", arg2="The wind was too strong.")
+        >>> enqueue(Workspace(), [pair]).queued
+        1
+    """
     rules, guard = quotas.rules(workspace), leakage.held_out(workspace)
     result = Intake(senses={sense: Supply(want=want) for sense, want in rules.want.items()})
     with workspace.reading() as session:
         known = intake.keys(session)
+    entries: list[intake.Entry] = []
     candidates: dict[tuple[str, bool], list[Relation]] = defaultdict(list)
-    for pair in pairs:
-        sense = pair.main_sense
-        supply = result.senses.setdefault(sense, Supply())
+    for pair in map(_standardised, pairs):
+        sense = _expected(pair)
+        supply = result.senses.setdefault(sense, Supply()) if sense else Supply()
         supply.mined += 1
         result.mined += 1
         if pair.id in known:
             result.already_queued += 1
-        elif supply.want and pair in guard:
+        elif sense and not supply.want:
+            continue
+        elif pair in guard:
             result.held_out += 1
-        elif supply.want:
+        elif not sense:
+            entries.append(intake.Entry(pair))
+        else:
             rivals = candidates[sense, pair.suggested]
             rivals.append(pair)
             if len(rivals) > 3 * supply.want:  # Memory must not grow with the input.
                 rivals[:] = ranked(rivals, sense)[: supply.want]
-    if not candidates:
+    if not (candidates or entries):
         return result
 
     with workspace.writing() as session:
-        entries = []
         for sense, row in progress.by_sense(session, rules).senses.items():
             underway = row.queued + row.curated
             # Suggested pairs teach more, so stripped ones that are waiting do not keep them out.
             suggested = ranked(candidates[sense, True], sense)[: max(0, row.want - row.curated)]
             stripped = ranked(candidates[sense, False], sense)[: max(0, row.want - underway)]
-            chosen = suggested + stripped
-            result.suggested += len(suggested)
             # A pair's position is how many examples its sense will have with it, so the sense
             # with fewest is always served next.
-            entries += [
-                intake.Entry(pair, sense, n) for n, pair in enumerate(chosen, row.have + underway)
-            ]
-            result.senses.setdefault(sense, Supply()).queued = len(chosen)
-        result.queued = intake.enqueue(session, entries, rules.settings)
+            numbered = enumerate(suggested + stripped, row.have + underway)
+            entries += [intake.Entry(pair, sense, n) for n, pair in numbered]
+        return admit(session, entries, rules, stem, result)
+
+
+def enqueue_own(workspace: Workspace, pairs: Sequence[Relation], sample: int) -> Intake:
+    """Queue all of a user's pairs, whatever the quotas. Dev and test pairs are reserved.
+
+    Of the natural ones that say nothing of how they were chosen, `sample` are drawn by lot.
+    """
+    rules, result = quotas.rules(workspace), Intake(mined=len(pairs))
+    unexplained = (
+        pair.id
+        for pair in pairs
+        if pair.natural and not (pair.senses or pair.suggested or "drawn" in pair.provenance)
+        if pair.split == "train"
+    )
+    drawn = set(sorted(unexplained, key=lambda key: intake.draw(key, "sample"))[:sample])
+    with workspace.writing() as session:
+        queued = intake.arguments(session)
+        for pair in pairs:
+            if queued.get(pair.id, own := (words(pair.arg1), words(pair.arg2))) != own:
+                raise UserError(
+                    f"Another pair in the queue has the id {pair.id!r}. Change this one's."
+                )
+        splits = {p.document: p.split for p in pairs if p.split != "train" and p.id not in queued}
+        reserved.set_aside(session, splits)
+        set_aside, entries = reserved.documents(session), []
+        for position, pair in enumerate(pairs):
+            if sense := _expected(pair):
+                result.senses.setdefault(sense, Supply(want=rules.want.get(sense, 0))).mined += 1
+            if pair.id in queued:
+                result.already_queued += 1
+            elif pair.split == "train" and pair.document in set_aside:
+                result.held_out += 1
+            else:
+                pair = at_random(pair) if pair.id in drawn else pair
+                entries.append(intake.Entry(pair, sense, position, False, pair.split != "train"))
+        return admit(session, entries, rules, "pairs", result)
+
+
+def admit(
+    session: Session, entries: Iterable[intake.Entry], rules: Rules, stem: str, result: Intake
+) -> Intake:
+    """Queue `entries` as one batch, and count them in `result`."""
+    batch = batches.free_name(session, stem)
+    for entry in intake.enqueue(session, entries, rules.settings, batch):
+        result.batch = batch
+        result.queued += 1
+        result.reserved += entry.reserved
+        result.sampled += entry.relation.drawn_at_random and not entry.reserved
+        result.suggested += entry.relation.suggested
+        if entry.sense:
+            result.senses.setdefault(entry.sense, Supply()).queued += 1
     return result
+
+
+def at_random(pair: Relation) -> Relation:
+    return replace(pair, provenance={**pair.provenance, "drawn": "random"})
+
+
+def _standardised(pair: Relation) -> Relation:
+    shares = jsonl.standard_senses(pair.senses, f"The pair {pair.id or pair.arg1[:40]!r}")
+    return replace(pair, id=pair.id or pair_id(pair), split="train", senses=shares)
+
+
+def _expected(pair: Relation) -> str:
+    """The level-2 sense that a pair is likely to have, if that is known."""
+    return pair.main_sense if pair.senses and "." in pair.main_sense else ""
 
 
 def ranked(pairs: Sequence[Relation], sense: str) -> list[Relation]:
@@ -98,7 +193,7 @@ def add_known(workspace: Workspace, corpus: str, practice: int, gold: int) -> di
             sense = relation.main_sense
             turns[sense] += 1
             # Its id must look like any other pair's, or it would give a gold pair away.
-            disguised = msgspec.structs.replace(relation, id=digest(corpus, relation.id))
+            disguised = replace(relation, id=digest(corpus, relation.id))
             entries.append(intake.Entry(disguised, sense, turns[sense]))
     if not entries:
         raise UserError(f"{corpus} has no implicit training relation. Import it with --splits.")

@@ -1,6 +1,6 @@
 """Mining a source for a workspace."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +10,7 @@ from augment.discourse.errors import UserError
 from augment.discourse.formats import pdtb
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.extraction import adjacent
+from augment.extraction import natural
 from augment.extraction.connectives import lexicon, omissibility
 from augment.extraction.explicit import cluster
 from augment.extraction.explicit.duplicates import Duplicates
@@ -32,10 +32,24 @@ def mine(
     scheduler: str | None = None,
     track: Track = silent,
 ) -> Iterator[Relation]:
-    """The stripped pairs, without duplicates, as they are found.
+    """Find a source's explicit relations, and strip their connectives.
 
-    `classes` names a corpus to measure omissibility on. `scheme` gives a PDTB-format corpus's
-    splits, if it has not been imported and has no `splits.md`.
+    Args:
+        workspace: Whose `connectives.csv` and corpora apply.
+        source: `ted` for transcripts, `text` for prose, or `pdtb` for a corpus.
+        paths: The files and folders. For `ted`, the workspace's `data/ted` by default.
+        everything: Mine every connective, and keep pairs that are not worth labelling.
+        classes: An imported corpus to measure omissibility on.
+        scheme: A corpus's splits, if it has not been imported and has no `splits.md`.
+        scheduler: The address of a Dask cluster to mine on.
+        track: Shows progress.
+
+    Returns:
+        The pairs, without duplicates, as they are found.
+
+    Example:
+        >>> next(mine(Workspace(), "ted", [Path("demo/talks")])).stripped
+        True
     """
     paths = paths or [_default_path(workspace, source)]
     miner = Miner(connectives(workspace, classes), source, everything)
@@ -50,16 +64,17 @@ def mine(
 
 
 def neighbours(
-    workspace: Workspace, source: Source, paths: Sequence[Path], size: int, track: Track = silent
+    workspace: Workspace,
+    source: Source,
+    paths: Sequence[Path],
+    size: int,
+    track: Track = silent,
+    within: Callable[[str], bool] = lambda document: True,
 ) -> list[Relation]:
-    """A sample of the neighbouring sentences that no connective joins."""
-    if source == "pdtb":
-        raise UserError(
-            "--implicit reads plain text. A corpus's implicit relations are labelled already: "
-            "bring them in with `augment import`."
-        )
+    """A random sample of the neighbouring sentences that no connective joins, in random order."""
     texts = track(_texts(paths or [_default_path(workspace, source)], source), "Sampling documents")
-    return adjacent.sample(texts, connectives(workspace), source, size)
+    chosen = (document for document in texts if within(document.name))
+    return natural.sample(chosen, connectives(workspace), source, size)
 
 
 def connectives(workspace: Workspace, classes: str | None = None) -> lexicon.Lexicon:

@@ -1,7 +1,9 @@
 """Which senses are short of examples, and how many pairs to add to each."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
+from augment.annotator.queue import progress
 from augment.annotator.settings import Rules
 from augment.corpus import corpora
 from augment.discourse import senses
@@ -36,6 +38,20 @@ def rules(workspace: Workspace) -> Rules:
     have, labels = corpora.training_counts(workspace), workspace.label_set
     want = wanted(have or PDTB3_COUNTS, labels, workspace.config.quota)
     return Rules(workspace.config.annotation, labels, want, {sense: have[sense] for sense in want})
+
+
+class Needs(NamedTuple):
+    have: dict[str, int]
+    """How many examples each sense has by now, the team's labels included."""
+    wanted: list[str]
+    """The senses whose quota has room."""
+
+
+def needs(workspace: Workspace) -> Needs:
+    with workspace.reading() as session:
+        rows = progress.by_sense(session, rules(workspace)).senses
+    have = {sense: row.examples for sense, row in rows.items()}
+    return Needs(have, [sense for sense, row in rows.items() if row.curated < row.want])
 
 
 def wanted(

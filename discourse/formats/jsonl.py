@@ -82,14 +82,18 @@ def to_relation(record: dict[str, Any], place: str) -> Relation:
         msgspec.convert(relation.provenance, Provenance)
     except msgspec.ValidationError as error:
         raise UserError(f"{place}: {error}.".replace("$.", "")) from None
+    return replace(relation, senses=standard_senses(relation.senses, place))
+
+
+def standard_senses(weights: senses.Distribution, place: str) -> senses.Distribution:
     shares: senses.Distribution = {}
-    for name, weight in relation.senses.items():
+    for name, weight in weights.items():
         if not (sense := senses.find(name)):
             raise UserError(f"{place}: {name!r} is not a PDTB-3 sense.")
         if not 0 <= weight < math.inf:
             raise UserError(f"{place}: the share of {name} is {weight}. It must be 0 or more.")
         shares[sense] = shares.get(sense, 0) + weight
-    return replace(relation, senses=senses.normalised(shares))
+    return senses.normalised(shares)
 
 
 def read(path: Path) -> Reading:

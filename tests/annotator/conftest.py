@@ -30,7 +30,7 @@ class Team:
     def fill(self, n, sense=CONTRAST, first=0, **fields):
         entries = [entry(i, sense, **fields) for i in range(first, first + n)]
         with self.database.writing() as session:
-            return intake.enqueue(session, entries, self.rules.settings)
+            return len(intake.enqueue(session, entries, self.rules.settings))
 
     def lease(self, name):
         with self.database.writing() as session:

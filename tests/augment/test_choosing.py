@@ -14,7 +14,7 @@ from augment.model.training.features import FeatureTable
 from augment.retraining import datasets
 from tests.annotator.conftest import CAUSE, Team
 from tests.augment.conftest import configure
-from tests.conftest import DEMO
+from tests.conftest import DEMO, STRIPPED
 
 TALK = " ".join(f"We counted {n} red boats in the bay." for n in range(10, 41))
 
@@ -35,7 +35,7 @@ def order(workspace, stream):
 def test_the_first_model_ranks_the_queue_and_leaves_the_random_slice(
     cli, workspace, ranking, tmp_path
 ):
-    cli("extract", "--source", "ted", DEMO / "talks")
+    cli(*STRIPPED)
     assert "no current model" in cli.error("rank")
     by_connective, at_random = (order(workspace, s) for s in (Stream.RANKED, Stream.RANDOM))
     cli("train", "--corpus", "sample", "--name", "first")
@@ -45,24 +45,24 @@ def test_the_first_model_ranks_the_queue_and_leaves_the_random_slice(
 
     cli("train", "--corpus", "sample", "--name", "second", "--set", "layers=0.3")
     result = cli("rank", "--output", file := tmp_path / "queue.jsonl", "--json").json
-    assert result == {"current": "first", "ranked": len(by_model)}
+    assert result == {"current": "first", "ranked": len(by_model + at_random)}
     lines = [json.loads(line) for line in file.read_text().splitlines()]
-    assert [line["id"] for line in lines] == by_model
-    assert all(0 < line["shift"] <= 1 for line in lines)
+    assert [line["id"] for line in lines if 0 < (line["shift"] or 0) <= 1] == by_model
+    assert [line["id"] for line in lines[:5]] == at_random[:5]
     assert cli("rank", "second", "--json").json["current"] == "second"
     assert order(workspace, Stream.RANKED) != by_model
 
 
 def test_pairs_that_are_mined_later_are_ranked_too(cli, workspace, ranking):
     cli("train", "--corpus", "sample")
-    cli("extract", "--source", "ted", DEMO / "talks")
+    cli(*STRIPPED)
     mined = order(workspace, Stream.RANKED)
     cli("rank")
     assert order(workspace, Stream.RANKED) == mined
 
 
 def test_a_round_ranks_the_rest_of_the_queue_again(cli, workspace, ranking):
-    cli("extract", "--source", "ted", DEMO / "talks")
+    cli(*STRIPPED)
     cli("train", "--corpus", "sample")
     team = Team(workspace.database_url)
     team.set(random_first=0)
@@ -77,7 +77,18 @@ def test_suggested_pairs_go_from_plain_text_to_training_and_out_as_offsets(
     cli, workspace, ranking, tmp_path
 ):
     (talk := tmp_path / "talk.txt").write_text(TALK)
-    extract = ("extract", "--source", "ted", talk, "--implicit", "--scan", 12, "--json")
+    extract = (
+        "extract",
+        "--source",
+        "ted",
+        talk,
+        "--sample",
+        0,
+        "--implicit",
+        "--scan",
+        12,
+        "--json",
+    )
     assert "no current model" in cli.error(*extract)
     cli("train", "--corpus", "sample", "--name", "m")
     assert "labelled already" in cli.error("extract", "--source", "pdtb", talk, "--implicit")
@@ -119,7 +130,7 @@ def test_nothing_is_suggested_for_senses_that_the_model_does_not_expect(
     configure(workspace, "[quota]\nbelow = 0\nsenses = { Similarity = 50 }")
     (talk := tmp_path / "talk.txt").write_text(TALK)
     cli("train", "--corpus", "sample", "--encoder", tiny)
-    assert cli("extract", "--source", "ted", talk, "--implicit", "--json").json["mined"] == 0
+    assert cli("extract", "--source", "ted", talk, "--implicit", "--json").json["suggested"] == 0
 
 
 def test_a_simulation_buys_labels_only_from_other_documents_and_never_reads_the_test_part(

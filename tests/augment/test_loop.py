@@ -14,7 +14,7 @@ from augment.retraining import datasets
 from augment.selection.leakage import TextIndex
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
 from tests.augment.conftest import configure
-from tests.conftest import DEMO, write_pdtb
+from tests.conftest import DEMO, STRIPPED, write_pdtb
 
 PRICES = "Prices rose in every shop that we went into."
 TEXT = f"{PRICES} However, we bought more of it than ever."
@@ -24,7 +24,7 @@ IMPLICIT = ("Implicit", "but", *EXPLICIT[2:])
 
 def test_only_low_resource_senses_are_queued_and_only_once(cli, queued):
     assert queued["queued"] == queued["mined"] > 25
-    again = cli("extract", "--source", "ted", DEMO / "talks", "--json").json
+    again = cli(*STRIPPED, "--json").json
     assert (again["queued"], again["already_queued"]) == (0, queued["queued"])
     status = cli("status", "--json").json["senses"]
     assert status[CAUSE] == {
@@ -41,9 +41,7 @@ def test_only_low_resource_senses_are_queued_and_only_once(cli, queued):
 def test_quotas_cap_the_queue(cli, workspace, sample):
     configure(workspace, "[quota]\nadd = 1\nsenses = { manner = 3, Contrast = 0 }")
     for expected in (10, 0):
-        assert (
-            cli("extract", "--source", "ted", DEMO / "talks", "--json").json["queued"] == expected
-        )
+        assert cli(*STRIPPED, "--json").json["queued"] == expected
 
 
 def test_the_rarest_sense_is_served_first(cli, workspace, tmp_path):
@@ -51,7 +49,7 @@ def test_the_rarest_sense_is_served_first(cli, workspace, tmp_path):
     rows = [r for r in jsonl.load(DEMO / "corpus.jsonl") if "Comparison.Similarity" not in r.senses]
     jsonl.write(rows, file := tmp_path / "corpus.jsonl")
     cli("import", "--source", "jsonl", file, "--name", "no-similarity")
-    cli("extract", "--source", "ted", DEMO / "talks")
+    cli(*STRIPPED)
     team = Team(workspace.database_url)
     team.set(blind_share=0)
     served = team.browser("ana").api("next").json["pairs"]
@@ -121,6 +119,9 @@ def test_a_run_is_not_scored_on_text_that_it_was_trained_on(cli, sample, tiny, t
         ("Then prices rose in EVERY shop, that we went to see", "Something else", True),
         ("prices rose in every shop", "we bought more of it", True),
         ("prices rose in every shop that we", "Something else", False),
+        ("We went into.", "We bought more of it.", True),
+        ("Went into.", "We bought.", True),
+        ("Prices rose.", "Than ever.", False),
     ],
 )
 def test_what_counts_as_the_same_text(arg1, arg2, found):

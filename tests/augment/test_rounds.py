@@ -53,7 +53,13 @@ def test_folds_score_every_relation_and_never_train_on_its_document(
     cli, workspace, sample, tiny, trainings
 ):
     pair = Relation(
-        id="m", document="train-1", arg1="x y", arg2="z", senses={MANNER: 1}, stripped=True
+        id="m",
+        split="train",
+        document="train-1",
+        arg1="x y",
+        arg2="z",
+        senses={MANNER: 1},
+        stripped=True,
     )
     enqueue(workspace, [pair])
     options = ["--weak", "--folds", "document", "--encoder", tiny, "--json"]

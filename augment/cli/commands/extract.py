@@ -1,8 +1,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -11,7 +10,6 @@ from augment.cli.terminal import emit, say, table, track
 from augment.discourse import senses
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
-from augment.workspace import Workspace
 
 if TYPE_CHECKING:
     from augment.selection.admission import Intake
@@ -19,7 +17,9 @@ if TYPE_CHECKING:
 
 def extract(
     context: typer.Context,
-    source: Annotated[Literal["ted", "text", "pdtb"], typer.Option(help="What the paths hold.")],
+    source: Annotated[
+        Literal["ted", "text", "pdtb", "pairs"], typer.Option(help="What the paths hold.")
+    ],
     paths: Annotated[list[Path] | None, typer.Argument(help="For ted, data/ted/ if none.")] = None,
     connectives: Annotated[
         Literal["omissible", "all"], typer.Option(help="Which connectives to mine.")
@@ -30,6 +30,9 @@ def extract(
     splits: Annotated[
         str | None, typer.Option(help="For pdtb: the splits, if the corpus is not imported.")
     ] = None,
+    sample: Annotated[
+        int, typer.Option(min=0, max=200_000, help="Natural pairs to draw at random, for verdicts.")
+    ] = 1000,
     implicit: Annotated[
         bool,
         typer.Option(
@@ -48,59 +51,46 @@ def extract(
     scheduler: Annotated[str | None, typer.Option(help="Mine on this Dask cluster.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Mine explicit relations, strip their connectives, and queue them for labelling."""
-    from augment.selection import mining
+    """Queue pairs for labelling: stripped explicit relations, natural pairs, or your own."""
+    from augment.selection import extracting, ordering
 
-    workspace = context.obj
+    workspace, files = context.obj, paths or []
+    options: dict[str, Any] = {
+        "everything": connectives == "all",
+        "classes": classes,
+        "scheme": splits,
+        "scheduler": scheduler,
+        "track": track,
+    }
     if output:
         jsonl.check_target(output)
-    suggested = []
-    if implicit:
-        from augment.selection import ordering
-
-        ordering.name(workspace)
-        sample = mining.neighbours(workspace, source, paths or [], scan, track)
-        suggested = ordering.suggest(workspace, sample, track)
-    stripped = mining.mine(
-        workspace,
-        source,
-        paths or [],
-        everything=connectives == "all",
-        classes=classes,
-        scheme=splits,
-        scheduler=scheduler,
-        track=track,
+        pairs = extracting.offered(workspace, source, files, 0, scan * implicit, **options)
+        mined: Counter[str] = Counter()
+        jsonl.write(_counting(pairs, mined), output)
+        result = {"mined": mined.total(), "queued": 0, "senses": mined, "output": output}
+        return emit(result, as_json, lambda _: show_written(mined, output))
+    intake = extracting.extract(
+        workspace, source, files, sample=sample, implicit=implicit, scan=scan, **options
     )
-    pairs = chain(stripped, suggested)
-    if not output:
-        return emit(_queue(workspace, pairs), as_json, show)
-    mined: Counter[str] = Counter()
-    jsonl.write(_counting(pairs, mined), output)
-    result = {"mined": mined.total(), "queued": 0, "senses": mined, "output": output}
-    return emit(result, as_json, lambda _: show_written(mined, output))
-
-
-def _queue(workspace: Workspace, pairs: Iterable[Relation]) -> "Intake":
-    from augment.selection import admission
-
-    intake = admission.enqueue(workspace, pairs)
     if intake.queued and workspace.current_run:
-        from augment.selection import ordering
-
         ordering.rank(workspace, track=track)
-    return intake
+    return emit(intake, as_json, show)
 
 
 def show(intake: "Intake") -> None:
-    rows = ([senses.short(s), n.mined, n.want, n.queued] for s, n in intake.senses.items())
-    table(["sense", "mined", "quota", "queued now"], rows)
-    say(f"Mined {intake.mined:,} pairs and queued {intake.queued:,}.")
-    if intake.suggested:
-        say(f"{intake.suggested:,} of those never had a connective, and were the model's choice.")
-    if intake.already_queued:
-        say(f"{intake.already_queued:,} were in the queue already.")
-    if intake.held_out:
-        say(f"{intake.held_out:,} were left out: their text is in a corpus's dev or test part.")
+    if rows := [[senses.short(s), n.mined, n.want, n.queued] for s, n in intake.senses.items()]:
+        table(["sense", "found", "quota", "queued now"], rows)
+    batch = f", as the batch {intake.batch}" if intake.batch else ""
+    say(f"Found {intake.mined:,} pairs and queued {intake.queued:,}{batch}.")
+    for count, what in (
+        (intake.sampled, "of those are natural pairs drawn at random, for rounds to be judged on"),
+        (intake.suggested, "of those are natural pairs that a model chose"),
+        (intake.reserved, "of those are reserved as dev or test pairs, and will never train"),
+        (intake.already_queued, "were in the queue already"),
+        (intake.held_out, "were left out: their text is dev or test text"),
+    ):
+        if count:
+            say(f"{count:,} {what}.")
 
 
 def show_written(mined: Counter[str], output: Path) -> None:
@@ -110,5 +100,5 @@ def show_written(mined: Counter[str], output: Path) -> None:
 
 def _counting(pairs: Iterable[Relation], counts: Counter[str]) -> Iterator[Relation]:
     for pair in pairs:
-        counts[pair.main_sense] += 1
+        counts[pair.main_sense if pair.senses else "no sense"] += 1
         yield pair

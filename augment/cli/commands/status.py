@@ -1,4 +1,5 @@
-from typing import TYPE_CHECKING
+from collections import Counter
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import typer
@@ -10,28 +11,41 @@ from augment.discourse import senses
 if TYPE_CHECKING:
     from augment.annotator.queue.progress import Progress
 
+KEPT = ("corpora", "datasets", "runs")
+
 
 def status(context: typer.Context, as_json: Json = False) -> None:
     """Show, for each sense, what the corpora have and how far labelling has come."""
-    from augment.annotator.queue import progress
+    from augment.annotator.queue import batches, progress, reserved
     from augment.selection import quotas
 
     workspace = context.obj
     with workspace.reading() as session:
         work = progress.by_sense(session, quotas.rules(workspace))
-    contents = {name: getattr(workspace, name).names() for name in ("corpora", "datasets", "runs")}
-    current = workspace.current_run
-    result = msgspec.structs.asdict(work) | contents | {"current": current}
-    emit(result, as_json, lambda _: show(work, contents, current))
+        contents = {
+            "batches": batches.listed(session),
+            "reserved_documents": Counter(reserved.documents(session).values()),
+            **{name: getattr(workspace, name).names() for name in KEPT},
+            "current": workspace.current_run,
+        }
+    emit(msgspec.structs.asdict(work) | contents, as_json, lambda _: show(work, contents))
 
 
-def show(work: "Progress", contents: dict[str, list[str]], current: str | None) -> None:
-    rows = ([senses.short(s), *msgspec.structs.astuple(row)] for s, row in work.senses.items())
+def show(work: "Progress", contents: dict[str, Any]) -> None:
+    by_sense = {**work.senses, "no expected sense": work.unsorted}
+    rows = ([senses.short(s), *msgspec.structs.astuple(row)] for s, row in by_sense.items())
     table(["sense", "have", "want", "queued", "labelled", "curated", "by models"], rows)
+    if batches := contents["batches"]:
+        rows = ([b.name + " (withdrawn)" * b.withdrawn, b.pairs, b.labels] for b in batches)
+        table(["batch", "pairs", "labels"], rows)
     say(f"Labels: {work.labels:,} given, {work.labels_left:,} to go.")
+    if work.model_labels:
+        say(f"Models have given another {work.model_labels:,}.")
     say(f"Pairs not curated: {work.disputed:,} disputed, {work.rejected:,} rejected.")
     if work.hours_left is not None:
         say(f"At {work.seconds_per_label:.1f} s a label, {work.hours_left:.1f} hours are left.")
-    for kind, names in contents.items():
-        say(f"{kind.capitalize()}: {', '.join(names) or 'none'}")
-    say(f"Current model: {current or 'none'}")
+    for split, documents in contents["reserved_documents"].items():
+        say(f"Documents reserved as {split} data: {documents:,}")
+    for kind in KEPT:
+        say(f"{kind.capitalize()}: {', '.join(contents[kind]) or 'none'}")
+    say(f"Current model: {contents['current'] or 'none'}")

@@ -1,6 +1,6 @@
 import pytest
 
-from augment.extraction import adjacent
+from augment.extraction import natural
 from augment.extraction.connectives import lexicon
 from augment.extraction.transcripts.documents import Document
 
@@ -9,7 +9,7 @@ FIRST = "The ferry stayed in port."
 
 def sample(*texts, size=100):
     documents = [Document(f"d{n}", text, True) for n, text in enumerate(texts)]
-    return adjacent.sample(documents, lexicon.load(), "ted", size)
+    return natural.sample(documents, lexicon.load(), "ted", size)
 
 
 def test_a_pair_is_natural_and_knows_its_place():

@@ -1,0 +1,60 @@
+"""A user's own pairs to label, as JSON Lines or a table. Only `arg1` and `arg2` are needed."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from augment.discourse.errors import UserError
+from augment.discourse.formats import jsonl, table
+from augment.discourse.relation import Relation
+from augment.discourse.text import normalise, words
+
+TEXT_COLUMNS = ("id", "document", "type", "split", "connective", "source", "before", "after")
+FLAG_COLUMNS = ("stripped", "arg2_first")
+SENSE_KEYS = ("senses", "sense", "label")
+
+
+def read(path: Path) -> Iterator[tuple[str, Relation]]:
+    """Each pair and its place. A pair is for training unless it says otherwise."""
+    is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson")
+    for place, record in jsonl.records(path) if is_json else _rows(path):
+        given = {key.lower(): value for key, value in record.items() if value not in (None, "")}
+        label: object = next((given[key] for key in SENSE_KEYS if key in given), {})
+        defaults = {"arg1": "", "arg2": "", "split": "train"}
+        pair = jsonl.to_relation(defaults | given | {"senses": _shares(label, place)}, place)
+        if not (words(pair.arg1) and words(pair.arg2)):
+            raise UserError(f"{place} needs words in both arg1 and arg2. Fill it in, or remove it.")
+        kind = "Explicit" if pair.stripped else pair.type
+        yield place, replace(pair, type=kind, arg1=normalise(pair.arg1), arg2=normalise(pair.arg2))
+
+
+def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    for place, row in table.rows(path, "arg1", "arg2"):
+        record: dict[str, Any] = {
+            k: row.get(k) for k in ("arg1", "arg2", *TEXT_COLUMNS, *SENSE_KEYS)
+        }
+        for flag in FLAG_COLUMNS:
+            cell = row.get(flag, "").lower()
+            record[flag] = {"yes": True, "no": False}.get(cell, cell)
+        if row.get("drawn"):
+            record["provenance"] = {"drawn": row["drawn"].lower()}
+        yield place, record
+
+
+def _shares(label: object, place: str) -> object:
+    """From `Contrast`, `Contrast; Concession`, `Contrast:0.7; Concession:0.3` or a list."""
+    if not isinstance(label, str | list):
+        return label
+    shares = {}
+    for part in re.split(r"[;|]", label) if isinstance(label, str) else map(str, label):
+        name, _, share = part.partition(":")
+        try:
+            shares[name.strip()] = float(share.replace(",", ".") or 1)
+        except ValueError:
+            raise UserError(
+                f"{place}: {part!r} is not a sense, nor one like Contrast:0.7."
+            ) from None
+    return {name: share for name, share in shares.items() if name}
