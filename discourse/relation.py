@@ -94,3 +94,8 @@ def split_named(text: str) -> Split | None:
 def digest(*parts: str) -> str:
     """A short, stable name for some content."""
     return hashlib.blake2b("\x1f".join(parts).encode(), digest_size=8).hexdigest()
+
+
+def draw(key: str, purpose: str) -> float:
+    """A number from 0 to 1 that is random between keys and purposes, and the same every time."""
+    return int(digest(key, purpose), 16) / 2**64

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from augment.annotator.queue import progress, turns
 from augment.annotator.settings import AnnotationSettings, Rules
 from augment.annotator.store.tables import REAL, TRAINING, Assignment, Bookmark, Pair, State, Stream
-from augment.discourse.relation import Relation, digest
+from augment.discourse.relation import Relation, draw
 from augment.discourse.text import words
 
 HAS_MODEL_LABEL = exists().where(Assignment.pair_id == Pair.id, Assignment.state == State.BY_MODEL)
@@ -25,11 +25,6 @@ class Entry(NamedTuple):
     capped: bool = True
     """Whether the quota of that sense applies to it."""
     reserved: bool = False
-
-
-def draw(key: str, purpose: str) -> float:
-    """A number from 0 to 1 that is random between pairs and purposes, and the same every time."""
-    return int(digest(key, purpose), 16) / 2**64
 
 
 def keys(session: Session) -> set[str]:

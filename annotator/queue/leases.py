@@ -8,7 +8,6 @@ from sqlalchemy import ColumnElement, and_, bindparam, exists, func, or_, select
 from sqlalchemy.orm import Session
 
 from augment.annotator.queue import turns
-from augment.annotator.queue.intake import draw
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
     KNOWN,
@@ -22,6 +21,7 @@ from augment.annotator.store.tables import (
     User,
     now,
 )
+from augment.discourse.relation import draw
 
 AHEAD = 2
 """A person holds the pair on their screen and the next, so that they never wait for one."""

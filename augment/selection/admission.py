@@ -14,7 +14,7 @@ from augment.corpus import corpora
 from augment.discourse import senses
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
-from augment.discourse.relation import Relation, digest
+from augment.discourse.relation import Relation, digest, draw
 from augment.discourse.text import words
 from augment.extraction.explicit.miner import pair_id
 from augment.selection import leakage, quotas
@@ -119,7 +119,7 @@ def enqueue_own(workspace: Workspace, pairs: Sequence[Relation], sample: int) ->
         if pair.natural and not (pair.senses or pair.suggested or "drawn" in pair.provenance)
         if pair.split == "train"
     )
-    drawn = set(sorted(unexplained, key=lambda key: intake.draw(key, "sample"))[:sample])
+    drawn = set(sorted(unexplained, key=lambda key: draw(key, "sample"))[:sample])
     with workspace.writing() as session:
         queued = intake.arguments(session)
         for pair in pairs:
@@ -188,7 +188,7 @@ def add_known(workspace: Workspace, corpus: str, practice: int, gold: int) -> di
     turns: Counter[str] = Counter()
     entries = []
     relations = corpora.natural(workspace, corpus, "train")
-    for relation in sorted(relations, key=lambda r: intake.draw(r.id, "known")):
+    for relation in sorted(relations, key=lambda r: draw(r.id, "known")):
         if len(senses.roll_up(relation.senses, 2)) == 1:
             sense = relation.main_sense
             turns[sense] += 1

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from augment.annotator.queue import intake, reserved
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
-from augment.discourse.relation import Relation
+from augment.discourse.relation import Relation, draw
 from augment.model.evaluation import sampling
 from augment.model.hierarchy import Matrix
 from augment.selection import admission, leakage, mining, quotas
@@ -70,7 +70,7 @@ def reserve(
     documents = set()
 
     def is_chosen(document: str) -> bool:
-        if chosen := document not in taken and intake.draw(document, "reserve") < share:
+        if chosen := document not in taken and draw(document, "reserve") < share:
             documents.add(document)
         return chosen
 

@@ -88,7 +88,8 @@ def test_own_pairs_keep_their_fields_and_no_quota_drops_them(workspace, sample, 
 def test_a_table_of_pairs_reads_as_its_json_does(cli, workspace, tmp_path):
     (file := tmp_path / "pairs.csv").write_text(
         "My pairs\n\nID;Arg1;Arg2;Sense;Stripped;Split\n"
-        "007;It rained.;We left.;contrast:0,5|Cause:0,5;Yes;\n;;;;;\n8;It snowed.;We stayed.;;;Dev\n"
+        "007;It rained.;We left.;contrast:0,5|Cause:0,5;Yes;\n;;;;;\n"
+        "8;It snowed.;We stayed.;;;Dev\n"
     )
     assert cli("extract", "--source", "pairs", file, "--json").json["reserved"] == 1
     first = next(p.relation for p in upcoming(workspace) if p.key == "007")
