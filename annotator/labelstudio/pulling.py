@@ -15,12 +15,12 @@ from augment.annotator.queue import leases
 from augment.annotator.settings import Rules
 from augment.annotator.store import people
 from augment.annotator.store.database import Database
-from augment.annotator.store.tables import REAL, SKIP, WITHDRAWN, Assignment, Label, Pair
+from augment.annotator.store.tables import SKIP, WITHDRAWN, Assignment, Label, Origin, Pair
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import digest
 
-ORIGIN = "labelstudio"
+ORIGIN = Origin.LABEL_STUDIO
 
 
 class Given(NamedTuple):
@@ -44,7 +44,7 @@ def pull(database: Database, rules: Rules, track: Track = silent) -> dict[str, A
     counts = Counter({"new": 0, "changed": 0, "withdrawn": 0})
     unusable = []
     with database.writing() as session:
-        for pair in session.scalars(select(Pair).where(Pair.stream.in_(REAL))).all():
+        for pair in session.scalars(select(Pair)).all():
             # A task that is gone says nothing against its labels, so those stay as they are.
             if pair.key not in annotations:
                 continue

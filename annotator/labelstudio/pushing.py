@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import delete, select, update
 
 from augment.annotator.labelstudio import api, projects
-from augment.annotator.queue import leases
+from augment.annotator.queue import intake, leases
 from augment.annotator.settings import Rules
 from augment.annotator.store.database import Database
-from augment.annotator.store.tables import REAL, Fact, Pair, Stream
+from augment.annotator.store.tables import Fact, Pair
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 
@@ -20,9 +20,7 @@ PATIENCE = 120
 """Seconds to wait for one batch to be imported."""
 
 _IMPORT = "labelstudio-import"
-_IN_ORDER = select(Pair).order_by(Pair.stream != Stream.RANDOM, Pair.position)
-_HANDED_OVER = _IN_ORDER.where(Pair.external_task.is_not(None))
-_FREE = _IN_ORDER.where(Pair.stream.in_(REAL)).filter_by(taken=0, external_task=None)
+_HANDED_OVER = Pair.external_task.is_not(None)
 
 
 def push(
@@ -34,12 +32,12 @@ def push(
         _await_import(client, database, project)
         there = _match(client, database, project)
         with database.reading() as session:
-            missing = [
-                pair.id
-                for pair in session.scalars(_HANDED_OVER)
-                if pair.key not in there and pair.answers < rules.settings.overlap
-            ]
-            new = session.scalars(_FREE.with_only_columns(Pair.id).limit(limit)).all()
+            unfinished = select(Pair).where(
+                Pair.in_use(), ~Pair.is_finished(rules.settings.overlap)
+            )
+            handed_over = session.scalars(unfinished.where(_HANDED_OVER).order_by(Pair.position))
+            missing = [pair.id for pair in handed_over if pair.key not in there]
+            new = [pair.id for pair in intake.upcoming(session, rules) if not pair.taken][:limit]
         due, sent = [*missing, *new], set[str]()
         for start in track(range(0, len(due), BATCH), "Sending pairs"):
             if batch := _hand_over(database, due[start : start + BATCH]):
@@ -70,11 +68,8 @@ def _match(client: Any, database: Database, project: int) -> set[str]:
 def _hand_over(database: Database, ids: Sequence[int]) -> list[Pair]:
     """Pairs leave our queue before they are sent, so that none is ever in both."""
     with database.writing() as session:
-        batch = [
-            pair
-            for pairs in (_HANDED_OVER, _FREE)
-            for pair in session.scalars(pairs.where(Pair.id.in_(ids)))
-        ]
+        free = select(Pair).where(Pair.id.in_(ids), _HANDED_OVER | (Pair.taken == 0))
+        batch = sorted(session.scalars(free), key=lambda pair: ids.index(pair.id))
         for pair in batch:
             pair.external_task = 0
     return batch
@@ -135,7 +130,5 @@ def _comes_true(condition: Callable[[], bool]) -> bool:
 
 def _task(pair: Pair, rules: Rules) -> dict[str, str]:
     relation = pair.relation
-    hint = relation.connective + " (the model's guess: the text had none)" * relation.suggested
-    if not leases.is_hinted(pair, rules):
-        hint = projects.NO_HINT
+    hint = relation.connective if leases.is_hinted(pair, rules) else projects.NO_HINT
     return {"key": pair.key, "arg1": relation.arg1, "hint": hint, "arg2": relation.arg2}

@@ -10,10 +10,11 @@ import httpx
 import pytest
 from label_studio_sdk import LabelStudio
 from label_studio_sdk.projects.client import ProjectsClient
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from augment.annotator.answers import labels
 from augment.annotator.labelstudio import pushing
+from augment.annotator.queue import intake
 from augment.annotator.store.tables import Label, Pair, User
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
 
@@ -102,6 +103,14 @@ def test_pushed_pairs_are_sent_once_and_leave_our_queue(cli, team, studio):
     assert team.work("ben") == held
     project = studio.projects.get(again["project"])
     assert project.maximum_annotations == 2 and 'value="Cause" hotkey="q"' in project.label_config
+
+
+def test_pairs_go_in_the_queues_order_without_the_withdrawn_ones(cli, team, studio):
+    with team.database.writing() as session:
+        session.execute(update(Pair).filter_by(key="p0").values(withdrawn=True))
+    order = [pair.key for pair in team.ask(intake.upcoming, team.rules)]
+    task = tasks(studio, cli("labelstudio", "push", "--json").json["project"])
+    assert sorted(task, key=task.get) == order and len(order) == 5
 
 
 def test_a_push_that_is_cut_off_after_the_server_took_a_batch_doubles_nothing(
