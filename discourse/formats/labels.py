@@ -1,6 +1,7 @@
 """People's labels, from a table with one a row or one column a person, or from a tool's export."""
 
 import json
+import logging
 import re
 import unicodedata
 from collections import defaultdict
@@ -72,7 +73,8 @@ def parts(label: str) -> list[str]:
 
 def meaning(label: str) -> frozenset[str]:
     """Equal for labels that differ only in letter case, in order or in how a sense is spelled."""
-    return frozenset(senses.find(part) or part.casefold() for part in parts(label))
+    names = (re.sub(r"[\s_]+", "-", part.casefold().removesuffix(".")) for part in parts(label))
+    return frozenset(senses.find(name) or name for name in names)
 
 
 def _labels(path: Path) -> Iterator[Given]:
@@ -180,6 +182,8 @@ def _wide(sheet: table.Table, rows: Rows) -> Iterator[Given]:
                 f"{sheet.place}: few cells under {titles[name]!r} are labels that others gave. "
                 "If it is not a person's column, remove it. If it is, give one label a row."
             )
+    if people and (others := [titles[name] for name in used if used[name] and name not in people]):
+        logging.getLogger(__name__).warning("Left out, as nobody's labels: %s", ", ".join(others))
     for place, row in rows:
         yield from (Given(place, row[item], titles[name], row[name], {}) for name in people)
 

@@ -14,7 +14,7 @@ from augment.discourse.formats import table
 
 SHIPPED = Path(__file__).with_name("lexicon.csv")
 _NO_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "“”‘’—–…", " "))
-REMARKS = ("note", "notes", "comment", "comments", "example")
+REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "example")
 """Columns for a user's own use."""
 _SHARE = re.compile(r"([a-z][\w.+-]*+)(?:[\s:=(]++(\d*[.,]?\d++)\s*+(%?)\)?)?[\s,;/|]*+")
 
@@ -84,7 +84,7 @@ def load(*additions: Path) -> Lexicon:
 def _fields(row: table.Row, place: str, source: str) -> dict[str, Any]:
     if not any(map(str.isalpha, row["connective"])):
         raise UserError(f"{place} names no connective.")
-    fields: dict[str, Any] = {column: cell.lower() for column, cell in row.items() if cell}
+    fields: dict[str, Any] = {c: " ".join(cell.lower().split()) for c, cell in row.items() if cell}
     columns = [field.encode_name for field in msgspec.structs.fields(Connective)]
     for column in fields:
         if column not in (*columns, *REMARKS):

@@ -20,6 +20,9 @@ _LABEL = re.compile(
 )
 _NEW_VOICE = re.compile(r">>+\s*|(?:^|(?<=[.?!] ))[-‐–—](?![-\d])\s*+(?![a-z])")
 _NOTE = re.compile(r"\[[^\[\]]{,200}\]:?|\((?:[a-z'-]{2,20}+,?\s?){1,4}\)|\*[a-zA-Z ]{3,40}\*")
+# Amid speech, one word in brackets is an editor's ("an [objective] way"), unless it names a sound.
+_SOUND = r"[a-z]*(?:s|ing|laughter|applause|music|noise|silence|audible|talk|laugh|sigh|cough)"
+_INSERTED = re.compile(rf"(?<=[\w,] )\[(?!{_SOUND}\])[a-z']+\]")
 _ENDED = re.compile(r"""[.?!…)\]♪♫"”]$""")
 _PARTICLES = ("al", "bin", "da", "de", "del", "der", "di", "du", "la", "le", "van", "von")
 _DOTS = ("...", "…")
@@ -43,8 +46,12 @@ def joined(cues: Iterable[str]) -> tuple[str, tuple[int, ...]]:
     text, starts = "", []
     for said in filter(None, turns):
         starts.append(len(text))
-        text += _NOTE.sub(markup.blank, "\n".join(said)) + "\n"
+        text += _NOTE.sub(_without_note, "\n".join(said)) + "\n"
     return text, tuple(starts[1:])
+
+
+def _without_note(note: re.Match[str]) -> str:
+    return note[0] if _INSERTED.match(note.string, note.start()) else markup.blank(note)
 
 
 def _unrolled(cues: Iterable[str]) -> Iterator[str]:

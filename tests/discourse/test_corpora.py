@@ -3,11 +3,14 @@ import shlex
 from itertools import pairwise
 
 import pytest
+from msgspec.structs import replace
 
 from augment.corpus import corpora, fetching
 from augment.discourse.errors import UserError
 from augment.discourse.formats import disrpt, jsonl, pdtb
 from augment.discourse.relation import Relation
+from augment.experiments import grids
+from augment.model.settings import configure
 from augment.selection import leakage
 from tests.conftest import DEMO, git, write_pdtb
 
@@ -200,3 +203,17 @@ def test_json_lines_in_another_scheme_are_explained(tmp_path, line, message):
     (file := tmp_path / "r.jsonl").write_text(line)
     with pytest.raises(UserError, match=message):
         jsonl.read(file)
+
+
+def test_a_second_test_set_is_in_no_fold_and_can_be_scored(cli, workspace, tmp_path, tiny):
+    relations = jsonl.load(DEMO / "corpus.jsonl")
+    apart = next(r.document for r in relations if r.split == "test")
+    marked = [replace(r, split="test2") if r.document == apart else r for r in relations]
+    jsonl.write(marked, file := tmp_path / "corpus.jsonl")
+    cli("import", "--source", "jsonl", file, "--name", "c")
+    for fold in grids.cross_validation(workspace, ["c"], configure("fast"), "example"):
+        assert apart not in {r.document for r in (*fold.train, *fold.dev, *fold.test)}
+    cli("train", "--corpus", "c", "--encoder", tiny, "--name", "m")
+    for split in ("test", "test2"):
+        scored = cli("evaluate", "m", "--corpus", "c", "--split", split, "--json").json
+        assert scored["level2"]["n"] == len(corpora.natural(workspace, "c", split)) > 0

@@ -115,6 +115,7 @@ def test_ticked_boxes_are_labels(tmp_path):
         ("2", "2.0", True),
         ("Cause#Manner", "manner; cause", True),
         ("Cause", "Contingency.Cause", True),
+        ("Level of detail.", "level-of-detail", True),
         ("Cause+Belief", "Cause", False),
         ("1.1", "1.10", False),
         ("+", "-", False),

@@ -46,6 +46,7 @@ ONE_SPEAKER = {
     "notes.srt": srt(
         "[bees humming]", f"(softly) {LINES[0]}", "[DOOR\nSHUTS]", *LINES[1:], "*coughs*", "♪ la ♪"
     ),
+    "note-in-line.srt": srt(" [coughs] ".join(LINES[:3]), LINES[3]),
     "dots.srt": srt(f"{LINES[0]}...", f"...{LINES[1]}…", *LINES[2:]),
     "credits.srt": srt("Translator: A B\nReviewer: C D", *LINES),
     "rolling.vtt": vtt(*rolling()),
@@ -114,6 +115,7 @@ def test_a_change_of_speaker_ends_a_run_even_in_mid_sentence(tmp_path, text):
         ("Here is the thing: we left", "at ten."),
         ("One city was left, and that was", "Paris: it had rained", "there."),
         ("It was", "-5 at", "10:30 that night", "- or so they said."),
+        ("They saw an [empty] hive.",),
         ("We waited...", "Nobody came."),
     ],
 )
