@@ -1,3 +1,3 @@
 """What people say about pairs: labels and rulings."""
 
-__all__ = ["adjudication", "exclusion", "export", "keys", "labels"]
+__all__ = ["adjudication", "exclusion", "export", "importing", "keys", "labels", "outside"]

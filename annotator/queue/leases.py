@@ -25,6 +25,8 @@ from augment.discourse.relation import draw
 
 AHEAD = 2
 """A person holds the pair on their screen and the next, so that they never wait for one."""
+HOLDING = (State.LEASED, State.ANSWERED)
+"""The states that take a place on a pair."""
 
 # Built once: these run for every label.
 _SEEN = exists().where(
@@ -97,8 +99,7 @@ def hold(session: Session, assignment: Assignment, rules: Rules) -> None:
 
 def move(session: Session, assignment: Assignment, state: State) -> None:
     """Change an assignment's state, and with it the count of places taken on its pair."""
-    holding, pair = (State.LEASED, State.ANSWERED), assignment.pair
-    change = (state in holding) - (assignment.state in holding)
+    pair, change = assignment.pair, (state in HOLDING) - (assignment.state in HOLDING)
     assignment.state, assignment.expires = state, None
     pair.taken += change
     if change < 0:

@@ -61,6 +61,8 @@ def everyone(session: Session) -> list[User]:
 
 def set_password(user: User, password: str | None = None) -> str:
     """Sets the password, or a random one, and returns it. This ends the person's sign-ins."""
+    if user.is_model:
+        raise UserError(f"{user.name!r} is a model, and a model cannot sign in.")
     if password is None:
         password = "-".join(secrets.token_hex(2) for _ in range(4))
     user.password_hash = generate_password_hash(valid_password(password))

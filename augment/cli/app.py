@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from augment.cli.commands import labelstudio, user
+from augment.cli.commands import labels, labelstudio, user
 from augment.cli.commands.agreement import agreement
 from augment.cli.commands.backup import backup, restore
 from augment.cli.commands.connectives import connectives
@@ -45,6 +45,7 @@ for panel, commands in PANELS.items():
     for command in commands:
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 app.add_typer(user.app, name="user", rich_help_panel="Label")
+app.add_typer(labels.app, name="labels", rich_help_panel="Label")
 app.add_typer(labelstudio.app, name="labelstudio", rich_help_panel="Label")
 
 

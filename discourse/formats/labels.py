@@ -71,6 +71,14 @@ def parts(label: str) -> list[str]:
     return [part for part in map(str.strip, _SEPARATOR.split(label)) if part] or [label]
 
 
+def cell(given: Given, name: str) -> str:
+    """Another cell of the label's row. Empty if there is none, or it is marked as missing."""
+    text = given.cells.get(name, "").strip()
+    if text.startswith("'") and text[1:].startswith(table.FORMULA_STARTS):
+        return text[1:]
+    return "" if text.casefold() in MISSING else text
+
+
 def meaning(label: str) -> frozenset[str]:
     """Equal for labels that differ only in letter case, in order or in how a sense is spelled."""
     names = (re.sub(r"[\s_]+", "-", part.casefold().removesuffix(".")) for part in parts(label))

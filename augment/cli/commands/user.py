@@ -62,10 +62,19 @@ def list_(context: typer.Context, as_json: Json = False) -> None:
 
     with context.obj.reading() as session:
         users = [
-            {"name": u.name, "role": u.role, "active": u.active} for u in people.everyone(session)
+            {
+                "name": user.name,
+                "role": "model" if user.is_model else user.role,
+                "active": user.active,
+                "excluded": user.excluded,
+            }
+            for user in people.everyone(session)
         ]
-    rows = ([user["name"], user["role"] if user["active"] else "removed"] for user in users)
-    emit(users, as_json, lambda _: table(["name", "role"], rows, text_columns=2))
+    rows = (
+        [u["name"], u["role"] if u["active"] else "removed", "excluded" if u["excluded"] else ""]
+        for u in users
+    )
+    emit(users, as_json, lambda _: table(["name", "role", ""], rows, text_columns=3))
 
 
 def _typed(ask: bool) -> str | None:

@@ -1,0 +1,144 @@
+"""What a label that was written outside the web app means."""
+
+import math
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from augment.annotator.answers.labels import MAX_COMMENT
+from augment.annotator.store import people
+from augment.annotator.store.tables import REJECTIONS, SKIP, Origin
+from augment.discourse import senses
+from augment.discourse.errors import UserError, unknown
+from augment.discourse.formats import labels, table
+
+_FLAGS = {"": False} | dict.fromkeys(("false", "0", "no"), False)
+_FLAGS |= dict.fromkeys(("true", "1", "yes"), True)
+
+
+class Meaning(NamedTuple):
+    choice: str
+    direction: str | None = None
+    second: str | None = None
+
+
+class Said(NamedTuple):
+    """One annotator's label for one pair."""
+
+    place: str
+    item: str
+    annotator: str
+    meaning: Meaning
+    origin: Origin
+    comment: str
+    hinted: bool
+    seconds: float | None
+    at: datetime | None
+
+
+def read(path: Path, *, model: bool = False) -> list[Said]:
+    """Each label in a file, once. With `model`, they are all models'."""
+    found: dict[tuple[str, str], Said] = {}
+    for given in labels.read(path):
+        if given.label.casefold() == SKIP:
+            continue
+        try:
+            said = _said(given, model)
+        except UserError as error:
+            raise UserError(f"{given.place}: {error}") from None
+        first = found.setdefault((said.item, said.annotator), said)
+        if first.meaning != said.meaning:
+            raise UserError(
+                f"{said.place}: {said.annotator} gave {said.item!r} another label in "
+                f"{first.place}. Keep the one that should stand."
+            )
+    return list(found.values())
+
+
+@lru_cache(maxsize=4096)
+def meaning(label: str, direction: str = "", second: str = "") -> Meaning:
+    """A rejection, or a sense with its direction and a second one, however they are spelled."""
+    named = [_choice(part) for text in (label, second) if text for part in labels.parts(text)]
+    choice, *others = dict.fromkeys(senses.at_level(sense, 2) for sense in named)
+    if len(others) > 1 or (others and REJECTIONS.keys() & named):
+        both = "; ".join(filter(None, [label, second]))
+        raise UserError(f"{both!r} is too much for one label. Give two senses, or one rejection.")
+    if direction:
+        named.append(sense := senses.find(f"{choice}.{senses.short(direction)}") or "")
+        if not sense:
+            raise UserError(f"{direction!r} is not a direction of {label!r}. Correct or remove it.")
+    ways = {senses.short(sense) for sense in named if sense.startswith(f"{choice}.")}
+    return Meaning(choice, ways.pop() if len(ways) == 1 else None, *others)
+
+
+@lru_cache(maxsize=4096)
+def name_of(annotator: str, *, model: bool) -> str:
+    """Models are often named with signs that a user's name cannot have, as in `qwen3:8b`."""
+    if model:
+        annotator = re.sub(r"[^\w .@+'-]+", "-", annotator)[-120:].lstrip(" .@+'-")
+    return people.valid_name(annotator)
+
+
+def _choice(text: str) -> str:
+    words = re.sub(r"[\s_-]+", "-", text.strip().casefold())
+    if words in (*REJECTIONS, "norel"):
+        return words if words in REJECTIONS else "no-relation"
+    sense = senses.find(text) or senses.find(words)
+    if sense in senses.LEVEL1:
+        below = (senses.short(s) for s in senses.LEVEL2 if s.startswith(sense))
+        raise UserError(f"{text!r} is too broad for a label. Choose from: {', '.join(below)}.")
+    if not sense:
+        raise unknown("label", text, [*map(senses.short, senses.LEVEL2), *REJECTIONS])
+    return sense
+
+
+def _said(given: labels.Given, model: bool) -> Said:
+    direction, second, origin, comment, hinted, seconds, at = (
+        labels.cell(given, name)
+        for name in ("direction", "second", "origin", "comment", "hinted", "seconds", "at")
+    )
+    if hinted.casefold() not in _FLAGS:
+        raise UserError(f"{hinted!r} does not say whether a hint was shown. Write true or false.")
+    if len(comment) > MAX_COMMENT:
+        raise UserError(f"The comment is longer than {MAX_COMMENT:,} characters. Shorten it.")
+    source = _origin(origin, model)
+    return Said(
+        given.place,
+        given.item,
+        name_of(given.annotator, model=source == Origin.MODEL),
+        meaning(given.label, direction, second),
+        source,
+        comment.replace("\0", ""),
+        _FLAGS[hinted.casefold()],
+        _seconds(seconds),
+        _time(at),
+    )
+
+
+@lru_cache(maxsize=256)
+def _origin(text: str, model: bool) -> Origin:
+    word = table.column(text)
+    if "simulat" in word:
+        return Origin.SIMULATED
+    if model or "model" in word or "llm" in word:
+        return Origin.MODEL
+    return Origin(word) if word in list(Origin) else Origin.IMPORT
+
+
+def _seconds(text: str) -> float | None:
+    try:
+        seconds = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return seconds if 0 <= seconds < math.inf else None
+
+
+def _time(text: str) -> datetime | None:
+    """A spreadsheet may have rewritten it in a local form, whose day and month are uncertain."""
+    try:
+        time = datetime.fromisoformat(text)
+        return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,43 @@
+"""Labels from a spreadsheet, a crowd platform or a script."""
+
+from contextlib import closing
+from pathlib import Path
+
+from augment.annotator.answers import importing, outside
+from augment.discourse.progress import Track, silent
+from augment.selection import quotas
+from augment.workspace import Workspace
+
+
+def import_labels(
+    workspace: Workspace,
+    path: str | Path,
+    *,
+    model: bool = False,
+    overwrite: bool = False,
+    track: Track = silent,
+) -> importing.Imported:
+    """Store a file's labels for queued pairs. Repeating it changes nothing.
+
+    If an item or a label is unknown, nothing is stored.
+
+    Args:
+        workspace: Whose queue holds the pairs.
+        path: A table of `item`, `annotator` and `label`, or of `item` and one column a person,
+            or an export from Label Studio or Mechanical Turk.
+        model: Whether the annotators are models.
+        overwrite: Whether a label stands even if its annotator has answered otherwise since.
+        track: Shows progress.
+
+    Returns:
+        How many labels were added, changed, unchanged and outdated, and who gave them.
+
+    Example:
+        >>> import_labels(Workspace(), "labels.csv").people
+        ['ana', 'ben']
+    """
+    said, rules = outside.read(Path(path), model=model), quotas.rules(workspace)
+    with workspace.reading() as session:
+        importing.check(session, said)
+    with closing(workspace.database()) as database:
+        return importing.store(database, said, rules, overwrite=overwrite, track=track)
