@@ -238,3 +238,13 @@ class ReservedDocument(Base):
     __tablename__ = "reserved_documents"
     name: Mapped[str] = mapped_column(primary_key=True)
     split: Mapped[str]
+
+
+class Edition(Base):
+    """One version of the team's guidelines."""
+
+    __tablename__ = "editions"
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    content: Mapped[str]
+    at: Mapped[datetime] = mapped_column(default=now)
