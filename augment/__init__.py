@@ -11,6 +11,7 @@ _HOMES = {
     "Relation": "augment.discourse.relation",
     "UserError": "augment.discourse.errors",
     "Workspace": "augment.workspace.folder",
+    "ask_model": "augment.labelling.models",
     "configure": "augment.model.settings",
     "create_app": "augment.server",
     "curate": "augment.retraining.datasets",

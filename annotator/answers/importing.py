@@ -14,7 +14,7 @@ import msgspec
 from sqlalchemy import func, insert, select, update
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import labels, tallies
+from augment.annotator.answers import labels, outside, tallies
 from augment.annotator.answers.outside import Meaning, Said
 from augment.annotator.queue import intake
 from augment.annotator.settings import Rules
@@ -23,8 +23,6 @@ from augment.annotator.store.database import Database
 from augment.annotator.store.tables import SKIP, Assignment, Label, Origin, Pair, User, now
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
-
-_NO_PERSONS = (Origin.MODEL, Origin.SIMULATED)
 
 
 class Imported(msgspec.Struct, frozen=True):
@@ -48,6 +46,12 @@ class _Stored(NamedTuple):
     def holds(self, said: Said) -> bool:
         return self.meaning == said.meaning and said.comment in ("", self.comment)
 
+    def follows(self, said: Said) -> bool:
+        """A spreadsheet drops the fractions of a second, which must not make a row look older."""
+        if said.at is None:
+            return False
+        return said.at < (self.at if said.at.microsecond else self.at.replace(microsecond=0))
+
 
 def check(session: Session, said: Sequence[Said]) -> None:
     """Refuse unknown items, and names that would be both a person's and a model's."""
@@ -64,13 +68,12 @@ def check(session: Session, said: Sequence[Said]) -> None:
     simulated = select(User.name).join(Label).where(Label.origin == Origin.SIMULATED)
     stand_ins = set(session.scalars(simulated.distinct()))
     for label in said:
-        is_model = label.origin in _NO_PERSONS
         if label.origin == Origin.SIMULATED and label.annotator in stand_ins:
             continue
-        if kinds.setdefault(label.annotator, is_model) != is_model:
+        if kinds.setdefault(label.annotator, label.by_model) != label.by_model:
             cause = (
                 "is a person, and this label is not a person's. Give the model a name of its own."
-                if is_model
+                if label.by_model
                 else "is a model. Import its labels with --model, or give the person another name."
             )
             raise UserError(f"{label.place}: {label.annotator!r} {cause}")
@@ -88,8 +91,8 @@ def store(
     with database.reading() as session:
         ids = dict(session.execute(select(Pair.key, Pair.id)).all())
     with database.writing() as session:
-        kinds = {label.annotator: label.origin in _NO_PERSONS for label in said}
-        users = {name: _account(session, name, is_model) for name, is_model in kinds.items()}
+        kinds = {label.annotator: label.by_model for label in said}
+        users = {name: outside.account(session, name, is_model=kinds[name]) for name in kinds}
     in_order = sorted(said, key=lambda label: ids[label.item])
     counts: Counter[str] = Counter()
     for start in track(range(0, len(said), tallies.AT_ONCE), "Importing"):
@@ -105,13 +108,6 @@ def store(
         people=sorted(name for name, user in users.items() if not user.is_model),
         models=sorted(name for name, user in users.items() if user.is_model),
     )
-
-
-def _account(session: Session, name: str, is_model: bool) -> User:
-    if not (user := people.named(session, name)):
-        user = people.add(session, name)
-        user.is_model = is_model
-    return user
 
 
 def _store(
@@ -136,8 +132,7 @@ def _fate(said: Said, history: Sequence[_Stored], overwrite: bool) -> str:
         return "added"
     if history[-1].holds(said):
         return "unchanged"
-    is_older = said.at is not None and said.at < history[-1].at
-    is_outdated = is_older or any(stored.holds(said) for stored in history)
+    is_outdated = history[-1].follows(said) or any(stored.holds(said) for stored in history)
     return "outdated" if is_outdated and not overwrite else "changed"
 
 
@@ -152,7 +147,7 @@ def _append(session: Session, said: dict[tuple[int, int], Said]) -> None:
             "user_id": user,
             "comment": label.comment,
             "hinted": label.hinted,
-            "seconds": label.seconds,
+            "seconds": None if label.by_model else label.seconds,  # They set the team's pace.
             "origin": label.origin,
             "at": min(label.at or arrived, arrived),
         }

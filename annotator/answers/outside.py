@@ -1,4 +1,4 @@
-"""What a label that was written outside the web app means."""
+"""Labels that were written outside the web app: what they mean, and who gave them."""
 
 import math
 import re
@@ -7,9 +7,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from sqlalchemy.orm import Session
+
 from augment.annotator.answers.labels import MAX_COMMENT
 from augment.annotator.store import people
-from augment.annotator.store.tables import REJECTIONS, SKIP, Origin
+from augment.annotator.store.tables import REJECTIONS, SKIP, Origin, User
 from augment.discourse import senses
 from augment.discourse.errors import UserError, unknown
 from augment.discourse.formats import labels, table
@@ -36,6 +38,11 @@ class Said(NamedTuple):
     hinted: bool
     seconds: float | None
     at: datetime | None
+
+    @property
+    def by_model(self) -> bool:
+        """Whatever simulated a label was no person either."""
+        return self.origin in (Origin.MODEL, Origin.SIMULATED)
 
 
 def read(path: Path, *, model: bool = False) -> list[Said]:
@@ -81,17 +88,24 @@ def name_of(annotator: str, *, model: bool) -> str:
     return people.valid_name(annotator)
 
 
+def account(session: Session, name: str, *, is_model: bool) -> User:
+    """A new one has no password."""
+    if not (user := people.named(session, name)):
+        user = people.add(session, name)
+        user.is_model = is_model
+    return user
+
+
 def _choice(text: str) -> str:
-    words = re.sub(r"[\s_-]+", "-", text.strip().casefold())
-    if words in (*REJECTIONS, "norel"):
-        return words if words in REJECTIONS else "no-relation"
-    sense = senses.find(text) or senses.find(words)
-    if sense in senses.LEVEL1:
-        below = (senses.short(s) for s in senses.LEVEL2 if s.startswith(sense))
+    (name,) = labels.meaning(text)
+    if name in senses.LEVEL1:
+        below = (senses.short(sense) for sense in senses.LEVEL2 if sense.startswith(name))
         raise UserError(f"{text!r} is too broad for a label. Choose from: {', '.join(below)}.")
-    if not sense:
+    if name == "norel":  # The PDTB's word.
+        return "no-relation"
+    if name not in senses.ALL and name not in REJECTIONS:
         raise unknown("label", text, [*map(senses.short, senses.LEVEL2), *REJECTIONS])
-    return sense
+    return name
 
 
 def _said(given: labels.Given, model: bool) -> Said:

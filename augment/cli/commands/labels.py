@@ -1,14 +1,16 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import typer
 
-from augment.cli.options import Json
+from augment.cli.options import Json, changed
 from augment.cli.terminal import emit, say, track
 
 if TYPE_CHECKING:
     from augment.annotator.answers.importing import Imported
     from augment.labelling.annotators import Standing
+    from augment.labelling.models import Asked
 
 app = typer.Typer(help="Bring labels in from elsewhere, or set some aside.", no_args_is_help=True)
 Annotator = Annotated[str, typer.Option(help="A person or a model, as `user list` names them.")]
@@ -32,6 +34,26 @@ def import_(
 
 
 @app.command()
+def ask(
+    context: typer.Context,
+    url: Annotated[str, typer.Option(help="An OpenAI-compatible server, such as http://HOST/v1.")],
+    model: Annotated[str, typer.Option(help="The model's name on that server.")],
+    limit: Annotated[int | None, typer.Option(min=0, help="The most pairs to ask about.")] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A field of each request. Repeatable."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Have a language model label the next pairs. A key is read from AUGMENT_LLM_API_KEY."""
+    from augment.labelling.models import ask_model
+
+    options = {name: _typed(value) for name, value in changed(changes).items()}
+    asked = ask_model(context.obj, url, model, limit, options=options, track=track)
+    emit(asked, as_json, _show_asked)
+
+
+@app.command()
 def exclude(context: typer.Context, annotator: Annotator, as_json: Json = False) -> None:
     """Take an annotator's labels and rulings out of agreement and curation. They are kept."""
     from augment.labelling.annotators import exclude_annotator
@@ -45,6 +67,29 @@ def include(context: typer.Context, annotator: Annotator, as_json: Json = False)
     from augment.labelling.annotators import include_annotator
 
     emit(include_annotator(context.obj, annotator), as_json, _show_standing)
+
+
+def _typed(value: str) -> object:
+    try:
+        return msgspec.json.decode(value)
+    except (msgspec.DecodeError, TypeError):
+        return value
+
+
+def _show_asked(asked: "Asked") -> None:
+    figures = asked.agreement
+    say(f"{asked.annotator} labelled {asked.labelled:,} pairs, and {asked.left:,} are left.")
+    if asked.skipped or asked.unreadable:
+        say(f"It skipped {asked.skipped:,}, and {asked.unreadable:,} replies held no answer.")
+    for title, found in (
+        ("With the gold pairs", figures.gold),
+        ("With a person", figures.people),
+        ("People with each other, on those pairs", figures.among_people),
+    ):
+        measured = f"agreement {found.raw}, alpha {found.alpha}, n = {found.raw.n:,}"
+        say(f"{title}: {measured if found.raw.n else found.raw.reason}.")
+    if figures.unanswered:
+        say(f"Those figures leave out {figures.unanswered:,} pairs that it gave no label.")
 
 
 def _show_imported(imported: "Imported") -> None:

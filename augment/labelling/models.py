@@ -1,0 +1,69 @@
+"""Labels from a language model."""
+
+from collections.abc import Mapping
+from contextlib import closing
+
+import msgspec
+
+from augment.annotator.agreement.models import ModelAgreement, of_model
+from augment.annotator.answers import outside
+from augment.annotator.llm import asking
+from augment.annotator.llm.chat import Chat
+from augment.discourse.errors import UserError
+from augment.discourse.progress import Track, silent
+from augment.selection import quotas
+from augment.workspace import Workspace
+
+
+class Asked(msgspec.Struct, frozen=True, kw_only=True):
+    annotator: str
+    labelled: int = 0
+    skipped: int = 0
+    unreadable: int = 0
+    """Replies that held no one answer. They are not stored."""
+    left: int
+    """Pairs that it has still to label."""
+    agreement: ModelAgreement
+    """Over all its labels, those of earlier runs included."""
+
+
+def ask_model(
+    workspace: Workspace,
+    url: str,
+    model: str,
+    limit: int | None = None,
+    *,
+    options: Mapping[str, object] | None = None,
+    track: Track = silent,
+) -> Asked:
+    """Have a language model label pairs by the team's guidelines. Calling it again carries on.
+
+    It starts with the gold pairs and some that people have labelled, to be compared with them, and
+    is never sent a reserved pair. A key is read from `AUGMENT_LLM_API_KEY`.
+
+    Args:
+        workspace: Whose queue to label.
+        url: The address of an OpenAI-compatible server. Text is sent nowhere else.
+        model: The model's name on that server.
+        limit: The most pairs to ask about. By default, all.
+        options: Further fields for each request, such as `max_tokens`. `temperature` is 0.
+        track: Shows progress.
+
+    Returns:
+        How many pairs it labelled, and how well it agrees with the people and the gold pairs.
+
+    Example:
+        >>> ask_model(Workspace(), "http://localhost:8000/v1", "qwen3:8b", limit=200).labelled
+        200
+    """
+    if limit is not None and limit < 0:
+        raise UserError(f"The limit cannot be {limit}. Give 0 or more.")
+    name, rules = outside.name_of(model, model=True), quotas.rules(workspace)
+    with closing(Chat(url, model, options or {})) as chat:
+        with workspace.reading() as session:
+            pairs = asking.pending(session, name, rules)
+        with closing(workspace.database()) as database:
+            counts = asking.ask(database, chat, pairs[:limit], rules, track)
+    with workspace.reading() as session:
+        left = len(pairs) - counts["labelled"]
+        return Asked(annotator=name, left=left, agreement=of_model(session, name), **counts)
