@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import msgspec
 import pandas as pd
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
+from augment.annotator import guidelines
 from augment.annotator.agreement.alpha import Votes, alpha, raw_agreement
 from augment.annotator.agreement.estimate import Estimate
 from augment.annotator.answers import labels
@@ -39,7 +40,15 @@ class ModelAgreement(msgspec.Struct, frozen=True):
     """Gold and people's pairs that are in no figure, because the model gave them no label."""
 
 
+def is_check(session: Session) -> ColumnElement[bool]:
+    """The pairs that can test a model. Those in the guidelines come to it with their answers."""
+    shown = [example.pair for example in guidelines.current(session).pinned]
+    labelled = Pair.in_use(TRAINING) & (Pair.answers > 0)
+    return (Pair.in_use([Stream.GOLD]) | labelled) & Pair.key.not_in(shown)
+
+
 def of_model(session: Session, name: str) -> ModelAgreement:
+    checked = (User.name == name) & is_check(session)
     columns = (Pair.key, Pair.stream, Pair.sense, Label.choice)
     its = labels.standing(*columns, streams=(*TRAINING, Stream.GOLD), by=MODELS)
     by_pair = defaultdict(list)
@@ -47,20 +56,18 @@ def of_model(session: Session, name: str) -> ModelAgreement:
     for key, person, choice in session.execute(votes):
         by_pair[key].append((draw(key, person), choice))
     gold, with_people, among_people = [], [], []
-    for key, stream, sense, choice in session.execute(its.where(User.name == name)):
+    for key, stream, sense, choice in session.execute(its.where(checked)):
         if stream == Stream.GOLD:
             gold.append([choice, sense])
-        elif key in by_pair:
+        else:
             with_people.append([choice, min(by_pair[key])[1]])
             among_people.append([theirs for _, theirs in by_pair[key]])
-    is_check = Pair.in_use([Stream.GOLD]) | (Pair.in_use(TRAINING) & (Pair.answers > 0))
     left = select(func.count()).select_from(Assignment).join(Pair).join(User)
-    left = left.where(User.name == name, Assignment.state == State.SKIPPED, is_check)
     return ModelAgreement(
         _agreement(gold, "it has labelled no gold pair"),
         _agreement(with_people, "it has labelled no pair that a person has"),
         _agreement(among_people, "none of its pairs has been labelled by two people"),
-        session.scalars(left).one(),
+        session.scalars(left.where(checked, Assignment.state == State.SKIPPED)).one(),
     )
 
 

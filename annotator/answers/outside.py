@@ -88,6 +88,10 @@ def name_of(annotator: str, *, model: bool) -> str:
     return people.valid_name(annotator)
 
 
+def is_by_model(given: labels.Given) -> bool:
+    return _origin(labels.cell(given, "origin"), False) == Origin.MODEL
+
+
 def account(session: Session, name: str, *, is_model: bool) -> User:
     """A new one has no password."""
     if not (user := people.named(session, name)):

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from heapq import nsmallest
 from itertools import chain, zip_longest
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from augment.annotator import guidelines
+from augment.annotator.agreement import models
 from augment.annotator.answers import labels, outside
 from augment.annotator.answers.outside import Meaning
 from augment.annotator.llm import dialogue
@@ -44,16 +46,14 @@ def pending(session: Session, name: str, rules: Rules) -> list[Relation]:
         raise UserError(f"{name!r} is a person's name here. Serve the model under another.")
     if user and user.excluded:
         raise UserError(f"{name!r} is excluded. Undo that first, with `augment labels include`.")
-    gold = session.scalars(select(Pair).where(Pair.in_use([Stream.GOLD])).order_by(Pair.position))
-    labelled = session.scalars(select(Pair.key).where(Pair.in_use(TRAINING), Pair.answers > 0))
-    drawn = sorted(labelled, key=lambda key: draw(key, "check"))[:CHECKED]
-    checks = sorted(
-        session.scalars(select(Pair).where(Pair.key.in_(drawn))), key=lambda p: drawn.index(p.key)
-    )
+    checks = select(Pair).where(models.is_check(session))
+    gold = session.scalars(checks.filter_by(stream=Stream.GOLD).order_by(Pair.position))
+    labelled = session.scalars(checks.where(Pair.stream != Stream.GOLD))
+    drawn = nsmallest(CHECKED, labelled, key=lambda pair: draw(pair.key, "check"))
     queue = (p for p in intake.upcoming(session, rules) if p.stream in TRAINING and not p.answers)
     theirs = select(Assignment.pair_id, Assignment.state).join(User).where(User.name == name)
     states = dict(session.execute(theirs).all())
-    pairs = filter(None, chain(*zip_longest(gold, checks), queue))
+    pairs = filter(None, chain(*zip_longest(gold, drawn), queue))
     unanswered = (pair for pair in pairs if states.get(pair.id) != State.BY_MODEL)
     return [pair.relation for pair in sorted(unanswered, key=lambda pair: pair.id in states)]
 
@@ -64,11 +64,11 @@ def ask(
     """Keep each answer as it arrives. Counts the pairs `labelled`, `skipped` and `unreadable`."""
     name, in_a_row = outside.name_of(chat.model, model=True), 0
     counts: Counter[str] = Counter()
-    with database.reading() as session:
-        instructions = guidelines.as_text(session, rules.labels)
     try:
         for pair in track(pairs, "Asking"):
-            reply = chat.reply(instructions, dialogue.question(pair, rules.labels))
+            with database.reading() as session:  # They may be edited while it works.
+                text = guidelines.as_text(session, rules.labels)
+            reply = chat.reply(dialogue.instructions(text, rules.labels), dialogue.question(pair))
             meaning = dialogue.meaning(reply, rules.labels)
             with database.writing() as session:
                 counts[_keep(session, name, pair.id, meaning, rules)] += 1

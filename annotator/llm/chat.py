@@ -1,6 +1,5 @@
 """Talking to the one server that the user named, and to no other."""
 
-import json
 import os
 import textwrap
 from collections.abc import Mapping
@@ -46,24 +45,22 @@ class Chat:
         import openai
 
         try:
-            answer = self._client.chat.completions.with_raw_response.create(
+            first = self._client.chat.completions.create(
                 model=self.model,
                 messages=[
                     {"role": "system", "content": instructions},
                     {"role": "user", "content": question},
                 ],
                 extra_body=self._options,
-            )
+            ).choices[0]
+            text = first.message.content
         except openai.APIStatusError as error:
             raise UserError(self._explained(error.status_code, error.body)) from None
         except openai.APIError:
             raise UserError(f"{self.url} does not answer. Is the server running?") from None
-        try:
-            first = json.loads(answer.content)["choices"][0]
-            text = first["message"].get("content")
         except (ValueError, LookupError, TypeError, AttributeError):
             raise UserError(f"{self.url} did not send a chat completion. Check --url.") from None
-        return text if isinstance(text, str) and first.get("finish_reason") != "length" else ""
+        return text if isinstance(text, str) and first.finish_reason != "length" else ""
 
     def quoted(self, text: str) -> str:
         """Something that the server said, made fit to print."""

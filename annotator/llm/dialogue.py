@@ -11,23 +11,27 @@ from augment.discourse.relation import Relation
 from augment.discourse.senses import LabelSet
 
 _THOUGHTS = re.compile(r".*</think>|<think>.*", re.DOTALL)
-_ANNOUNCED = re.compile(r"(?:the |my )?(?:final )?(?:answer|label|sense|relation)(?: is:?|\s*:)")
+_ANNOUNCED = re.compile(
+    r"(?:the |my )?(?:final |best )?(?:answer|label|sense|relation)(?: that fits best)?(?: is:?|:)"
+)
 _DECORATION = re.compile(r"[*`\"“”{}\[\]]")
 
 
-def question(pair: Relation, labels: LabelSet) -> str:
-    """What a person sees of a pair that has no hint, and how to answer."""
+def instructions(guidelines: str, labels: LabelSet) -> str:
+    names = ", ".join(map(title, (*labels.level2, *REJECTIONS)))
+    return (
+        f"{guidelines}\n\nYou may add a direction after a dot, and a second sense after a "
+        f"semicolon. Say Skip if you cannot tell. Reply with one line. The answers are: {names}."
+    )
+
+
+def question(pair: Relation) -> str:
+    """What a person sees of a pair that has no hint."""
     parts = {"Before": pair.before, "Arg1": pair.arg1, "Arg2": pair.arg2, "After": pair.after}
     shown = [f"{name}: {' '.join(text.split())}" for name, text in parts.items() if text]
     if pair.arg2_first:
         shown.append("Arg2 came first in the text.")
-    choices = ", ".join(map(title, (*labels.level2, *REJECTIONS)))
-    request = (
-        f"How is Arg2 related to Arg1? Choose from: {choices}, Skip.\n"
-        'Reply with one line: "Answer:" and your choice. You may add a direction after a dot, '
-        "and a second sense after a semicolon."
-    )
-    return "\n".join([*shown, "", request])
+    return "\n".join([*shown, "", "Which one answer fits best? Give only its name."])
 
 
 def meaning(reply: str, labels: LabelSet) -> Meaning | None:
