@@ -5,6 +5,7 @@ labelling has to wait. An import that is stopped is finished by repeating it.
 """
 
 import secrets
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
@@ -23,6 +24,9 @@ from augment.annotator.store.database import Database
 from augment.annotator.store.tables import SKIP, Assignment, Label, Origin, Pair, User, now
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
+
+BREATHER = 0.1
+"""Seconds between transactions. SQLite's waiting writers try that often, and would miss a turn."""
 
 
 class Imported(msgspec.Struct, frozen=True):
@@ -100,6 +104,7 @@ def store(
         placed = {(ids[label.item], users[label.annotator].id): label for label in some}
         with database.writing() as session:
             counts += _store(session, placed, rules, overwrite)
+        time.sleep(BREATHER if len(some) == tallies.AT_ONCE else 0)
     with database.writing() as session:
         intake.close_ranks(session)
     return Imported(
@@ -119,7 +124,7 @@ def _store(
     fields = (Label.choice, Label.direction, Label.second, Label.comment, Label.at)
     earlier = select(Label.pair_id, Label.user_id, *fields).where(Label.pair_id.in_(pairs))
     for pair, user, *meaning, comment, at in session.execute(earlier.order_by(Label.id)):
-        history[pair, user].append(_Stored(Meaning(*meaning), comment, at))
+        history[pair, user].append(_Stored(Meaning._make(meaning), comment, at))
     fates = {place: _fate(label, history[place], overwrite) for place, label in said.items()}
     if new := {place: said[place] for place, f in fates.items() if f in ("added", "changed")}:
         _append(session, new)

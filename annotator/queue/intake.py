@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import delete, exists, func, insert, select, update
+from sqlalchemy import bindparam, delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from augment.annotator.queue import progress, turns
@@ -117,10 +117,11 @@ def _arrange(session: Session, stream: Stream, place: Callable[[str, int], float
     # A position also says how far the stream has got, so a model's labels leave a gap for theirs.
     gap = sum(deferred for _, deferred, *_ in ordered)
     moves = [
-        {"id": number, "position": n + gap * untouched}
+        {"pair": number, "position": n + gap * untouched}
         for n, (untouched, *_, number) in enumerate(ordered)
     ]
-    session.execute(update(Pair), moves)
+    if moves:
+        session.connection().execute(update(Pair).where(Pair.id == bindparam("pair")), moves)
     session.execute(delete(Bookmark).filter_by(stream=stream))
 
 
