@@ -5,7 +5,17 @@ from difflib import get_close_matches
 
 
 class UserError(Exception):
-    """A mistake that the user can put right. The message says what, where, and what to do."""
+    """A mistake that the user can put right. The message says what, where, and what to do.
+
+    Args:
+        *args: The message.
+
+    Example:
+        >>> try:
+        ...     Workspace().runs.find("missing")
+        ... except UserError as error:
+        ...     message = str(error)
+    """
 
 
 def unknown(kind: str, name: str, known: Iterable[str], if_none: str = "") -> UserError:

@@ -28,6 +28,15 @@ class Relation(msgspec.Struct, frozen=True, kw_only=True):
     Arguments follow the PDTB: Arg2 is the one that the connective belongs to, and level-3 senses
     are relative to it. Their text is clean prose. Spans are character offsets into the source
     document as it was read, end excluded.
+
+    Args:
+        arg1: The first argument's text. It and `arg2` are all that is needed.
+        arg2: The second argument's text.
+        senses: Shares that sum to one, by full sense name.
+
+    Example:
+        >>> Relation(arg1="It rained.", arg2="We left.", senses={"Contingency.Cause": 1}).natural
+        True
     """
 
     id: str = ""

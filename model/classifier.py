@@ -122,7 +122,7 @@ class Classifier:
         """How the model was trained."""
         return self.head.settings
 
-    def corrected(self, strength: float) -> Self:
+    def corrected(self, strength: float | None) -> Self:
         """The same model with another `prior_correction`. Only the mask architecture uses it.
 
         Args:

@@ -37,7 +37,7 @@ def rank(
     wanted: Collection[str],
     horizon: int = HORIZON,
 ) -> Ranking:
-    """By need for each wanted sense, likelihood of that sense, and unlikeness to earlier pairs.
+    """By need for each wanted sense, doubt about that sense, and unlikeness to earlier pairs.
 
     `predicted` is the model's level 2. Only a stripped pair's own senses are looked at, as those
     of its connective.
@@ -50,9 +50,17 @@ def rank(
     likelihood = np.where(stripped[:, None], (signalled + predicted) / 2, predicted)
     likelihood *= np.isin(labels.level2, list(wanted))
     worth = np.array([STRIPPED_WORTH * (p.confidence or 1) if p.stripped else 1 for p in pairs])
+    # A label teaches most where the model is in doubt. A stripped pair's sense is known already.
+    teaching = likelihood * np.where(stripped[:, None], 1, 1 - predicted)
     back = _most_shifted(shift, signalled.argmax(1))
     ahead = np.flatnonzero(~back)
-    chosen = _greedy(likelihood[ahead], worth[ahead], _sketch(vectors)[ahead], counts, horizon)
+    chosen = _greedy(
+        likelihood[ahead],
+        (teaching * worth[:, None])[ahead],
+        _sketch(vectors)[ahead],
+        counts,
+        horizon,
+    )
     behind = sorted(np.flatnonzero(back).tolist(), key=shift.__getitem__)
     return Ranking(ahead[chosen].tolist() + behind, shift)
 
@@ -88,7 +96,7 @@ def _greedy(
     novelty, waiting = np.ones(len(worth)), np.ones(len(worth), bool)
 
     def value() -> Matrix:
-        return np.where(waiting, likelihood @ counts**-0.5 * worth * novelty, -1)
+        return np.where(waiting, worth @ counts**-0.5 * novelty, -1)
 
     order = []
     for _ in range(min(horizon, len(worth))):

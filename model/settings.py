@@ -40,6 +40,8 @@ class Settings:
     added_weight: Positive = 0.3
     added_share: Positive = 0.1
     """What a stripped pair counts for against a natural one, and the most that all of them do."""
+    corpus_weight: Annotated[float, Meta(gt=0, le=1)] = 0.25
+    """What a corpus's relation counts for, once the team has labelled enough natural pairs."""
     prior_correction: Share | None = None
     """How much of the training set's skew to take out of the predictions: 1 is all of it.
 
@@ -83,7 +85,7 @@ class Settings:
         return replace(self, prior_correction=PRIOR_CORRECTION)
 
 
-BEFORE_THEY_EXISTED: dict[str, Any] = {"around": 0.0, "revision": None}
+BEFORE_THEY_EXISTED: dict[str, Any] = {"around": 0.0, "revision": None, "corpus_weight": 1.0}
 """How a run was trained that does not name these settings. Each new setting gets an entry."""
 
 

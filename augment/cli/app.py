@@ -10,6 +10,7 @@ import typer
 from augment.cli.commands import labels, labelstudio, user
 from augment.cli.commands.agreement import agreement
 from augment.cli.commands.backup import backup, restore
+from augment.cli.commands.compare import compare
 from augment.cli.commands.connectives import connectives
 from augment.cli.commands.curate import curate
 from augment.cli.commands.evaluate import evaluate
@@ -36,7 +37,7 @@ from augment.workspace import Workspace
 PANELS = {
     "Mine": (fetch, import_, connectives, extract, reserve, withdraw),
     "Label": (serve, status, rank, simulate, agreement, gold, backup, restore),
-    "Train": (curate, train, retrain, evaluate, predict, grid),
+    "Train": (curate, train, retrain, evaluate, compare, predict, grid),
     "Publish": (report, export, rehydrate),
 }
 

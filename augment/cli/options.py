@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -16,6 +16,11 @@ Name = Annotated[str | None, typer.Option(help="A name for the run.")]
 Preset = Annotated[str, typer.Option(help="fast, full, costa-multi, costa-single or cai.")]
 Encoder = Annotated[str | None, typer.Option(help="A Hugging Face encoder, by name or folder.")]
 Seeds = Annotated[int, typer.Option(min=1, max=100, help="How many seeds to train with.")]
+Test = Annotated[bool, typer.Option("--test", help="Score on test data too. Do that once, last.")]
+Policy = Annotated[
+    Literal["adjudicated", "unanimous", "majority", "soft", "scoring"] | None,
+    typer.Option(help="How votes become a label. By default: unanimous, or else ruled on."),
+]
 Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a training setting. Repeat for more."),

@@ -1,6 +1,6 @@
 """Many models at once, for a table rather than for keeping: grids, seeds and cross-validation."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -9,13 +9,13 @@ import msgspec
 
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
-from augment.discourse.relation import Relation, Split
+from augment.discourse.relation import Split
 from augment.model.evaluation import folds, metrics
 from augment.model.evaluation.comparison import Spread
 from augment.model.settings import Settings
 from augment.model.training.trainer import Trainer
-from augment.retraining import runs
-from augment.selection import leakage
+from augment.retraining.data import Data, cross_validation, gather
+from augment.retraining.settings import settings_for
 from augment.workspace import Workspace
 
 MEASURES = ("accuracy", "macro_f1", "weighted_f1", "js", "js_shifted")
@@ -39,9 +39,12 @@ def grid(
     by: folds.Unit | None = None,
     track: Track = silent,
 ) -> list[Cell]:
-    """Score every combination of `values`: on `split`, or by cross-validation if `by` is given."""
+    """Score every combination of `values`: on `split`, or by cross-validation if `by` is given.
+
+    The folds take in the test part only if `split` names it.
+    """
     combinations = [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
-    planned = [runs.settings_for(workspace, preset, changes) for changes in combinations]
+    planned = [settings_for(workspace, preset, changes) for changes in combinations]
     trainer, cells = Trainer(workspace.cache, track), []
     for changes, settings in zip(combinations, planned, strict=True):
         results = []
@@ -60,51 +63,16 @@ def grid(
     return cells
 
 
-def cross_validation(
-    workspace: Workspace, names: Sequence[str], settings: Settings, by: folds.Unit
-) -> Iterator[runs.Data]:
-    """Folds over all the corpora's natural relations, each with a guard of its own."""
-    others = leakage.held_out(workspace, but=names, free=("dev", "test"))
-    natural = [r for r in runs.usable(workspace, names, settings) if r.natural]
-    for train, dev, test in folds.folds(natural, by):
-        # Neighbouring examples share a sentence. Cai's folds allow that, so these do too.
-        guard = leakage.TextIndex.of(dev + test if by != "example" else [])
-        guard |= others
-        yield runs.Data(tuple(names), [], dev, test, guard).plus(train)
-
-
-def quick_settings(workspace: Workspace, **changes: Any) -> Settings:
-    """The frozen model that `retrain` uses, whatever `[training]` says about fine-tuning."""
-    frozen = {"architecture": "mask", "epochs": 0, "loss": "ce", **changes}
-    return runs.settings_for(workspace, "fast", frozen).for_rare_senses()
-
-
-def development(workspace: Workspace, names: Sequence[str], settings: Settings) -> list[Relation]:
-    """The natural relations that advice may rest on: all but the test part."""
-    data = runs.gather(workspace, names, settings)
-    return [relation for relation in data.train + data.dev if relation.natural]
-
-
-def development_folds(relations: Sequence[Relation]) -> Iterator[tuple[list[int], list[int]]]:
-    """Five folds by document, each as the rows to train on and the rows to score."""
-    for *_, scored in folds.folds(relations, "document", 5):
-        documents, guard = {r.document for r in scored}, leakage.TextIndex.of(scored)
-        rows = list(enumerate(relations))
-        if not (train := [i for i, r in rows if r.document not in documents and r not in guard]):
-            raise UserError("The corpus's documents repeat each other, so no fold can be held out.")
-        yield train, [i for i, r in rows if r.document in documents]
-
-
 def _parts(
     workspace: Workspace,
     names: Sequence[str],
     settings: Settings,
     split: Split,
     by: folds.Unit | None,
-) -> Iterable[runs.Data]:
+) -> Iterable[Data]:
     if by:
-        return cross_validation(workspace, names, settings, by)
-    data = runs.gather(workspace, names, settings)
+        return cross_validation(workspace, names, settings.labels, by, test=split == "test")
+    data = gather(workspace, names, settings.labels)
     if not (scored := getattr(data, split)):
         raise UserError(f"{', '.join(names)} has no implicit {split} relations to score on.")
     return [replace(data, test=scored)]

@@ -13,15 +13,16 @@ from msgspec.structs import replace
 from augment.corpus import corpora
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.experiments import grids
 from augment.extraction.explicit import stripping
 from augment.model import hierarchy, ranking
-from augment.model.evaluation.comparison import Arm, Spread
+from augment.model.evaluation.comparison import Gold, Spread
 from augment.model.heads.tree import TreeHead
 from augment.model.hierarchy import Matrix
 from augment.model.settings import Settings
 from augment.model.training.features import FeatureTable
 from augment.model.training.trainer import Trainer
+from augment.retraining.data import development_folds, gather
+from augment.retraining.settings import quick_settings
 from augment.selection import mining, quotas
 from augment.workspace import Workspace
 
@@ -59,11 +60,29 @@ def simulate(
     start: float = 0.33,
     track: Track = silent,
 ) -> Simulation:
-    """In each fold, a model starts from the share `start` of the documents and buys labels from
-    the others. The corpus's test part is left alone."""
-    settings = grids.quick_settings(workspace)
-    natural = grids.development(workspace, [corpus], settings)
-    folds = list(grids.development_folds(natural))
+    """Replay a gold corpus as the annotators, to see what each way of choosing pairs would buy.
+
+    In each fold, a model starts from some of the documents and buys labels from the others. The
+    corpus's test part is left alone.
+
+    Args:
+        workspace: Where the corpus is.
+        corpus: An imported corpus.
+        budget: The most labels to spend.
+        seeds: How many times to repeat it.
+        start: The share of the documents that is labelled already.
+        track: Shows progress.
+
+    Returns:
+        Each strategy's accuracy and macro-F1 against the labels spent.
+
+    Example:
+        >>> simulate(Workspace(), "gdtb", budget=300).curves["ranked"][-1].labels
+        300
+    """
+    settings = quick_settings(workspace)
+    natural = gather(workspace, [corpus], settings.labels).development
+    folds = list(development_folds(natural))
     mined, gold = stripped(workspace, corpus, {r.document for r in natural}, settings)
     vectors = Trainer(workspace.cache, track).vectors(settings, natural + mined)
     features = FeatureTable(natural + gold, vectors, settings)
@@ -72,9 +91,9 @@ def simulate(
     found: dict[tuple[str, int], list[tuple[int, Matrix]]] = defaultdict(list)
     sizes = []
     for seed, (train, test) in track(list(product(range(seeds), folds)), "Simulating"):
-        team = Replay.of(workspace, features, natural + mined, train, start, random.Random(seed))
-        sizes.append(len(team.start))
-        for strategy, step, spent, head in team.replay(totals):
+        replay = Replay.of(workspace, features, natural + mined, train, start, random.Random(seed))
+        sizes.append(len(replay.start))
+        for strategy, step, spent, head in replay.play(totals):
             found[strategy, step].append((spent, features.level2(head, test)))
 
     tested = features[[row for _, test in folds for row in test]]
@@ -135,7 +154,7 @@ class Replay:
         stripped.sort(key=lambda row: not lexicon[unlabelled[row].connective].default)
         return cls(features, unlabelled, start, natural, stripped, [s for s in want if want[s]])
 
-    def replay(self, totals: Sequence[int]) -> Iterator[tuple[str, int, int, TreeHead]]:
+    def play(self, totals: Sequence[int]) -> Iterator[tuple[str, int, int, TreeHead]]:
         """Each strategy's model at each total, with the step's number and the labels spent."""
         strategies: dict[str, Callable[[TreeHead, list[int], int], list[int]]] = {
             RANKED: lambda head, bought, total: bought + self._best(head, bought, total),
@@ -184,6 +203,6 @@ def _point(
 ) -> Point:
     """`found` is in the order of seeds, and within each in the order of folds."""
     spent, predicted = zip(*found, strict=True)
-    arm = Arm.of(tested, np.split(np.vstack(predicted), seeds), settings.labels)
+    arm = Gold(tested, settings.labels).arm(np.split(np.vstack(predicted), seeds))
     scores = (Spread.of(arm.totals(measure)) for measure in ("accuracy", "macro_f1"))
     return Point(round(np.mean(spent)), *scores)

@@ -13,23 +13,20 @@ from augment.discourse import senses
 from augment.model.analysis.learning_curves import SHARES, Curve
 from augment.model.evaluation.comparison import Change
 from augment.reporting.plots import BLUE, GREEN, GREY, RUST, blank, name_points
-from augment.retraining.rounds import Round
+from augment.retraining.results import Round
 
 VERDICTS = {"better": GREEN, "worse": RUST, "not distinguishable": "#666666"}
 DIAGNOSES = {"lacks data": (BLUE, "o"), "hard": (RUST, "^"), "learnt": (GREEN, "s")}
 
 
 def changes(one: Round) -> str:
-    main = one.against[one.reference]
+    main = one.main
     by_sense = [(senses.short(sense), change) for sense, change in main.f1.items() if change]
     return _intervals([*by_sense, ("macro-F1", main.macro_f1)], "change in F1")
 
 
 def progress(rounds: Sequence[Round]) -> str:
-    rows = [
-        (f"{one.run} (+{sum(one.added.values()):,})", one.against[one.reference].macro_f1)
-        for one in rounds
-    ]
+    rows = [(f"{one.run} (+{sum(one.added.values()):,})", one.main.macro_f1) for one in rounds]
     return _intervals(rows, "change in macro-F1")
 
 
@@ -63,7 +60,7 @@ def _intervals(rows: Sequence[tuple[str, Change]], measure: str) -> str:
 
 
 def _mark(axes: Axes, place: int, change: Change) -> None:
-    """Hollow, where there are too few documents for an interval."""
+    """Hollow, where there are too few pairs or documents for an interval."""
     colour = VERDICTS[change.verdict]
     if change.interval:
         axes.plot(100 * np.array(change.interval), [place, place], color=colour)

@@ -11,14 +11,14 @@ from augment.discourse import senses
 from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
-from augment.experiments import grids
 from augment.model.analysis import cues, learning_curves
-from augment.model.training.features import FeatureTable
-from augment.model.training.trainer import Trainer
 from augment.publishing import exporting
-from augment.reporting import figures
-from augment.reporting.studies import RunAnalysis, history
+from augment.reporting import advice, analyses, figures
+from augment.reporting.analyses import RunAnalysis
+from augment.retraining.results import TITLES
 from augment.workspace import Workspace
+
+NO_ROUND = "No round of retraining is in this report, so it cannot say what your labels gained."
 
 _TEMPLATES = Environment(
     loader=PackageLoader("augment.reporting"),
@@ -27,7 +27,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(senses=senses, figures=figures, learning=learning_curves)
+_TEMPLATES.globals.update(senses=senses, figures=figures, learning=learning_curves, titles=TITLES)
 _TEMPLATES.filters.update(
     short=senses.short,
     number="{:,}".format,
@@ -37,6 +37,8 @@ _TEMPLATES.filters.update(
 
 
 class ReportSummary(msgspec.Struct):
+    summary: str
+    """What the latest round added, what changed, on what, and how sure that is."""
     output: Path
     runs: list[str]
     label_next: list[str]
@@ -53,18 +55,34 @@ def report(
     *,
     cue_free: Path | None = None,
     parser: str | None = None,
+    test: bool = False,
     track: Track = silent,
 ) -> ReportSummary:
-    """On `runs`, or on all of them with the current model first.
+    """Write one HTML file on what the labels gained, where the runs go wrong, and what to label.
 
-    The first one's corpus gives the learning curves, and the test set for `cue_free`.
+    Args:
+        workspace: Where the runs are kept.
+        runs: Their names. By default all, with the current model first. The first one's corpus
+            gives the learning curves, and the test set for `cue_free`.
+        output: The file to write; by default the one that the web app shows.
+        cue_free: A file to export the test relations with no surface cue to.
+        parser: A spaCy model, by name or folder.
+        test: Analyse the corpus's test part instead of its dev part.
+        track: Shows progress.
+
+    Returns:
+        The report's opening sentence, its advice, and what is missing from it.
+
+    Example:
+        >>> report(Workspace()).output
+        PosixPath('workspace/report.html')
     """
     output = output or workspace.report
     if output.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The name of {output} must end in .html.")
     names = list(dict.fromkeys(runs)) or _all(workspace)
-    subjects = [RunAnalysis.load(workspace, name) for name in names]
-    first, notes = subjects[0], [subject.gap for subject in subjects if subject.gap]
+    shown = [RunAnalysis.load(workspace, name, "test" if test else "dev", track) for name in names]
+    first, notes = shown[0].run, [one.gap for one in shown if one.gap]
     try:
         pipeline = cues.load_parser(parser or cues.PARSER)
     except cues.NoParser as error:
@@ -73,49 +91,41 @@ def report(
         pipeline = None
         notes.append(str(error))
     found: dict[str, dict[str, list[bool]]] = {}
-    for subject in subjects:
-        if subject.analysis:
-            if (data := subject.run.hashes[subject.split]) not in found:
-                found[data] = cues.find(subject.analysis.relations, pipeline, track)
-            subject.cues = found[data]
+    for one in shown:
+        if one.analysis:
+            if (data := one.run.hashes[one.split]) not in found:
+                found[data] = cues.find(one.analysis.relations, pipeline, track)
+            one.cues = found[data]
+    exported = None
     if cue_free:
-        exporting.export(first.cue_free_relations(), cue_free)
+        if not (relations := analyses.part(workspace, first, "test")):
+            raise UserError(f"The corpus of {first.name} has no test part. Name another run first.")
+        rows = analyses.without_cues(cues.find(relations, pipeline, track))
+        exporting.export([relations[row] for row in rows], cue_free)
+        exported = len(rows)
 
     try:
-        curves = _curves(workspace, first, track)
+        advised = advice.advise(workspace, first, track)
     except UserError as error:
-        curves = []
+        advised = advice.Advice([], 0, [], [])
         notes.append(f"There are no learning curves. {error}")
-    lacking = [curve for curve in curves if curve.diagnosis == "lacks data"]
-    label_next = [curve.sense for curve in sorted(lacking, key=lambda curve: curve.examples)]
+    rounds = analyses.history(workspace)
+    summary = next((one.summary for one in reversed(rounds) if one.run in names), NO_ROUND)
     page = _TEMPLATES.get_template("page.html").render(
-        subjects=subjects,
-        rounds=history(workspace),
+        summary=summary,
+        subjects=shown,
+        rounds=rounds,
         current=workspace.current_run,
-        curves=curves,
-        label_next=label_next,
+        advice=advised,
         notes=notes,
         today=date.today(),
     )
     with staged(output) as draft:
         draft.write_text(page, encoding="utf-8")
-    return ReportSummary(
-        output, names, label_next, len(first.cue_free) if cue_free else None, notes
-    )
+    return ReportSummary(summary, output, names, advised.label_next, exported, notes)
 
 
 def _all(workspace: Workspace) -> list[str]:
     if not (names := workspace.runs.names()):
         raise UserError("There is no run to report on. Make one with `augment train`.")
     return sorted(names, key=lambda name: name != workspace.current_run)
-
-
-def _curves(
-    workspace: Workspace, subject: RunAnalysis, track: Track
-) -> list[learning_curves.Curve]:
-    chosen = subject.run.settings
-    settings = grids.quick_settings(workspace, encoder=chosen.encoder, label_set=chosen.label_set)
-    relations = grids.development(workspace, subject.run.corpora, settings)
-    folds = list(grids.development_folds(relations))
-    vectors = Trainer(workspace.cache, track).vectors(settings, relations)
-    return learning_curves.curves(FeatureTable(relations, vectors, settings), folds, track)

@@ -1,3 +1,13 @@
 """From labels to a dataset, a model and a verdict."""
 
-__all__ = ["datasets", "rounds", "runs"]
+__all__ = [
+    "comparing",
+    "data",
+    "datasets",
+    "evaluating",
+    "predicting",
+    "results",
+    "rounds",
+    "runs",
+    "settings",
+]

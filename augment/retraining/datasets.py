@@ -1,21 +1,26 @@
-"""Curated datasets: immutable, and named by their content."""
+"""Curated datasets: named by their content, which never changes."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import date
 
 import msgspec
+from msgspec.structs import replace
 
 from augment.annotator import curation
 from augment.annotator.agreement import sources
 from augment.annotator.agreement.alpha import Votes, alpha
 from augment.annotator.agreement.estimate import Estimate
 from augment.annotator.answers import labels
+from augment.annotator.store.tables import TRAINING, Origin, Stream
 from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
+from augment.discourse.files import reading
 from augment.discourse.formats import jsonl
-from augment.discourse.relation import Relation, digest
+from augment.discourse.relation import Relation, Split, digest
+from augment.retraining import upgrades
 from augment.selection import leakage, quotas
-from augment.workspace import Workspace, records
+from augment.workspace import Workspace, records, versions
 
 
 class NothingCurated(UserError):
@@ -23,70 +28,136 @@ class NothingCurated(UserError):
 
 
 class Manifest(msgspec.Struct, kw_only=True):
+    """A dataset, and the state of the labelling when it was last curated."""
+
+    format: int = upgrades.FORMAT
     id: str
     created: date
+    split: Split
     policy: curation.Policy
     label_set: str
     pairs: int
-    suggested: int = 0
-    """Of the pairs, those that never had a connective."""
+    stripped: int
+    sampled: int
+    """Natural pairs drawn at random."""
+    suggested: int
+    """Natural pairs that a model picked out of plain text."""
+    model_labelled: int
+    """Pairs that no person answered, under the label that a model gave."""
     senses: dict[str, int]
     sources: dict[str, int]
     methods: dict[str, int]
     origins: dict[str, int]
-    """The votes behind the pairs, by where they came from: `web`, `labelstudio` or `simulated`."""
+    """The votes behind the pairs, by where they came from."""
     annotators: int
+    """People only."""
+    models: list[str]
     alpha: Estimate
-    """On the random slice, before any pair was left out or adjudicated."""
+    """Of people, on all pairs, before any was left out or adjudicated."""
     left_out: dict[str, int]
+    versions: dict[str, str]
 
 
-def curate(workspace: Workspace, policy: curation.Policy = "adjudicated") -> Manifest:
-    """Freeze the labels as they stand. The same labels give the same dataset."""
+def curate(
+    workspace: Workspace,
+    policy: curation.Policy | None = None,
+    split: Split = "train",
+    *,
+    guard: leakage.TextIndex | None = None,
+) -> Manifest:
+    """Freeze the labels as they stand. The same labels give the same dataset.
+
+    Args:
+        workspace: Whose labels to curate.
+        policy: How votes become a label: `adjudicated` by default, `scoring` if reserved.
+        split: `train`, or the reserved `dev` or `test` pairs.
+        guard: The workspace's held-out text, if it is at hand.
+
+    Returns:
+        The dataset's id, what it holds, and what was left out and why.
+
+    Example:
+        >>> curate(Workspace(), "majority").left_out
+        {'disputed': 12, 'rejected': 31}
+    """
+    training, rules = split == "train", quotas.rules(workspace)
+    policy = policy or ("adjudicated" if training else "scoring")
+    streams = TRAINING if training else (Stream.RESERVED,)
     with workspace.reading() as session:
-        curated, left_out = curation.curate(session, quotas.rules(workspace), policy)
+        curated, left_out = curation.curate(session, rules, policy, streams)
         table = sources.from_database(session)
-    if curated:
-        with workspace.writing() as session:
-            labels.note_finished(session, quotas.rules(workspace))
-    guard = leakage.held_out(workspace)
-    relations = [relation for relation in curated if relation not in guard]
-    left_out += Counter({"in a corpus's dev or test text": len(curated) - len(relations)})
+    curated = [relation for relation in curated if relation.split == split]
+    relations = [replace(r, senses=s) for r in curated if (s := rules.labels.restrict(r.senses))]
+    left_out += Counter(
+        {f"outside the label set {rules.labels.name}": len(curated) - len(relations)}
+    )
+    if training and relations:
+        guard, before = guard or leakage.held_out(workspace), len(relations)
+        relations = [relation for relation in relations if relation not in guard]
+        left_out += Counter({"in dev or test text": before - len(relations)})
     if not relations:
         why = ", ".join(f"{reason}: {n:,}" for reason, n in left_out.items()) or "none is labelled"
         raise NothingCurated(
-            f"No pair has agreed labels yet ({why}). Label some with `augment serve`."
+            f"No {split} pair has agreed labels yet ({why}). Label some with `augment serve`."
         )
-    name = jsonl.fingerprint(relations)[:12]
-    if name not in workspace.datasets.names():
-        votes = [vote for relation in relations for vote in relation.provenance["votes"]]
-        summary = Manifest(
-            id=name,
-            created=date.today(),
-            policy=policy,
-            label_set=workspace.label_set.name,
-            pairs=len(relations),
-            suggested=sum(relation.suggested for relation in relations),
-            senses=dict(Counter(pair.main_sense for pair in relations).most_common()),
-            sources=Counter(relation.source for relation in relations),
-            methods=Counter(relation.provenance["method"] for relation in relations),
-            origins=Counter(vote["origin"] for vote in votes),
-            annotators=len({vote["annotator"] for vote in votes}),
-            alpha=alpha(Votes.of(table)),
-            left_out=left_out,
-        )
-        with staged(workspace.datasets.new(name)) as draft:
+    with workspace.writing() as session:
+        labels.note_finished(session, rules)
+    agreement = alpha(Votes.of(table[table["stream"].isin(streams)]))
+    summary = _described(relations, policy, rules.labels.name, agreement, left_out)
+    if summary.id in workspace.datasets.names():
+        records.save(summary, workspace.datasets.find(summary.id) / "manifest.json")
+    else:
+        with staged(workspace.datasets.new(summary.id)) as draft:
             records.save(summary, draft / "manifest.json")
             jsonl.write(relations, draft / "relations.jsonl")
-    return msgspec.structs.replace(manifest(workspace, name), left_out=left_out)
+    return summary
 
 
 def manifest(workspace: Workspace, name: str) -> Manifest:
-    return records.load(workspace.datasets.find(name) / "manifest.json", Manifest)
+    return records.load(workspace.datasets.find(name) / "manifest.json", Manifest, upgrades.dataset)
 
 
 def load(workspace: Workspace, name: str) -> list[Relation]:
     path = workspace.datasets.find(name) / "relations.jsonl"
-    if digest(path.read_bytes().decode(errors="replace"))[:12] != name:
-        raise UserError(f"{path} has been changed. Delete its folder and run `augment curate`.")
+    with reading(path):
+        if digest(path.read_bytes().decode(errors="replace"))[:12] != name:
+            raise UserError(f"{path} has been changed. Delete its folder and run `augment curate`.")
     return jsonl.load(path)
+
+
+def for_training(workspace: Workspace, name: str) -> list[Relation]:
+    if (split := manifest(workspace, name).split) != "train":
+        raise UserError(f"{name} holds reserved {split} pairs, which never train. Name another.")
+    return [replace(relation, split="train") for relation in load(workspace, name)]
+
+
+def _described(
+    relations: Sequence[Relation],
+    policy: curation.Policy,
+    label_set: str,
+    agreement: Estimate,
+    left_out: dict[str, int],
+) -> Manifest:
+    votes = [vote for relation in relations for vote in relation.provenance["votes"]]
+    models = {vote["annotator"] for vote in votes if vote["origin"] == Origin.MODEL}
+    return Manifest(
+        id=jsonl.fingerprint(relations)[:12],
+        created=date.today(),
+        split=relations[0].split,
+        policy=policy,
+        label_set=label_set,
+        pairs=len(relations),
+        stripped=sum(relation.stripped for relation in relations),
+        sampled=sum(relation.drawn_at_random for relation in relations),
+        suggested=sum(relation.suggested for relation in relations),
+        model_labelled=sum(Origin.MODEL in relation.origins for relation in relations),
+        senses=dict(Counter(relation.main_sense for relation in relations).most_common()),
+        sources=Counter(relation.source for relation in relations),
+        methods=Counter(relation.provenance["method"] for relation in relations),
+        origins=Counter(vote["origin"] for vote in votes),
+        annotators=len({vote["annotator"] for vote in votes} - models),
+        models=sorted(models),
+        alpha=agreement,
+        left_out=left_out,
+        versions=versions.installed(),
+    )

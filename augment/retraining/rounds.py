@@ -1,76 +1,27 @@
-"""A round of retraining: the same model with and without the added pairs, and a verdict."""
+"""A round of retraining: curate, gather, fit, compare, keep."""
 
 from collections import Counter
-from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 import msgspec
-from sqlalchemy import select
 
-from augment.annotator.store.tables import REAL, Pair
+from augment.annotator import curation
+from augment.annotator.queue import intake
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.experiments.grids import cross_validation
-from augment.model import hierarchy
-from augment.model.classifier import Classifier
-from augment.model.evaluation.comparison import Arm, Comparison, Spread, Verdict, compare
 from augment.model.settings import Settings
 from augment.model.training.trainer import Trainer, is_main_process
-from augment.retraining import datasets, runs
-from augment.retraining.trial import CONTROL, RETRAINED, CaisFigures, Trial, cais_protocol
-from augment.selection import ordering
+from augment.retraining import cai as cais_protocol
+from augment.retraining import choosing, datasets, gold, results, runs
+from augment.retraining.data import Data, cross_validation, gather
+from augment.retraining.results import RETRAINED, Round
+from augment.retraining.settings import resolved
+from augment.retraining.trial import Exam, Trial
+from augment.selection import leakage
 from augment.workspace import Workspace
-
-CURRENT = "current"
-TITLES = {
-    "baseline": "the baseline",
-    "corrected": "the baseline corrected for priors",
-    "random": "the control (as many random unreviewed pairs)",
-    "shuffled": "the control (the same pairs, labels shuffled)",
-    "retrained": "the retrained model",
-    "current": "the model that was current",
-}
-
-
-class ArmScores(msgspec.Struct):
-    accuracy: Spread
-    macro_f1: Spread
-
-
-class Round(msgspec.Struct, kw_only=True):
-    run: str
-    finished: datetime | None = None
-    dataset: str | None
-    added: dict[str, int]
-    curated: int
-    simulated: int
-    """Of the curated pairs, those whose labels were simulated."""
-    unreviewed: int
-    seeds: int
-    folds: str | None
-    n: int
-    support: dict[str, int]
-    control: Literal["random", "shuffled"] = "random"
-    arms: dict[str, ArmScores]
-    against: dict[str, Comparison]
-    """The retrained model against each other arm."""
-    reference: str
-    """The arm that the verdict is against."""
-    verdict: Verdict
-    cai: CaisFigures | None = None
-    dev: dict[str, Comparison] = {}
-    """The kept model on dev, against the reference and against the model that was current."""
-    promoted: bool = False
-
-    @property
-    def scored_on(self) -> str:
-        where = f"in folds by {self.folds}" if self.folds else "of the test part"
-        return f"{self.n:,} natural implicit relations {where}"
-
-    def title(self, arm: str) -> str:
-        return TITLES[self.control if arm == CONTROL else arm]
 
 
 def retrain(
@@ -78,121 +29,189 @@ def retrain(
     corpus: str,
     settings: Settings | None = None,
     *,
-    seeds: int = 3,
-    weak: bool = False,
+    policy: curation.Policy | None = None,
+    dataset: str | None = None,
+    weak: bool | None = None,
+    without: Literal["stripped", "natural"] | None = None,
+    seeds: int | None = None,
     by: Literal["document", "section"] | None = None,
+    test: bool = False,
     cai: bool = False,
     name: str | None = None,
     track: Track = silent,
 ) -> Round:
-    """Curate, train every arm for every seed, compare them, and rank the queue again.
+    """Train with and without the team's pairs, say whether they helped, and keep the best model.
 
-    They are compared on natural implicit relations: the corpus's test part, or with `by` all of
-    it, in folds. Merely correcting for class priors lifts macro-F1, and rare pairs can do the
-    same by shifting the priors. So where the model allows it, the baseline is corrected too.
+    The verdict rests on the pairs that were drawn at random from the team's own text, in folds by
+    document. The queue is not ranked again: call `rank` next.
+
+    Args:
+        workspace: Where the corpus and the labels are.
+        corpus: The imported corpus that every model learns from.
+        settings: From `configure`; the `fast` preset by default.
+        policy: How votes become a label, as for `curate`.
+        dataset: A dataset to add, instead of the labels as they stand.
+        weak: Whether to add the stripped pairs that nobody has answered. By default they are added
+            if there are labelled pairs too.
+        without: A kind of pair to leave out, for an ablation.
+        seeds: How many seeds to train with.
+        by: Also cross-validate over the corpus, by this unit.
+        test: Also score on test data.
+        cai: Also give the figures by Cai's protocol.
+        name: What to call the run.
+        track: Shows progress.
+
+    Returns:
+        The verdict, a sentence that explains it, and every model's scores.
+
+    Example:
+        >>> retrain(Workspace(), "gdtb").verdict
+        'better'
     """
-    settings = (settings or runs.settings_for(workspace, "fast", {})).for_rare_senses()
-    base = runs.gather(workspace, [corpus], settings)
-    if not (base.test or by):
-        raise UserError(f"{corpus} has no implicit test relations to compare on. Try --folds.")
+    settings = resolved(workspace, settings).for_rare_senses()
     target = workspace.runs.new(name or runs.free_name(workspace, "round"))
-    run = workspace.current_run
-    rivals = {CURRENT: Classifier.load(workspace.runs.find(run))} if run else {}
-    dataset, pairs, mined = _additions(workspace, weak)
-    data = base.plus(hierarchy.in_label_set(pairs, settings.labels), dataset)
-    added = data.train[len(base.train) :]
-    if not added:
+    workspace.corpora.find(corpus)
+    guard = leakage.held_out(workspace)
+
+    # Curate
+    additions = _additions(workspace, guard, policy, dataset, weak)
+    pairs = [p for p in additions.pairs if without != ("stripped" if p.stripped else "natural")]
+
+    # Gather
+    base = gather(workspace, [corpus], settings.labels, guard)
+    if not (added := base.plus(pairs).train[len(base.train) :]):
         raise UserError("There are no pairs to add. Queue some with `augment extract`.")
-    spare = [] if weak else [pair for pair in mined if pair not in base.guard]
-    pool = hierarchy.in_label_set(spare, settings.labels)
+    exams = _exams(workspace, base, settings, by, test)
 
+    # Fit
     trainer = Trainer(workspace.cache, track)
-    trial = Trial(trainer, settings, seeds, added, None if len(pool) < len(added) else pool)
-    if by:
-        for fold in track(list(cross_validation(workspace, [corpus], settings, by)), "Folds"):
-            trial.run(fold)
-        before, after = (trainer.train(settings, part.train, part.dev) for part in (base, data))
-    else:
-        before, after = trial.run(base)
+    # Where there are folds, each is a training of its own, so they already vary as seeds do.
+    seeds = seeds or (3 if settings.epochs and all(len(e.folds) == 1 for e in exams) else 1)
+    trial = Trial(trainer, settings, base, added, exams, seeds).fit()
 
-    result = _compared(trial, target.name, dataset, by)
-    if cai:
-        everything = base.train + base.dev + base.test
-        result.cai = cais_protocol(trainer, settings, everything, added, track)
-    result.dev = _on_dev(trainer, base.dev, after, {trial.reference: before} | rivals)
-    result.promoted = bool(result.dev) and all(c.ahead for c in result.dev.values())
-    result.finished = datetime.now(UTC)
-    runs.save(target, after, data, trainer, round=result)
+    # Compare
+    lead, others = results.leading([trial.result(exam.gold) for exam in exams])
+    best = choosing.best(workspace, trial)
+    labelled = gold.Basis.of(added)
+    current = {RETRAINED: target.name, None: workspace.current_run}.get(best and best.arm)
+    result = Round(
+        **msgspec.structs.asdict(lead),
+        summary="",
+        run=target.name,
+        finished=datetime.now(UTC),
+        dataset=additions.dataset,
+        policy=additions.policy,
+        added=Counter(pair.main_sense for pair in added),
+        curated=sum(bool(pair.origins) for pair in added),
+        model_labelled=labelled.model_labelled,
+        simulated=labelled.simulated,
+        unreviewed=sum(not pair.origins for pair in added),
+        left_out=additions.left_out,
+        seeds=seeds,
+        folds=by,
+        others=others,
+        cai=cais_protocol.figures(trainer, settings, base, added) if cai else None,
+        promoted=current == target.name,
+        current=current or runs.free_name(workspace, "baseline"),
+        notes=_notes(workspace, lead, test),
+    )
 
-    if is_main_process():
-        chosen = target.name if result.promoted else workspace.current_run
-        if not chosen:
-            chosen = runs.free_name(workspace, "baseline")
-            runs.save(workspace.runs.new(chosen), before, base, trainer)
-        ordering.rank(workspace, chosen, track)
+    # Keep
+    extras = {results.ROUND: result, runs.HELD_OUT: _held_out(trial)}
+    data = base.plus(pairs, additions.dataset)
+    runs.save(target, trial.models[RETRAINED][0], data, trainer, test=test, extras=extras)
+    if best and result.current and is_main_process():
+        if not result.promoted:
+            model, own = trial.models[best.arm]
+            folder = workspace.runs.new(result.current)
+            runs.save(folder, model.corrected(best.strength), base.plus(own), trainer, test=test)
+        workspace.current_run = result.current
     return result
 
 
-def _compared(trial: Trial, run: str, dataset: str | None, folds: str | None) -> Round:
-    arms, labels = trial.arms(), trial.settings.labels
-    against = {arm: compare(arms[arm], arms[RETRAINED]) for arm in arms if arm != RETRAINED}
-    reviewed = list(filter(None, (pair.origins for pair in trial.added)))
-    gold = hierarchy.targets(trial.tested, labels)[2]
-    return Round(
-        run=run,
-        dataset=dataset,
-        added=Counter(pair.main_sense for pair in trial.added),
-        curated=len(reviewed),
-        simulated=sum("simulated" in origins for origins in reviewed),
-        unreviewed=len(trial.added) - len(reviewed),
-        seeds=trial.seeds,
-        folds=folds,
-        n=len(trial.tested),
-        support=dict(zip(labels.level2, (gold > 0).sum(0).tolist(), strict=True)),
-        control="random" if trial.pool else "shuffled",
-        arms={
-            name: ArmScores(Spread.of(arm.totals("accuracy")), Spread.of(arm.totals("macro_f1")))
-            for name, arm in arms.items()
-        },
-        against=against,
-        reference=trial.reference,
-        verdict=against[trial.reference].verdict,
-    )
-
-
-def _on_dev(
-    trainer: Trainer, dev: Sequence[Relation], model: Classifier, rivals: dict[str, Classifier]
-) -> dict[str, Comparison]:
-    """`model` against those of `rivals` that have the same senses."""
-    if not dev:
-        return {}
-    labels = model.settings.labels
-
-    def arm(one: Classifier) -> Arm:
-        return Arm.of(dev, [one.probabilities(dev, trainer.cache, trainer.track)[2]], labels)
-
-    ours = arm(model)
-    return {n: compare(arm(r), ours) for n, r in rivals.items() if r.settings.labels == labels}
-
-
 class _Additions(NamedTuple):
-    dataset: str | None
     pairs: list[Relation]
-    """The dataset's, and with `weak` also the mined ones that nobody has answered."""
-    mined: list[Relation]
-    """The queue, under its connectives' senses. A suggested pair has only a model's own guess."""
+    dataset: str | None = None
+    policy: str | None = None
+    left_out: dict[str, int] = {}  # noqa: RUF012
 
 
-def _additions(workspace: Workspace, weak: bool) -> _Additions:
+def _additions(
+    workspace: Workspace,
+    guard: leakage.TextIndex,
+    policy: curation.Policy | None,
+    dataset: str | None,
+    weak: bool | None,
+) -> _Additions:
+    if policy and dataset:
+        raise UserError("A dataset has been curated already. Give --policy or --dataset, not both.")
     with workspace.reading() as session:
-        rows = session.scalars(select(Pair).where(Pair.stream.in_(REAL)).order_by(Pair.key)).all()
-    mined = [(pair, row.answers) for row in rows if not (pair := row.relation).suggested]
-    unreviewed = [pair for pair, answers in mined if weak and not answers]
-    queue = [pair for pair, _ in mined]
+        waiting = intake.unreviewed(session) if weak is not False else []
+    unreviewed = [msgspec.structs.replace(pair, split="train") for pair in waiting]
     try:
-        dataset = datasets.curate(workspace).id
+        made = (
+            datasets.manifest(workspace, dataset)
+            if dataset
+            else datasets.curate(workspace, policy, guard=guard)
+        )
     except datasets.NothingCurated as error:
         if weak:
-            return _Additions(None, unreviewed, queue)
+            return _Additions(unreviewed)
         raise UserError(f"{error} Or add --weak, to train on unreviewed pairs.") from None
-    return _Additions(dataset, datasets.load(workspace, dataset) + unreviewed, queue)
+    curated = datasets.for_training(workspace, made.id)
+    known = {pair.id for pair in curated}
+    pairs = curated + [pair for pair in unreviewed if pair.id not in known]
+    return _Additions(pairs, made.id, made.policy, made.left_out)
+
+
+def _exams(
+    workspace: Workspace,
+    base: Data,
+    settings: Settings,
+    by: Literal["document", "section"] | None,
+    test: bool,
+) -> list[Exam]:
+    """In the order in which they are asked for a verdict."""
+    exams, trained = [], leakage.TextIndex.of(base.train)
+    for found in gold.available(workspace, base.labels, base.guard, base.corpora, test=test):
+        # The guard keeps dev and test text out of training. Nothing does that for other text.
+        unseen = [r for r in found.relations if r.split != "train" or r not in trained]
+        if unseen and (found := replace(found, relations=unseen)).name == gold.SAMPLE:
+            exams.append(Exam.on_sample(found, base, settings))
+        elif unseen:
+            exams.append(Exam.unseen(found))
+    if by:
+        parts = list(cross_validation(workspace, base.corpora, base.labels, by, test=test))
+        place = sum(exam.gold.name == gold.SAMPLE for exam in exams)
+        exams.insert(place, Exam.in_folds(parts, by, test=test))
+    if not exams:
+        raise UserError(
+            f"There is nothing to compare on: {base.corpora[0]} has no dev relations, and none of "
+            "your random pairs is labelled. Try --folds document, or --test."
+        )
+    return exams
+
+
+def _held_out(trial: Trial) -> runs.HeldOut:
+    """The sample as the folds predicted it, so that later rounds can be compared with this one."""
+    senses = trial.base.labels.level2
+    return {
+        relation.id: dict(zip(senses, row.tolist(), strict=True))
+        for found, _ in trial.exams
+        if found.name == gold.SAMPLE
+        for relation, row in zip(
+            found.relations, trial.entrants(found)[RETRAINED].predicted, strict=True
+        )
+    }
+
+
+def _notes(workspace: Workspace, lead: results.Result, test: bool) -> list[str]:
+    notes = []
+    if lead.name != gold.SAMPLE or not lead.counted:
+        notes.append(
+            "Too few of the pairs drawn at random from your own text have labels for a verdict on "
+            "it. `augment extract` draws them, and they are served first."
+        )
+    if not test and (names := gold.unscored_corpora(workspace)):
+        notes.append(f"Not scored, because all test data: {', '.join(names)}. --test scores it.")
+    return notes

@@ -1,111 +1,178 @@
-"""Training the models that a round compares."""
+"""Training the models that a round compares, so that none has seen a pair that it is scored on."""
 
 import random
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
 from augment.model.classifier import Classifier
 from augment.model.evaluation import folds
-from augment.model.evaluation.comparison import Arm, Spread
+from augment.model.evaluation.comparison import Arm
 from augment.model.hierarchy import Matrix
 from augment.model.settings import Settings
 from augment.model.training.trainer import Trainer
-from augment.retraining import runs
+from augment.retraining.data import Data
+from augment.retraining.gold import GoldSet
+from augment.retraining.results import (
+    BASELINE,
+    CONTROL,
+    CORRECTED,
+    RETRAINED,
+    UNREVIEWED,
+    Result,
+    judge,
+)
+from augment.selection import leakage
 
-BASELINE, CORRECTED, CONTROL, RETRAINED = "baseline", "corrected", "control", "retrained"
+FOLDS, FINE_TUNED_FOLDS = 5, 3
+STRENGTHS = tuple(tenths / 10 for tenths in range(11))
+ByStrength = dict[float | None, Matrix]
+"""Level-2 probabilities for each strength of prior correction that was tried."""
+
+
+class Fold(NamedTuple):
+    rows: Sequence[int]
+    """The gold pairs that it scores."""
+    training: Callable[[list[Relation]], Data | None]
+    """What may be learnt from, given the added pairs. None if that is everything."""
+
+
+class Exam(NamedTuple):
+    gold: GoldSet
+    folds: list[Fold]
+
+    @classmethod
+    def unseen(cls, gold: GoldSet) -> "Exam":
+        """For pairs that no model trains on."""
+        return cls(gold, [Fold(range(len(gold.relations)), lambda pairs: None)])
+
+    @classmethod
+    def on_sample(cls, gold: GoldSet, base: Data, settings: Settings) -> "Exam":
+        """The sample also teaches, so each fold leaves out its documents' labelled pairs."""
+
+        def training(scored: leakage.TextIndex, pairs: list[Relation]) -> Data | None:
+            kept = [pair for pair in pairs if not (pair.origins and pair in scored)]
+            return replace(base, train=base.train + kept) if len(kept) < len(pairs) else None
+
+        documents = len({relation.document for relation in gold.relations})
+        count = min(documents, FINE_TUNED_FOLDS if settings.epochs else FOLDS)
+        everything = [list(range(len(gold.relations)))]
+        parts = folds.parts(gold.relations, "document", count) if count > 1 else everything
+        held_out = ([gold.relations[row] for row in rows] for rows in parts)
+        indexes = (leakage.TextIndex.of(rs, (r.document for r in rs)) for rs in held_out)
+        made = zip(parts, indexes, strict=True)
+        return cls(gold, [Fold(rows, partial(training, index)) for rows, index in made])
+
+    @classmethod
+    def in_folds(cls, parts: Sequence[Data], by: str, *, test: bool) -> "Exam":
+        """Over a corpus. Pairs that were mined from it meet their documents again."""
+
+        def training(part: Data, pairs: list[Relation]) -> Data:
+            scored = {relation.document for relation in part.test}
+            return part.plus([pair for pair in pairs if pair.document not in scored])
+
+        relations, made = list[Relation](), []
+        for part in parts:
+            rows = range(len(relations), len(relations) + len(part.test))
+            made.append(Fold(rows, partial(training, part)))
+            relations += part.test
+        title = f"relations of {', '.join(parts[0].corpora)} in folds by {by}"
+        return cls(GoldSet(relations, parts[0].labels, "folds", title, test), made)
+
+
+class Entrant(NamedTuple):
+    """One way of training, as it did on one exam."""
+
+    arm: Arm
+    predicted: Matrix
+    """By its first seed."""
+    strength: float | None
 
 
 @dataclass
 class Trial:
-    """Trains every arm on one part of the data after another, and pools their predictions."""
+    """Trains each arm on all the data and on every fold that needs it."""
 
     trainer: Trainer
     settings: Settings
-    seeds: int
+    base: Data
     added: list[Relation]
-    pool: list[Relation] | None
-    """What the control draws from. With none, it has the added pairs with their labels shuffled."""
-    tested: list[Relation] = field(default_factory=list)
-    _predicted: dict[str, dict[int, list[Matrix]]] = field(default_factory=dict)
+    exams: list[Exam]
+    seeds: int
+    models: dict[str, tuple[Classifier, list[Relation]]] = field(default_factory=dict)
+    """Of each arm that could be kept, the first seed's model and its added pairs."""
+    _predicted: dict[tuple[str, str], list[ByStrength]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
 
     @property
     def reference(self) -> str:
-        correctable = self.settings.architecture == "mask"
-        return CORRECTED if correctable else BASELINE
+        """The papers' architectures have no prior correction."""
+        return CORRECTED if self.settings.architecture == "mask" else BASELINE
 
-    def run(self, part: runs.Data) -> tuple[Classifier, Classifier]:
-        """Returns the first seed's models, without and with the added pairs."""
-        self.tested += part.test
-        first = self.settings.seed
-        before = self._train(self.reference, first, part, [])
-        after = self._train(RETRAINED, first, part, self.added)
-        for seed in range(first, first + self.seeds):
-            # A frozen encoder's head is the same for every seed: only the control's draw varies.
-            if seed != first and self.settings.epochs:
-                self._train(self.reference, seed, part, [])
-                self._train(RETRAINED, seed, part, self.added)
-            self._train(CONTROL, seed, part, self._control(random.Random(seed)))
-        return before, after
+    def fit(self) -> "Trial":
+        unreviewed = [pair for pair in self.added if not pair.origins]
+        arms = {self.reference: [], RETRAINED: self.added}
+        if 0 < len(unreviewed) < len(self.added):
+            arms[UNREVIEWED] = unreviewed
+        jobs = []
+        for n, seed in enumerate(range(self.settings.seed, self.settings.seed + self.seeds)):
+            # A frozen encoder's head is the same for every seed: only the shuffle varies.
+            jobs += [(arm, seed, arms[arm]) for arm in arms if self.settings.epochs or not n]
+            jobs.append((CONTROL, seed, shuffled(self.added, random.Random(seed))))
+        for arm, seed, pairs in self.trainer.track(jobs, "Training the models to compare"):
+            self._sit(arm, replace(self.settings, seed=seed), pairs)
+        return self
 
-    def arms(self) -> dict[str, Arm]:
-        return {
-            arm: Arm.of(self.tested, [np.vstack(p) for p in seeds.values()], self.settings.labels)
-            for arm in (BASELINE, CORRECTED, CONTROL, RETRAINED)
-            if (seeds := self._predicted.get(arm))
-        }
+    def entrants(self, gold: GoldSet) -> dict[str, Entrant]:
+        """The baselines get the prior correction that suits them best here, in hindsight."""
 
-    def _control(self, rng: random.Random) -> list[Relation]:
-        if self.pool:
-            return rng.sample(self.pool, len(self.added))
-        others = rng.sample(self.added, len(self.added))
-        return [
-            msgspec.structs.replace(pair, senses=other.senses, connective=other.connective)
-            for pair, other in zip(self.added, others, strict=True)
-        ]
+        def entrant(arm: str, strength: float | None) -> Entrant:
+            seeds = [predicted[strength] for predicted in self._predicted[gold.name, arm]]
+            return Entrant(gold.arm(seeds), seeds[0], strength)
 
-    def _train(self, arm: str, seed: int, part: runs.Data, pairs: list[Relation]) -> Classifier:
-        # Pairs mined from the corpus's training documents meet their documents again in folds.
-        scored = {r.document for r in part.test} - {r.document for r in part.train}
-        data = part.plus([pair for pair in pairs if pair.document not in scored])
-        model = self.trainer.train(replace(self.settings, seed=seed), data.train, data.dev)
-        vectors = model.encoder.vectors(part.test, self.trainer.cache, self.trainer.track)
-        self._note(arm, seed, model.classify(vectors)[2])
-        if arm == CORRECTED:
-            self._note(BASELINE, seed, model.corrected(0).classify(vectors)[2])
-        return model
+        found = {BASELINE: entrant(CORRECTED, 0)} if self.reference == CORRECTED else {}
+        for arm in (self.reference, UNREVIEWED, CONTROL, RETRAINED):
+            if seeds := self._predicted.get((gold.name, arm)):
+                found[arm] = max((entrant(arm, s) for s in seeds[0]), key=lambda e: e.arm.merit)
+        return found
 
-    def _note(self, arm: str, seed: int, level2: Matrix) -> None:
-        self._predicted.setdefault(arm, {}).setdefault(seed, []).append(level2)
+    def result(self, gold: GoldSet) -> Result:
+        entrants = self.entrants(gold)
+        arms = {name: entrant.arm for name, entrant in entrants.items()}
+        return judge(gold, arms, self.reference, entrants[self.reference].strength)
+
+    def _sit(self, arm: str, settings: Settings, pairs: list[Relation]) -> None:
+        train = partial(self.trainer.train, settings)
+        whole = train(self.base.train + pairs, self.base.dev, directions=arm != CONTROL)
+        if arm != CONTROL:
+            self.models.setdefault(arm, (whole, pairs))
+        is_rival = arm in (CORRECTED, UNREVIEWED) and self.reference == CORRECTED
+        for gold, parts in self.exams:
+            strengths = STRENGTHS if is_rival else [settings.prior_correction]
+            predicted: ByStrength = {s: np.zeros_like(gold.matrix) for s in strengths}
+            for rows, training in parts:
+                data = training(pairs)
+                model = train(data.train, data.dev, directions=False) if data else whole
+                scored = [gold.relations[row] for row in rows]
+                vectors = model.encoder.vectors(scored, self.trainer.cache, self.trainer.track)
+                for strength, matrix in predicted.items():
+                    matrix[rows] = model.corrected(strength).classify(vectors)[2]
+            self._predicted[gold.name, arm].append(predicted)
 
 
-class CaisFigures(msgspec.Struct):
-    """Level-2 macro-F1 over ten folds. `after` is scored on the added pairs too."""
-
-    before: Spread
-    after: Spread
-
-
-def cais_protocol(
-    trainer: Trainer,
-    settings: Settings,
-    corpus: Sequence[Relation],
-    added: Sequence[Relation],
-    track: Track = silent,
-) -> CaisFigures:
-    """Folds by example with no guard, no prior correction, and added pairs as ordinary ones."""
-    settings = replace(settings, prior_correction=0)
-    ordinary = [msgspec.structs.replace(pair, stripped=False) for pair in added]
-
-    def macro_f1(relations: Sequence[Relation]) -> Spread:
-        scores = []
-        for train, dev, test in track(list(folds.folds(relations, "example")), "Cai's folds"):
-            predicted = trainer.train(settings, train, dev).probabilities(test, trainer.cache)
-            scores += Arm.of(test, [predicted[2]], settings.labels).totals("macro_f1").tolist()
-        return Spread.of(scores)
-
-    return CaisFigures(macro_f1(corpus), macro_f1([*corpus, *ordinary]))
+def shuffled(pairs: Sequence[Relation], rng: random.Random) -> list[Relation]:
+    """The same pairs, with their labels dealt out anew among pairs of the same kind."""
+    result = list(pairs)
+    for stripped in (True, False):
+        rows = [row for row, pair in enumerate(pairs) if pair.stripped == stripped]
+        for row, other in zip(rows, rng.sample(rows, len(rows)), strict=True):
+            label = {"senses": pairs[other].senses, "connective": pairs[other].connective}
+            result[row] = msgspec.structs.replace(pairs[row], **label)
+    return result

@@ -2,4 +2,4 @@
 
 from augment.workspace.folder import Workspace
 
-__all__ = ["Workspace", "backups", "config", "records"]
+__all__ = ["Workspace", "backups", "config", "records", "versions"]

@@ -1,7 +1,8 @@
 """The JSON files that describe what a workspace holds."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -10,6 +11,7 @@ from augment.discourse.errors import UserError
 from augment.discourse.files import read_text
 
 T = TypeVar("T")
+Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 def save(record: object, path: Path) -> None:
@@ -17,10 +19,11 @@ def save(record: object, path: Path) -> None:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
 
-def load(path: Path, kind: type[T]) -> T:
+def load(path: Path, kind: type[T], upgrade: Upgrade = dict) -> T:
+    """`upgrade` turns what an earlier release wrote into today's fields, in memory."""
     try:
-        return msgspec.json.decode(read_text(path), type=kind)
-    except msgspec.DecodeError as error:
+        return msgspec.convert(upgrade(msgspec.json.decode(read_text(path), type=dict)), kind)
+    except (msgspec.DecodeError, KeyError) as error:
         raise UserError(
             f"{path} is damaged ({error}). Delete its folder and make it anew."
         ) from None

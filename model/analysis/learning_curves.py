@@ -8,7 +8,7 @@ import numpy as np
 
 from augment.discourse.progress import Track, silent
 from augment.model import hierarchy
-from augment.model.evaluation.comparison import Arm
+from augment.model.evaluation.comparison import Gold
 from augment.model.hierarchy import Matrix
 from augment.model.training.features import FeatureTable
 
@@ -26,7 +26,7 @@ class Curve(NamedTuple):
     sense: str
     examples: int
     f1: list[float]
-    """At each of `SHARES` of the training documents. Empty for a sense with no example."""
+    """At each of `SHARES` of the training documents. Empty for a sense that is never scored."""
 
     @property
     def per_doubling(self) -> float:
@@ -34,7 +34,7 @@ class Curve(NamedTuple):
 
     @property
     def diagnosis(self) -> Diagnosis:
-        if self.examples < FEW:
+        if self.examples < FEW or not self.f1:
             return "lacks data"
         if self.f1[-1] >= LEARNT:
             return "learnt"
@@ -44,9 +44,11 @@ class Curve(NamedTuple):
 def curves(
     features: FeatureTable, folds: Sequence[tuple[list[int], list[int]]], track: Track = silent
 ) -> list[Curve]:
-    """`folds` are the rows to train on and to score, and score each relation once."""
+    """`folds` are the rows to train on and to score, and score no relation twice."""
     labels, f1 = features.settings.labels, []
     tested = features[[row for _, test in folds for row in test]]
+
+    gold = Gold(tested, labels)
 
     def predicted(share: float, seed: int) -> Matrix:
         parts = []
@@ -57,9 +59,9 @@ def curves(
 
     for share in track(SHARES, "Learning curves"):
         draws = [predicted(share, seed) for seed in range(DRAWS if share < 1 else 1)]
-        f1.append(np.nan_to_num(Arm.of(tested, draws, labels).totals("f1")).mean(0))
-    examples = (hierarchy.targets(tested, labels)[2] > 0).sum(0).tolist()
+        f1.append(np.nan_to_num(gold.arm(draws).totals("f1")).mean(0))
+    examples = (hierarchy.targets(features.relations, labels)[2] > 0).sum(0).tolist()
     return [
-        Curve(sense, count, scores.tolist() if count else [])
+        Curve(sense, count, scores.tolist() if gold.support[sense] else [])
         for sense, count, scores in zip(labels.level2, examples, np.array(f1).T, strict=True)
     ]

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from sklearn.model_selection import GroupKFold
+
 from augment.discourse import splits
 from augment.discourse.errors import UserError
-from augment.discourse.relation import SPLITS, Relation, digest
+from augment.discourse.relation import SPLITS, Relation
 
 Unit = Literal["document", "section", "example"]
 Fold = tuple[list[Relation], ...]
@@ -19,15 +21,21 @@ def folds(relations: Sequence[Relation], by: Unit, count: int = 10) -> Iterator[
             split_of = splits.splitter(f"kim{number}")
             fold = tuple([r for r in relations if split_of(r.document) == s] for s in SPLITS)
             if not all(fold):
-                raise UserError("Folds by section need all the PDTB's wsj_NNNN documents.")
+                raise UserError(
+                    "Folds by section need all the PDTB's wsj_NNNN documents, its test part too."
+                )
             yield fold
         return
+    tested = parts(relations, by, count)
+    for test, dev in zip(tested, [*tested[1:], tested[0]], strict=True):
+        train = sorted(set(range(len(relations))) - {*test, *dev})
+        yield tuple([relations[row] for row in rows] for rows in (train, dev, test))
+
+
+def parts(relations: Sequence[Relation], by: Unit, count: int) -> list[list[int]]:
+    """The rows of each fold, by document or by example."""
     units = [r.document if by == "document" else f"{r.document}/{r.id}" for r in relations]
-    part = {unit: i % count for i, unit in enumerate(sorted(set(units), key=digest))}
-    if len(part) < count:
-        raise UserError(f"{count} folds need as many {by}s, but there are only {len(part)}.")
-    for k in range(count):
-        roles = [{k: "test", (k + 1) % count: "dev"}.get(part[unit], "train") for unit in units]
-        yield tuple(
-            [r for r, role in zip(relations, roles, strict=True) if role == s] for s in SPLITS
-        )
+    if len(set(units)) < count:
+        raise UserError(f"{count} folds need as many {by}s, but there are only {len(set(units))}.")
+    splitter = GroupKFold(count, shuffle=True, random_state=0)
+    return [rows.tolist() for _, rows in splitter.split(units, groups=units)]

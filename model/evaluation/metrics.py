@@ -1,11 +1,13 @@
 """Scores of predictions against gold labels.
 
 A prediction is right if it is one of the gold label's top senses: either sense of a two-sense
-relation, or any of those tied for the most votes. A wrong one counts against the first of them.
-Macro-F1 is the mean over the senses that the gold labels hold.
+relation, or any of those tied for the most votes. It is then a hit for that sense alone. A miss
+is shared evenly between them. Macro-F1 is the mean over the senses that the gold labels hold. A
+relation counts by its `weight`, where a test set was drawn with unequal chances.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -19,6 +21,9 @@ from augment.model import hierarchy
 from augment.model.hierarchy import ByLevel, Matrix
 
 RESAMPLES = 2000
+LEAST_DOCUMENTS = 5
+"""A bootstrap over fewer documents gives intervals that are far too narrow."""
+TINY = 1e-12
 Interval = tuple[float, float]
 Indices = NDArray[np.intp]
 
@@ -27,6 +32,7 @@ class SenseScore(msgspec.Struct):
     """A sense with no gold item has no scores, rather than zeros."""
 
     support: int
+    """The relations that have it as a top sense."""
     predicted: int
     precision: float | None
     recall: float | None
@@ -45,7 +51,7 @@ class Score(msgspec.Struct):
     calibration_error: float
     accuracy_interval: Interval | None
     macro_f1_interval: Interval | None
-    """95% bootstrap intervals over documents; None with only one document."""
+    """95% bootstrap intervals over documents; None with too few of them."""
     senses: dict[str, SenseScore]
 
 
@@ -53,68 +59,74 @@ def evaluate(
     relations: Sequence[Relation], predicted: ByLevel, labels: LabelSet
 ) -> dict[str, Score | None]:
     """`level1` to `level3`, each over the relations whose label reaches that level, if any do."""
-    documents = np.array([relation.document for relation in relations])
     scores: dict[str, Score | None] = {}
     for level, gold in hierarchy.targets(relations, labels).items():
-        known = gold.sum(1) > 0
+        rows = np.flatnonzero(gold.sum(1)).tolist()
+        known = [relations[row] for row in rows]
         scores[f"level{level}"] = (
-            _score(gold[known], predicted[level][known], documents[known], labels.at(level))
-            if known.any()
-            else None
+            _score(known, gold[rows], predicted[level][rows], labels.at(level)) if known else None
         )
     return scores
 
 
+def accepted(gold: Matrix) -> NDArray[np.bool_]:
+    """Each row's top senses."""
+    return np.asarray(np.isclose(gold, gold.max(1, keepdims=True)))
+
+
+def weights(relations: Sequence[Relation]) -> Matrix:
+    return np.array([relation.provenance.get("weight", 1.0) for relation in relations])
+
+
 def decisions(gold: Matrix, predicted: Matrix) -> tuple[Indices, Indices]:
-    """For each row, the gold sense that it is scored against and the predicted sense."""
-    choice = predicted.argmax(1)
-    accepted = np.isclose(gold, gold.max(1, keepdims=True))
-    return np.where(accepted[np.arange(len(gold)), choice], choice, accepted.argmax(1)), choice
+    """For each row, the top gold sense that the model came nearest to, and the predicted sense."""
+    return np.where(accepted(gold), predicted, -1).argmax(1), predicted.argmax(1)
 
 
 def accuracy(gold: Matrix, predicted: Matrix) -> float:
     return float(np.equal(*decisions(gold, predicted)).mean())
 
 
-def top_k_agreement(soft: Matrix, reference: Matrix, k: int) -> float:
+def top_k_agreement(soft: Matrix, reference: Matrix, k: int, weight: Matrix | None = None) -> float:
     """How often a top sense of `reference` is among the k senses with the most of `soft`.
 
     A sense with no share is never among them. Senses tied for the last places share those
     places: the result is the mean over all ways of breaking the tie.
     """
-    accepted = np.isclose(reference, reference.max(1, keepdims=True))
-    best = np.where(accepted, soft, 0).max(1, keepdims=True)
+    right = accepted(reference)
+    best = np.where(right, soft, 0).max(1, keepdims=True)
     tied = soft == best
     places = np.clip(k - (soft > best).sum(1), 0, tied.sum(1))
-    hit = hypergeom.sf(0, tied.sum(1), (tied & accepted).sum(1), places)
-    return float(np.where((best[:, 0] > 0) & (places > 0), hit, 0).mean())
+    hit = hypergeom.sf(0, tied.sum(1), (tied & right).sum(1), places)
+    return float(np.average(np.where((best[:, 0] > 0) & (places > 0), hit, 0), weights=weight))
 
 
 class Tally(msgspec.Struct):
     """Counts with senses on the last axis. Any axes before it are documents or resamples."""
 
     right: Matrix
-    gold: Matrix
+    missed: Matrix
     predicted: Matrix
+    gold: Matrix
+    """A relation is shared evenly between its top senses, so this is the same for every model."""
 
     @classmethod
-    def by_document(cls, gold: Matrix, predicted: Matrix, documents: Sequence[str]) -> "Tally":
-        truth, choice = decisions(gold, predicted)
-        names, document = np.unique(documents, return_inverse=True)
-        counts = np.zeros((3, len(names), gold.shape[1]))
-        np.add.at(counts[0], (document, truth), truth == choice)
-        np.add.at(counts[1], (document, truth), 1)
-        np.add.at(counts[2], (document, choice), 1)
-        return cls(*counts)
+    def by_document(cls, relations: Sequence[Relation], gold: Matrix, predicted: Matrix) -> "Tally":
+        tops, choice = accepted(gold), np.eye(gold.shape[1])[predicted.argmax(1)]
+        shares, hits = tops / tops.sum(1, keepdims=True), tops * choice
+        rows = np.stack([hits, shares * (1 - hits.sum(1, keepdims=True)), choice, shares], 1)
+        names, document = np.unique([r.document for r in relations], return_inverse=True)
+        counts = np.zeros((len(names), *rows.shape[1:]))
+        np.add.at(counts, document, rows * weights(relations)[:, None, None])
+        return cls(*counts.swapaxes(0, 1))
 
     def total(self) -> "Tally":
-        return Tally(self.right.sum(0), self.gold.sum(0), self.predicted.sum(0))
+        return Tally(*(counts.sum(0) for counts in msgspec.structs.astuple(self)))
 
     def resampled(self) -> "Tally":
         """Documents drawn with replacement. The draws are fixed, so two tallies are paired."""
-        n = len(self.gold)
-        draws = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES)
-        return Tally(draws @ self.right, draws @ self.gold, draws @ self.predicted)
+        draws = _draws(len(self.gold))
+        return Tally(*(draws @ counts for counts in msgspec.structs.astuple(self)))
 
     @property
     def accuracy(self) -> Matrix:
@@ -123,15 +135,27 @@ class Tally(msgspec.Struct):
     @property
     def f1(self) -> Matrix:
         """NaN for a sense with no gold item."""
-        return 2 * self.right / np.where(self.gold > 0, self.gold + self.predicted, np.nan)
+        f1 = 2 * self.right / np.maximum(self.right + self.missed + self.predicted, TINY)
+        return np.where(self.gold > 0, f1, np.nan)
 
     @property
     def macro_f1(self) -> Matrix:
-        return np.asarray(np.nanmean(self.f1, -1))
+        return self.mean_f1(slice(None))
+
+    def mean_f1(self, columns: slice | NDArray[np.bool_]) -> Matrix:
+        """Over those of some senses that are present."""
+        present = (self.gold[..., columns] > 0).sum(-1)
+        return np.asarray(np.nansum(self.f1[..., columns], -1) / np.maximum(present, 1))
 
     @property
     def weighted_f1(self) -> Matrix:
         return np.asarray(np.nansum(self.f1 * self.gold, -1) / self.gold.sum(-1))
+
+
+@lru_cache(maxsize=4)
+def _draws(documents: int) -> Matrix:
+    chances = np.full(documents, 1 / documents)
+    return np.random.default_rng(0).multinomial(documents, chances, RESAMPLES).astype(float)
 
 
 def interval(resampled: Matrix) -> Interval:
@@ -139,52 +163,55 @@ def interval(resampled: Matrix) -> Interval:
     return float(low), float(high)
 
 
-def calibration_error(gold: Matrix, predicted: Matrix, bins: int = 10) -> float:
+def calibration_error(gold: Matrix, predicted: Matrix, weight: Matrix, bins: int = 10) -> float:
     """The gap between confidence and accuracy, averaged over equal-width bins of confidence."""
     confidence = predicted.max(1)
     gaps = np.equal(*decisions(gold, predicted)) - confidence
-    by_bin = np.bincount(np.minimum(confidence * bins, bins - 1).astype(int), gaps)
-    return float(np.abs(by_bin).sum() / len(gold))
+    by_bin = np.bincount(np.minimum(confidence * bins, bins - 1).astype(int), gaps * weight)
+    return float(np.abs(by_bin).sum() / weight.sum())
 
 
 def shifted(predicted: Matrix) -> Matrix:
     """Raw outputs less their minimum, scaled to sum to one, and smoothed by 0.001."""
     raw = np.log(np.where(predicted > 0, predicted, np.nan))
     above = np.nan_to_num(raw - np.nanmin(raw, 1, keepdims=True))
-    return np.asarray(above / np.maximum(above.sum(1, keepdims=True), 1e-12) + 0.001)
+    return np.asarray(above / np.maximum(above.sum(1, keepdims=True), TINY) + 0.001)
 
 
-def _js(gold: Matrix, predicted: Matrix) -> float:
+def _js(gold: Matrix, predicted: Matrix, weight: Matrix) -> float:
     with np.errstate(invalid="ignore"):  # Rounding can take a distance of zero just below it.
-        return float(np.nan_to_num(jensenshannon(gold, predicted, 2, axis=1)).mean())
+        distances = np.nan_to_num(jensenshannon(gold, predicted, 2, axis=1))
+    return float(np.average(distances, weights=weight))
 
 
 def _score(
-    gold: Matrix, predicted: Matrix, documents: NDArray[np.str_], names: Sequence[str]
+    relations: Sequence[Relation], gold: Matrix, predicted: Matrix, names: Sequence[str]
 ) -> Score:
-    by_document = Tally.by_document(gold, predicted, list(documents))
+    by_document, weight = Tally.by_document(relations, gold, predicted), weights(relations)
     total, resampled = by_document.total(), by_document.resampled()
-    several = len(by_document.gold) > 1
+    several = len(by_document.gold) >= LEAST_DOCUMENTS
+    support = accepted(gold).sum(0)
+    chosen = np.bincount(predicted.argmax(1), minlength=len(names))
+    precision = total.right / np.maximum(total.predicted, TINY)
+    recall = total.right / np.maximum(total.right + total.missed, TINY)
     return Score(
         n=len(gold),
         accuracy=float(total.accuracy),
         macro_f1=float(total.macro_f1),
         weighted_f1=float(total.weighted_f1),
-        js=_js(gold, predicted),
-        js_shifted=_js(gold, shifted(predicted)),
-        calibration_error=calibration_error(gold, predicted),
+        js=_js(gold, predicted, weight),
+        js_shifted=_js(gold, shifted(predicted), weight),
+        calibration_error=calibration_error(gold, predicted, weight),
         accuracy_interval=interval(resampled.accuracy) if several else None,
         macro_f1_interval=interval(resampled.macro_f1) if several else None,
         senses={
             name: SenseScore(
-                support=int(support),
-                predicted=int(chosen),
-                precision=float(right / chosen) if support and chosen else None,
-                recall=float(right / support) if support else None,
-                f1=float(f1) if support else None,
+                support=int(support[i]),
+                predicted=int(chosen[i]),
+                precision=float(precision[i]) if support[i] and chosen[i] else None,
+                recall=float(recall[i]) if support[i] else None,
+                f1=float(total.f1[i]) if support[i] else None,
             )
-            for name, right, support, chosen, f1 in zip(
-                names, total.right, total.gold, total.predicted, total.f1, strict=True
-            )
+            for i, name in enumerate(names)
         },
     )

@@ -18,7 +18,7 @@ CURVATURE = 30
 def fit(head: TreeHead, vectors: Tensor, targets: Targets, *, directions: bool = True) -> None:
     """Without `directions`, level 3 stays even, which halves the work."""
     natural = targets.stripped == 0
-    counts = targets.level2[natural].sum(0) + 0.5
+    counts = (targets.level2 * targets.weight[:, None])[natural].sum(0) + 0.5
     head.log_prior.copy_((counts / counts.sum()).log())
     head.measure(vectors[natural])
     inputs = head.standardise(vectors)

@@ -29,6 +29,8 @@ from augment.model.training.finetune import finetune
 
 # With fewer dev pairs than this, a fitted temperature is mostly noise.
 LEAST_TO_CALIBRATE = 100
+HALVES_THE_CORPUS = 50
+"""With this many natural pairs labelled by the team, a corpus's relation counts for half."""
 SAME_WHEN_CUT = ("bert", "distilbert", "roberta", "xlm-roberta")
 """Families whose layers give the same with the layers above removed. Some normalise the last."""
 
@@ -45,8 +47,14 @@ class Trainer:
     _commits: dict[object, str | None] = field(default_factory=dict, init=False)
 
     def train(
-        self, settings: Settings, train: Sequence[Relation], dev: Sequence[Relation] = ()
+        self,
+        settings: Settings,
+        train: Sequence[Relation],
+        dev: Sequence[Relation] = (),
+        *,
+        directions: bool = True,
     ) -> Classifier:
+        """A frozen model that is only scored at level 2 can do without `directions`."""
         train = hierarchy.in_label_set(train, settings.labels)
         dev = hierarchy.in_label_set(dev, settings.labels)
         if not train:
@@ -61,7 +69,8 @@ class Trainer:
         if isinstance(head, TreeHead):
             # Before fine-tuning too: a random head would undo pretrained features
             # (Kumar et al., 2022).
-            probe.fit(head, self._first_vectors(settings, encoder, train), targets)
+            vectors = self._first_vectors(settings, encoder, train)
+            probe.fit(head, vectors, targets, directions=directions or bool(settings.epochs))
         elif isinstance(head, CaiHead):
             head.leaf_counts += targets.level3.sum(0)
         if settings.epochs:
@@ -147,6 +156,10 @@ def targets_for(relations: Sequence[Relation], settings: Settings) -> Targets:
         stripped.zero_()  # The papers, or a lack of natural pairs, make them ordinary examples.
     fair_share = settings.added_share * float((1 - stripped).sum() / stripped.sum().clamp(min=1))
     weight = torch.where(stripped == 1, min(settings.added_weight, fair_share), 1.0)
+    if settings.architecture == "mask":
+        own = torch.tensor([relation.natural and bool(relation.origins) for relation in relations])
+        corpus_weight = max(settings.corpus_weight, 1 / (1 + int(own.sum()) / HALVES_THE_CORPUS))
+        weight[(stripped == 0) & ~own] = corpus_weight
     _, connective = verbaliser.connectives(relations)
     return Targets(next(levels), next(levels), next(levels), weight, stripped, connective)
 

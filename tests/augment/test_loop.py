@@ -10,6 +10,7 @@ import pytest
 from augment.annotator import curation
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
+from augment.model.encoding.encoder import Encoder
 from augment.retraining import datasets
 from augment.selection.leakage import TextIndex
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
@@ -187,7 +188,7 @@ def test_predict_keeps_order_and_other_fields(cli, labelled, tmp_path):
 
 def test_training_can_start_from_a_run_and_a_grid_scores_every_combination(cli, labelled):
     cli("train", "--corpus", "sample", "--preset", "full", "--name", "first")
-    second = cli("train", "--corpus", "sample", "--start", "first", "--json").json
+    second = cli("train", "--corpus", "sample", "--start", "first", "--test", "--json").json
     assert second["started_from"] == "first"
     assert (
         cli("evaluate", second["name"], "--corpus", "sample", "--json").json["level2"]
@@ -201,7 +202,7 @@ def test_training_can_start_from_a_run_and_a_grid_scores_every_combination(cli, 
         "grid", "--corpus", "sample", "--preset", "costa-multi", "--seeds", 2, *sets, "--json"
     ).json
     assert len({cell["scores"]["level2"]["js"]["mean"] for cell in cells}) == 4
-    assert " 10 " in cli("grid", "--corpus", "sample", "--folds", "document").out
+    assert " 10 " in cli("grid", "--corpus", "sample", "--folds", "document", "--split", "test").out
 
 
 def test_a_dataset_goes_out_as_offsets_with_a_card_and_comes_back(
@@ -230,3 +231,15 @@ def test_a_csv_export_has_no_live_formula(cli, tmp_path):
     cli("export", "--corpus", "c", "--output", output := tmp_path / "out.csv")
     (row,) = csv.DictReader(output.open(encoding="utf-8-sig"))
     assert (row["arg1"], row["arg2"], row["sense"]) == ("'=1+1", "'-2", CAUSE)
+
+
+def test_a_grid_in_folds_never_reads_the_test_part(cli, labelled, monkeypatch):
+    read, vectors = set(), Encoder.vectors
+
+    def spy(self, relations, *more):
+        read.update(relation.document for relation in relations)
+        return vectors(self, relations, *more)
+
+    monkeypatch.setattr(Encoder, "vectors", spy)
+    cli("grid", "--corpus", "sample", "--folds", "example")
+    assert {name.partition("-")[0] for name in read} == {"train", "dev"}

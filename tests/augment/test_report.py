@@ -9,7 +9,8 @@ from augment import server
 from augment.annotator.store import people
 from augment.discourse.formats import jsonl
 from augment.model.analysis import cues
-from tests.annotator.conftest import PASSWORD, Client
+from tests.annotator.conftest import CONTRAST, PASSWORD, Client
+from tests.augment.conftest import configure
 from tests.conftest import DEMO
 
 
@@ -36,6 +37,7 @@ def test_a_report_holds_every_analysis_and_needs_no_other_file(cli, workspace, l
         *("Scores by sense", "Confusions", "Surface cues", "Consistency across levels"),
     }
     assert {link[:5] for link in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:", "#run-"}
+    assert written["summary"] == result["summary"] and result["summary"] in page
     change = result["against"]["corrected"]["macro_f1"]
     assert f"<td>{100 * change['before']:.1f}</td><td>{100 * change['after']:.1f}</td>" in page
 
@@ -82,9 +84,19 @@ def test_without_a_parser_the_report_says_so_and_no_test_set_is_called_cue_free(
 @pytest.mark.service
 def test_the_cue_free_test_set_scores_as_the_report_says(cli, workspace, sample, tiny, tmp_path):
     cli("train", "--corpus", "sample", "--encoder", tiny, "--name", "m")
-    options = ["--parser", os.environ["TEST_SPACY_MODEL"], "--json"]
+    options = ["--test", "--parser", os.environ["TEST_SPACY_MODEL"], "--json"]
     count = cli("report", "--cue-free", file := tmp_path / "free.jsonl", *options).json["cue_free"]
     assert 0 < count < 38 and not any(r.arg2.startswith("to ") for r in jsonl.load(file))
     cli("import", "--source", "jsonl", file, "--name", "free")
     accuracy = cli("evaluate", "m", "--corpus", "free", "--json").json["level2"]["accuracy"]
     assert f"5 cues</th><td>{count}</td><td>{100 * accuracy:.1f} " in workspace.report.read_text()
+
+
+def test_the_advice_counts_the_teams_labels_and_names_no_sense_whose_quota_is_full(
+    cli, workspace, labelled, tiny
+):
+    cli("train", "--corpus", "sample")
+    assert CONTRAST in cli("report", "--json").json["label_next"]
+    configure(workspace, f"[training]\nencoder = '{tiny}'\n[quota]\nsenses = {{ Contrast = 5 }}")
+    assert CONTRAST not in cli("report", "--json").json["label_next"]
+    assert "your 5 labelled pairs" in workspace.report.read_text()

@@ -1,4 +1,4 @@
-"""Retraining: what is compared, and what becomes the current model."""
+"""Retraining: what is compared, on what, and what becomes the current model."""
 
 import json
 import random
@@ -7,13 +7,15 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
+import augment
+from augment import Relation
 from augment.discourse.formats import jsonl
-from augment.discourse.relation import Relation
-from augment.model.evaluation.comparison import Change, Comparison
-from augment.model.training.trainer import Trainer
-from augment.selection.admission import enqueue
-from tests.annotator.conftest import CONTRAST, MANNER, Team
+from augment.model.training.trainer import Trainer, targets_for
+from augment.retraining import datasets
+from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
 from tests.augment.conftest import configure
+
+MEANING = {"slowly": MANNER, "never": CONTRAST, "hence": CAUSE}
 
 
 @pytest.fixture
@@ -21,12 +23,59 @@ def trainings(monkeypatch):
     """The training relations of every model that is trained."""
     train, log = Trainer.train, []
 
-    def spy(self, settings, relations, dev):
+    def spy(self, settings, relations, *more, **options):
         log.append(relations)
-        return train(self, settings, relations, dev)
+        return train(self, settings, relations, *more, **options)
 
     monkeypatch.setattr(Trainer, "train", spy)
     return log
+
+
+class Project:
+    """A corpus in which one word gives the sense away, and which never shows the word "never"."""
+
+    def __init__(self, cli, workspace, folder, tiny):
+        self.cli, self.folder, self.count = cli, folder, 0
+        configure(workspace, f"[training]\nencoder = '{tiny}'\nl2 = 10\n[annotation]\noverlap = 1")
+        parts = (("train", 20), ("dev", 10), ("test", 10))
+        rows = [r for split, n in parts for r in self.made(n, ["slowly", "hence"], split=split)]
+        cli("import", "--source", "jsonl", self.file(rows), "--name", "c")
+
+    def made(self, each, words=MEANING, split="train", **fields):
+        rows = []
+        for word in [*words] * each:
+            self.count += 1
+            filler = " ".join(random.Random(self.count).choices("abcdefgh", k=2))
+            arguments = {
+                "arg1": f"w{self.count} {filler}",
+                "arg2": f"{word} {word} {word} w{self.count}",
+            }
+            names = {"id": f"p{self.count}", "document": f"d{self.count // 3}{split}"}
+            rows.append(
+                Relation(**names, **arguments, split=split, senses={MEANING[word]: 1}, **fields)
+            )
+        return rows
+
+    def file(self, rows):
+        jsonl.write(rows, file := self.folder / f"{self.count}.jsonl")
+        return file
+
+    def label(self, rows, *options, drawn="random", labels=None, by="ana"):
+        blank = [replace(r, senses={}, provenance={"drawn": drawn, **r.provenance}) for r in rows]
+        self.cli("extract", "--source", "pairs", self.file(blank))
+        given = zip(rows, labels or [row.main_sense for row in rows], strict=True)
+        lines = "".join(f"{row.id},{by},{label}\n" for row, label in given)
+        (table := self.folder / "labels.csv").write_text(f"item,annotator,label\n{lines}")
+        self.cli("labels", "import", table, *options)
+        return rows
+
+    def retrain(self, *options):
+        return self.cli("retrain", "--corpus", "c", *options, "--json").json
+
+
+@pytest.fixture
+def project(cli, workspace, tmp_path, tiny):
+    return Project(cli, workspace, tmp_path, tiny)
 
 
 def test_retraining_says_what_is_missing(cli, workspace, queued):
@@ -35,49 +84,142 @@ def test_retraining_says_what_is_missing(cli, workspace, queued):
     assert workspace.runs.names() == []
 
 
-def test_retraining_compares_four_models_and_keeps_the_one_it_scored(cli, labelled):
-    result = cli("retrain", "--corpus", "sample", "--name", "after", "--json").json
-    assert (result["added"], result["n"]) == ({CONTRAST: 5}, 38)
-    assert list(result["arms"]) == ["baseline", "corrected", "control", "retrained"]
-    for run, arm in (
-        ("after", "retrained"),
-        (cli("train", "--corpus", "sample", "--json").json["name"], "baseline"),
-    ):
-        scores = cli("evaluate", run, "--corpus", "sample", "--json").json["level2"]
-        assert scores["macro_f1"] == result["arms"][arm]["macro_f1"]["mean"]
-    assert "Verdict" in cli("retrain", "--corpus", "sample").out
-    assert "already a run" in cli.error("retrain", "--corpus", "sample", "--name", "after")
+def test_a_gain_that_the_corpus_cannot_see_is_found_on_the_teams_own_text(cli, project, trainings):
+    sample = project.label(project.made(20))
+    project.label(project.made(5, ["never"]), drawn="by a model")
+    result = project.retrain("--name", "new")
+    assert (result["verdict"], result["name"], result["n"]) == ("better", "sample", 60)
+    assert result["summary"].startswith("Adding 65 labelled pairs took macro-F1 from")
+    assert [(r["name"], r["verdict"]) for r in result["others"]] == [
+        ("c/dev", "not distinguishable")
+    ]
+    assert (result["current"], cli("status", "--json").json["current"]) == ("new", "new")
+    # The kept model learns from every label, and each document is left out of exactly one fold.
+    _, whole, *folds = ({r.document for r in rows} for rows in trainings[:7])
+    documents = {pair.document for pair in sample}
+    assert documents <= whole
+    assert sorted(d for fold in folds for d in documents - fold) == sorted(documents)
 
 
-def test_folds_score_every_relation_and_never_train_on_its_document(
+def test_shuffled_labels_are_not_better(project):
+    rows = project.made(20)
+    project.label(rows, labels=random.Random(0).sample([r.main_sense for r in rows], len(rows)))
+    assert project.retrain()["verdict"] != "better"
+
+
+def test_a_small_sample_gives_way_to_the_corpus_and_says_so(cli, project):
+    project.label(project.made(3))
+    result = project.retrain()
+    assert (result["name"], result["others"][0]["counted"]) == ("c/dev", [])
+    assert "Too few of the pairs drawn at random" in cli("retrain", "--corpus", "c").out
+
+
+def test_the_baseline_gets_the_correction_that_suits_it_best(cli, labelled):
+    result = cli("retrain", "--corpus", "sample", "--folds", "document", "--json").json
+    arms = {arm: scores["macro_f1"]["mean"] for arm, scores in result["arms"].items()}
+    assert list(arms) == ["baseline", "corrected", "unreviewed", "control", "retrained"]
+    assert arms["corrected"] >= arms["baseline"]
+
+
+def test_the_best_model_is_current_whichever_it_is(cli, workspace, project):
+    worst = project.made(40)
+    project.label(
+        worst,
+        drawn="by a model",
+        labels=[CONTRAST if r.main_sense == MANNER else MANNER for r in worst],
+        by="vandal",
+    )
+    cli("train", "--corpus", "c", "--dataset", cli("curate", "--json").json["id"], "--name", "poor")
+    result = project.retrain()
+    assert (result["verdict"], result["promoted"], workspace.current_run) == (
+        "worse",
+        False,
+        "baseline-1",
+    )
+    kept = json.loads((workspace.runs.find("baseline-1") / "settings.json").read_text())
+    assert kept["prior_correction"] == result["correction"]
+
+    cli("labels", "exclude", "--annotator", "vandal")
+    project.label(project.made(20))
+    assert project.retrain("--name", "good")["promoted"]
+    # It has learnt the sample, so only what its folds predicted may be held against a rival.
+    assert project.retrain("--without", "stripped")["current"] == "good"
+    shutil.rmtree(workspace.runs.find("good"))
+    assert "is now the current model" in cli("retrain", "--corpus", "c").out
+
+
+def test_test_data_is_scored_only_when_asked_for_and_never_chooses(cli, workspace, project):
+    project.label(project.made(10, ["never"]), drawn="by a model")
+    project.label(project.made(12, split="test"))
+    cli("import", "--source", "jsonl", project.file(project.made(2, split="test")), "--name", "x")
+    plain = project.retrain("--name", "plain")
+    assert (plain["name"], plain["others"]) == ("c/dev", []) and "x" in plain["notes"][-1]
+    assert list(cli("train", "--corpus", "c", "--json").json["scores"]) == ["dev"]
+    assert not list(workspace.runs.path.glob("*/predictions-test.jsonl"))
+    asked = project.retrain("--test")
+    found = {result["name"]: result["verdict"] for result in asked["others"]}
+    assert (
+        list(found) == ["reserved/test", "c/test", "x/test"] and found["reserved/test"] == "better"
+    )
+    assert (asked["verdict"], asked["current"]) == (plain["verdict"], plain["current"])
+    assert cli("evaluate", "plain", "--json").json["level2"]["n"] == 36
+    reserved = cli("curate", "--split", "test", "--json").json["id"]
+    assert "never train" in cli.error("retrain", "--corpus", "c", "--dataset", reserved)
+
+
+def test_any_two_runs_are_compared_on_pairs_that_neither_has_seen(cli, project):
+    project.label(project.made(20), "--model", by="some-model")
+    cli("train", "--corpus", "c", "--name", "plain")
+    result = project.retrain("--name", "new")
+    assert "60 model-labelled" in result["summary"] and result["basis"]["model_labelled"] == 60
+    found = cli("compare", "plain", "new", "--json").json
+    assert (found["name"], found["verdict"]) == ("sample", "better")
+    assert found["arms"]["new"] == result["arms"]["retrained"]
+    assert cli("compare", "new", "plain").out.splitlines()[0].endswith("worse.")
+    cli("train", "--corpus", "c", "--dataset", result["dataset"], "--name", "taught")
+    assert cli("compare", "plain", "taught", "--json").json["name"] == "c/dev"
+    assert cli("compare", "plain", "new", "--test", "--json").json["name"] == "c/test"
+    assert "named twice" in cli.error("compare", "new", "new")
+
+
+def test_a_score_says_that_the_model_chose_its_own_pairs(cli, project):
+    chosen = project.made(2, split="test", provenance={"suggested_by": "m"})
+    cli("train", "--corpus", "c", "--name", "m")
+    cli("import", "--source", "jsonl", project.file(chosen), "--name", "picked")
+    assert "6 by the scored model itself" in cli("evaluate", "m", "--corpus", "picked").out
+    assert cli("evaluate", "m", "--corpus", "c", "--json").json["warnings"] == []
+
+
+def test_a_policy_a_dataset_or_an_ablation_decides_what_is_added(cli, labelled, queued):
+    def retrain(*options):
+        result = cli("retrain", "--corpus", "sample", *options, "--json").json
+        return result["curated"], result["unreviewed"], result["left_out"].get("disputed")
+
+    waiting = queued["queued"] - 9  # Nobody's answer is overruled by a connective.
+    assert retrain() == (5, waiting, 2)
+    assert retrain("--no-weak", "--policy", "soft") == (7, 0, None)
+    frozen = cli("curate", "--json").json["id"]
+    labelled.work("ben", CAUSE, most=3)
+    assert retrain("--dataset", frozen, "--no-weak") == (5, 0, 2)
+    assert "no pairs to add" in cli.error("retrain", "--corpus", "sample", "--without", "stripped")
+    assert "too small a sample for a verdict" in cli("retrain", "--corpus", "sample").out
+
+
+def test_folds_score_train_and_dev_and_never_train_on_a_scored_document(
     cli, workspace, sample, tiny, trainings
 ):
     pair = Relation(
-        id="m",
-        split="train",
-        document="train-1",
-        arg1="x y",
-        arg2="z",
-        senses={MANNER: 1},
-        stripped=True,
+        id="m", document="train-1", arg1="x y", arg2="z", senses={MANNER: 1}, stripped=True
     )
-    enqueue(workspace, [pair])
+    augment.enqueue(workspace, [pair])
     options = ["--weak", "--folds", "document", "--encoder", tiny, "--json"]
-    assert cli("retrain", "--corpus", "sample", *options).json["n"] == 120
-    # Nine folds and the run that is kept; and again for each seed's control.
-    assert sum(pair in relations for relations in trainings) == 9 + 1 + 3 * 9
+    assert cli("retrain", "--corpus", "sample", *options, "--test").json["n"] == 120
+    # Nine folds and the whole, for the retrained model and for the control.
+    assert sum(any(r.id == "m" for r in relations) for relations in trainings) == 2 * (9 + 1)
 
 
-def test_weak_retraining_never_overrules_an_annotator(cli, labelled, queued):
-    result = cli("retrain", "--corpus", "sample", "--weak", "--seeds", 1, "--json").json
-    assert (result["curated"], result["unreviewed"]) == (5, queued["queued"] - 9)
-
-
-def test_the_control_of_a_weak_round_has_the_same_pairs_with_their_labels_shuffled(
-    cli, queued, tiny, trainings
-):
-    options = ["--weak", "--seeds", 2, "--encoder", tiny, "--json"]
-    assert cli("retrain", "--corpus", "sample", *options).json["control"] == "shuffled"
+def test_the_control_has_the_same_pairs_with_their_labels_shuffled(cli, queued, tiny, trainings):
+    cli("retrain", "--corpus", "sample", "--weak", "--seeds", 2, "--encoder", tiny)
     _, real, *controls = ([r for r in rows if r.stripped] for rows in trainings)
     assert len(controls) == 2 and controls[0] != controls[1]
     for control in controls:
@@ -87,84 +229,53 @@ def test_the_control_of_a_weak_round_has_the_same_pairs_with_their_labels_shuffl
 
 
 def test_cais_protocol_scores_added_pairs_and_leaves_the_verdict_alone(cli, labelled, trainings):
-    plain = cli("retrain", "--corpus", "sample", "--json").json
+    plain = cli("retrain", "--corpus", "sample", "--no-weak", "--json").json
     trainings.clear()
-    both = cli("retrain", "--corpus", "sample", "--cai", "--json").json
+    both = cli("retrain", "--corpus", "sample", "--no-weak", "--cai", "--json").json
     assert (plain["cai"], both["against"]) == (None, plain["against"])
     without, with_added = trainings[-20:-10], trainings[-10:]
     assert [sum(map(len, folds)) for folds in (without, with_added)] == [8 * 120, 8 * 125]
     assert both["cai"]["before"] != both["cai"]["after"]
 
 
-def teach(cli, workspace, tmp_path, tiny, *, dev_agrees, test_agrees):
-    """A corpus with no Contrast to train on, and labelled pairs that say "never" means Contrast."""
-    rng = random.Random(0)
-
-    def relation(number, split, word, sense):
-        filler = " ".join(rng.choices("abcdefgh", k=2))
-        arg1, arg2 = f"{split}{number} {filler}", f"{word} {word} {word} {split}{number}"
-        name = f"{split}{number}"
-        return Relation(
-            id=name, document=name, split=split, arg1=arg1, arg2=arg2, senses={sense: 1}
-        )
-
-    rows = [relation(n, "train", "slowly", MANNER) for n in range(40)]
-    for split, agrees in (("dev", dev_agrees), ("test", test_agrees)):
-        rows += [relation(n, split, "slowly", MANNER) for n in range(10)]
-        rows += [relation(n, split, "never", CONTRAST if agrees else MANNER) for n in range(10, 20)]
-    jsonl.write(rows, file := tmp_path / "corpus.jsonl")
-    configure(workspace, f"[training]\nencoder = '{tiny}'\nl2 = 10\n[annotation]\noverlap = 1")
-    cli("import", "--source", "jsonl", file, "--name", "c")
-    found = (relation(n, "train", "never", CONTRAST) for n in range(40, 70))
-    enqueue(workspace, [replace(pair, provenance={"suggested_by": "m"}) for pair in found])
-    team = Team(workspace.database_url)
-    team.set(overlap=1)
-    team.work("ana", CONTRAST)
-    return cli("retrain", "--corpus", "c", "--name", "new", "--json").json
-
-
-@pytest.mark.parametrize("dev_agrees", [True, False])
-@pytest.mark.parametrize("test_agrees", [True, False])
-def test_dev_alone_decides_what_is_current_and_test_alone_the_verdict(
-    cli, workspace, tmp_path, tiny, dev_agrees, test_agrees
-):
-    result = teach(cli, workspace, tmp_path, tiny, dev_agrees=dev_agrees, test_agrees=test_agrees)
-    assert result["verdict"] == ("better" if test_agrees else "worse")
-    assert result["promoted"] == dev_agrees
-    assert cli("status", "--json").json["current"] == ("new" if dev_agrees else "baseline-1")
-
-
-def test_a_round_must_also_beat_the_current_model(cli, workspace, tmp_path, tiny):
-    teach(cli, workspace, tmp_path, tiny, dev_agrees=True, test_agrees=True)
-    again = cli("retrain", "--corpus", "c", "--json").json
-    assert (again["verdict"], again["promoted"], workspace.current_run) == ("better", False, "new")
-    shutil.rmtree(workspace.runs.find("new"))
-    assert "is now the current model" in cli("retrain", "--corpus", "c").out
-
-
-@pytest.mark.parametrize(
-    ("macro_f1", "accuracy", "ahead"), [(0.01, -0.009, True), (0.05, -0.02, False), (0, 0.1, False)]
-)
-def test_what_is_ahead(macro_f1, accuracy, ahead):
-    changes = (Change(0.5, 0.5 + gain, None) for gain in (accuracy, macro_f1))
-    assert Comparison(*changes, f1={}).ahead == ahead
-
-
 def test_a_fine_tuned_round_trains_every_arm_for_every_seed(cli, labelled, trainings):
-    options = ["--preset", "full", "--seeds", 2, "--set", "learning_rate=1e-3", "--json"]
-    result = cli("retrain", "--corpus", "sample", *options).json
+    options = ["--preset", "full", "--seeds", 2, "--set", "learning_rate=1e-3", "--no-weak"]
+    result = cli("retrain", "--corpus", "sample", *options, "--json").json
     assert len(trainings) == 3 * 2
     assert all(arm["macro_f1"]["deviation"] is not None for arm in result["arms"].values())
 
 
-def test_a_run_from_before_the_newer_settings_still_opens(cli, workspace, labelled):
-    cli("retrain", "--corpus", "sample", "--name", "old", "--set", "around=0")
-    expected = cli("evaluate", "old", "--corpus", "sample", "--json").json
-    newer = {"around", "verbalise", "connective_weight", "finished", "control", "cai", "promoted"}
-    for file in workspace.runs.find("old").glob("*.json"):
-        older = json.loads(
-            file.read_text(), object_pairs_hook=lambda p: {k: v for k, v in p if k not in newer}
-        )
-        file.write_text(json.dumps(older))
-    assert cli("evaluate", "old", "--corpus", "sample", "--json").json == expected
-    assert cli("report", "old", "--json").json["runs"] == ["old"]
+def test_the_corpus_counts_for_less_as_the_teams_labels_grow():
+    corpus = Relation(arg1="a", arg2="b", senses={CAUSE: 1})
+    own = replace(corpus, provenance={"votes": [{"origin": "web"}]})
+    weights = [targets_for([corpus, *[own] * n], augment.configure()).weight for n in (0, 50, 900)]
+    assert [float(w[0]) for w in weights] == [1, 0.5, 0.25] and weights[2][1:].min() == 1
+
+
+def test_configure_follows_the_workspace_except_where_it_is_told(workspace, sample, tiny):
+    configure(workspace, f"label_set = 'cai'\n[training]\nencoder = '{tiny}'\nl2 = 7\naround = 0")
+    used = augment.train(workspace, "sample", augment.configure("fast", {"l2": 400})).settings
+    assert (used.label_set, used.encoder, used.around, used.l2) == ("cai", tiny, 0, 400)
+
+
+def test_a_prior_correction_of_zero_is_zero(cli, workspace, labelled):
+    cli("retrain", "--corpus", "sample", "--set", "prior_correction=0", "--name", "r")
+    assert augment.Classifier.load(workspace.runs.find("r")).settings.prior_correction == 0
+
+
+def test_a_card_follows_new_disputes_and_a_dataset_keeps_to_the_label_set(
+    cli, workspace, queued, tmp_path
+):
+    team = Team(workspace.database_url)
+    for name in ("ana", "ben"):
+        for choice in (CAUSE, MANNER, "Expansion.Disjunction"):
+            team.work(name, choice, most=2)
+    first = cli("curate", "--json").json
+    assert (first["pairs"], first["left_out"]) == (4, {"outside the label set costa": 2})
+    team.work("ana", CAUSE), team.work("ben", MANNER)
+    second = cli("curate", "--json").json
+    assert second["id"] == first["id"] and second["alpha"]["value"] < 0 < first["alpha"]["value"]
+    cli("export", "--dataset", first["id"], "--output", tmp_path / "d.jsonl")
+    card = (tmp_path / "d.card.md").read_text()
+    assert str(datasets.manifest(workspace, first["id"]).alpha) in card and "| torch | " in card
+    assert f"{second['alpha']['value']:.3f}" in card

@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from sklearn.metrics import f1_score
 
 from augment.discourse.relation import Relation
 from augment.discourse.senses import label_set
 from augment.model import hierarchy
 from augment.model.evaluation import baselines, folds, metrics
-from augment.model.evaluation.comparison import Arm, compare
+from augment.model.evaluation.comparison import Gold, compare
 
 LABELS = label_set("costa")
 CAUSE, MANNER, CONTRAST = "Contingency.Cause", "Expansion.Manner", "Comparison.Contrast"
@@ -46,6 +47,36 @@ def test_any_top_sense_counts_and_absent_senses_have_no_score():
     assert scores["level3"] is None
 
 
+def test_a_miss_on_two_senses_is_shared_and_support_is_the_same_for_every_model():
+    gold = relations([{CAUSE: 0.5, MANNER: 0.5}, {CAUSE: 1}, {MANNER: 1}])
+    missing, hitting = (
+        metrics.evaluate(gold, certain([first, CAUSE, MANNER]), LABELS)["level2"].senses
+        for first in (CONTRAST, MANNER)
+    )
+    assert missing[CAUSE].recall == missing[MANNER].recall == pytest.approx(1 / 1.5)
+    assert {found[sense].support for found in (missing, hitting) for sense in (CAUSE, MANNER)} == {
+        2
+    }
+
+
+@given(
+    st.lists(
+        st.tuples(*[st.sampled_from([CAUSE, MANNER, CONTRAST])] * 2, st.integers(1, 4)),
+        min_size=1,
+        max_size=12,
+    )
+)
+def test_a_weight_counts_as_that_many_relations(rows):
+    gold, predicted, weights = zip(*rows, strict=True)
+    plain = relations([{sense: 1} for sense in gold])
+    weighted = [replace(r, provenance={"weight": w}) for r, w in zip(plain, weights, strict=True)]
+    repeated = [r for r, w in zip(plain, weights, strict=True) for _ in range(w)]
+    one = metrics.evaluate(weighted, certain(predicted), LABELS)["level2"]
+    other = metrics.evaluate(repeated, certain(np.repeat(predicted, weights)), LABELS)["level2"]
+    for measure in ("accuracy", "macro_f1", "weighted_f1", "js", "calibration_error"):
+        assert getattr(one, measure) == pytest.approx(getattr(other, measure), abs=1e-6)
+
+
 def test_jensen_shannon_distance_runs_from_0_to_1():
     score = metrics.evaluate(relations([{CAUSE: 1}] * 2), certain([CAUSE, MANNER]), LABELS)[
         "level2"
@@ -62,7 +93,7 @@ def test_the_shifted_variant_recovers_raw_outputs():
 
 def test_calibration_error():
     gold, predicted = np.eye(2)[[0, 0, 0, 1]], np.array([[0.95, 0.05]] * 4)
-    assert metrics.calibration_error(gold, predicted) == pytest.approx(0.2)
+    assert metrics.calibration_error(gold, predicted, np.ones(4)) == pytest.approx(0.2)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +113,7 @@ def test_the_baselines_follow_the_training_counts():
 
 
 def arm(gold, names, documents=10):
-    return Arm.of(relations([{g: 1} for g in gold], documents), [certain(names)[2]], LABELS)
+    return Gold(relations([{g: 1} for g in gold], documents), LABELS).arm([certain(names)[2]])
 
 
 def test_verdicts():
@@ -95,6 +126,13 @@ def test_verdicts():
     assert [compare(poor, good).verdict, compare(good, poor).verdict] == ["better", "worse"]
     assert compare(poor, barely).verdict == compare(good, good).verdict == "not distinguishable"
     assert compare(poor, good).f1[CONTRAST] is None
+
+
+def test_a_sense_with_too_few_items_is_shown_and_decides_nothing():
+    gold = [CAUSE] * 50 + [MANNER] * 41 + [CONTRAST] * 9
+    result = compare(arm(gold, [*gold[:91], *["Expansion.Conjunction"] * 9]), arm(gold, gold))
+    assert (result.macro_f1.gain, result.verdict) == (0, "not distinguishable")
+    assert (result.f1[CONTRAST].gain, result.f1[CONTRAST].bounds) == (1, "too few")
 
 
 def test_too_few_documents_give_no_verdict():

@@ -21,19 +21,19 @@ def rank(predicted, pairs=None, vectors=None, have=None, wanted=SENSES[1:], **mo
     return ranking.rank(pairs, np.array(predicted), vectors, labels, have or {}, wanted, **more)
 
 
-def test_the_likeliest_pair_of_a_wanted_sense_is_first():
-    assert rank([[1, 0, 0], [0.7, 0.3, 0], [0.1, 0.9, 0]]).order == [2, 1, 0]
+def test_the_pair_most_in_doubt_about_a_wanted_sense_is_first():
+    assert rank([[1, 0, 0], [0.7, 0.3, 0], [0.1, 0.9, 0]]).order == [1, 2, 0]
 
 
 def test_the_needier_sense_is_first_until_it_has_caught_up():
-    predicted = [[0, 1, 0]] * 10 + [[0, 0, 1]] * 10
-    order = rank(predicted, have={CONTRAST: 4, MANNER: 0}).order
+    predicted = [[0.5, 0.5, 0]] * 10 + [[0.5, 0, 0.5]] * 10
+    order = rank(predicted, have={CONTRAST: 2, MANNER: 0}).order
     manner = [row >= 10 for row in order]
     assert manner[:4] == [True] * 4 and sum(manner[:12]) == 8
 
 
 def test_a_near_copy_of_a_chosen_pair_waits():
-    predicted = [[0.1, 0.9, 0], [0.2, 0.8, 0], [0.5, 0.5, 0]]
+    predicted = [[0.5, 0.5, 0], [0.6, 0.4, 0], [0.8, 0.2, 0]]
     assert rank(predicted).order == [0, 1, 2]
     assert rank(predicted, vectors=[[1, 0], [1, 0.01], [0, 1]]).order == [0, 2, 1]
 

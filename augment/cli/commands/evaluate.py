@@ -3,27 +3,33 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from augment.cli.options import Corpus, Json, RunName
+from augment.cli.options import Json, RunName
 from augment.cli.terminal import emit, figure, say, table, track
 from augment.discourse import senses
 from augment.discourse.relation import Split
 
 if TYPE_CHECKING:
     from augment.model.evaluation.metrics import Score
-    from augment.retraining.runs import Evaluation
+    from augment.retraining.evaluating import Evaluation
 
 
 def evaluate(
     context: typer.Context,
     run: RunName,
-    corpus: Corpus,
+    corpus: Annotated[
+        str | None, typer.Option(help="An imported corpus. If none, the reserved pairs.")
+    ] = None,
     split: Annotated[Split, typer.Option(help="The part to score on.")] = "test",
     as_json: Json = False,
 ) -> None:
-    """Score a run on a corpus's implicit relations."""
-    from augment.retraining import runs
+    """Score a run on a corpus's implicit relations, or on the reserved pairs."""
+    from augment.retraining import evaluating
 
-    emit(runs.evaluate(context.obj, run, corpus, split, track), as_json, lambda r: show(r, split))
+    emit(
+        evaluating.evaluate(context.obj, run, corpus, split, track),
+        as_json,
+        lambda r: show(r, split),
+    )
 
 
 def show(result: "Evaluation", split: str) -> None:
@@ -42,6 +48,8 @@ def show(result: "Evaluation", split: str) -> None:
                 say(f"Level-2 {name}, 95% over documents: {bounds[0]:.3f} to {bounds[1]:.3f}")
     say(f"Not scored, because outside the label set: {result.outside_label_set:,}")
     say(f"Not scored, because their text was trained on: {result.seen_in_training:,}")
+    for warning in result.warnings:
+        say(warning)
 
 
 def show_levels(split: str, levels: Mapping[str, "Score | None"]) -> None:

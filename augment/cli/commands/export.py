@@ -33,7 +33,7 @@ def export(
     if dataset:
         files.append(output.with_suffix(".card.md"))
         card = cards.data_card(datasets.manifest(workspace, dataset), offsets=offsets)
-        files[-1].write_text(card, encoding="utf-8")
+        card.save(files[-1])
     _done(len(relations), files, as_json)
 
 

@@ -18,7 +18,7 @@ def grid(
     split: Annotated[Literal["dev", "test"], typer.Option(help="The part to score on.")] = "dev",
     folds: Annotated[
         Literal["document", "section", "example"] | None,
-        typer.Option(help="Cross-validate over the whole corpus instead, by this unit."),
+        typer.Option(help="Cross-validate over train and dev instead, by this unit."),
     ] = None,
     as_json: Json = False,
 ) -> None:

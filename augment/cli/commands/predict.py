@@ -15,7 +15,7 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Add a run's sense probabilities to each line of a file."""
-    from augment.retraining import runs
+    from augment.retraining import predicting
 
-    n = runs.predict(context.obj, run, file, output, track)
+    n = predicting.predict(context.obj, run, file, output, track)
     emit({"n": n, "output": output}, as_json, lambda _: say(f"Wrote {n:,} lines to {output}."))

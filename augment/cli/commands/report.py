@@ -25,13 +25,14 @@ def report(
         typer.Option(help="Also export the test relations that have no cue.", dir_okay=False),
     ] = None,
     parser: Annotated[str | None, typer.Option(help="A spaCy model, by name or folder.")] = None,
+    test: Annotated[bool, typer.Option("--test", help="Analyse the test part, not dev.")] = False,
     as_json: Json = False,
 ) -> None:
     """Write one HTML file on where and why the runs go wrong, and what to label next."""
     from augment.reporting import page
 
     written = page.report(
-        context.obj, runs or [], output, cue_free=cue_free, parser=parser, track=track
+        context.obj, runs or [], output, cue_free=cue_free, parser=parser, test=test, track=track
     )
     for note in written.notes:
         warn(note)
@@ -39,6 +40,7 @@ def report(
 
 
 def show(written: "ReportSummary", cue_free: Path | None) -> None:
+    say(written.summary)
     say(f"Wrote {written.output}, on {', '.join(written.runs)}.")
     if cue_free:
         say(f"Wrote {written.cue_free:,} relations with no cue to {cue_free}.")

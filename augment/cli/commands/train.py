@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from augment.cli.commands.evaluate import show_levels
-from augment.cli.options import Changes, Corpora, Encoder, Json, Name, Preset, changed
+from augment.cli.options import Changes, Corpora, Encoder, Json, Name, Preset, Test, changed
 from augment.cli.terminal import emit, say, track
 
 if TYPE_CHECKING:
@@ -19,23 +19,37 @@ def train(
     seed: Annotated[int | None, typer.Option(help="0 by default.")] = None,
     start: Annotated[str | None, typer.Option(help="Start from this run's encoder.")] = None,
     changes: Changes = None,
+    test: Test = False,
     name: Name = None,
     as_json: Json = False,
 ) -> None:
     """Train a classifier on a corpus's implicit relations."""
     from augment.model.training.trainer import is_main_process
     from augment.retraining import runs
+    from augment.retraining.settings import settings_for
+    from augment.selection import ordering
 
-    settings = runs.settings_for(context.obj, preset, changed(changes, encoder=encoder, seed=seed))
+    settings = settings_for(context.obj, preset, changed(changes, encoder=encoder, seed=seed))
     run = runs.train(
-        context.obj, corpus, settings, dataset=dataset, name=name, start=start, track=track
+        context.obj,
+        corpus,
+        settings,
+        dataset=dataset,
+        name=name,
+        start=start,
+        test=test,
+        track=track,
     )
     if is_main_process():
+        if context.obj.current_run == run.name:
+            ordering.rank(context.obj, track=track)
         emit(run, as_json, show)
 
 
 def show(run: "Run") -> None:
     say(f"Trained {run.name} on {run.natural:,} natural and {run.added:,} added pairs.")
+    if run.model_labelled:
+        say(f"{run.model_labelled:,} of the added pairs are model-labelled.")
     say(f"Left out for sharing text with dev or test data: {run.leaked:,}.")
     say(f"With an argument cut to {run.settings.max_tokens} tokens: {run.cut:,}.\n")
     for split, levels in run.scores.items():

@@ -1,0 +1,31 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from augment.cli import verdicts
+from augment.cli.options import Json
+from augment.cli.terminal import emit, say, track
+
+if TYPE_CHECKING:
+    from augment.retraining.comparing import Contest
+
+
+def compare(
+    context: typer.Context,
+    first: Annotated[str, typer.Argument(metavar="RUN", help="The run to measure against.")],
+    second: Annotated[str, typer.Argument(metavar="RUN", help="The run to judge.")],
+    corpus: Annotated[str | None, typer.Option(help="Only on this imported corpus.")] = None,
+    test: Annotated[bool, typer.Option("--test", help="On test data instead.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Test whether the second run is better than the first."""
+    from augment.retraining import comparing
+
+    result = comparing.compare(context.obj, first, second, corpus, test=test, track=track)
+    emit(result, as_json, show)
+
+
+def show(result: "Contest") -> None:
+    say(f"{result.summary}\n")
+    verdicts.show(result, {})
+    verdicts.show_others(result.others)

@@ -1,0 +1,60 @@
+"""Printing the result of a comparison."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from augment.cli.terminal import say, table
+from augment.discourse import senses
+
+if TYPE_CHECKING:
+    from augment.model.evaluation.comparison import Change
+    from augment.retraining.results import Result
+
+
+def show(
+    result: "Result", titles: Mapping[str, str], added: Mapping[str, int] | None = None
+) -> None:
+    """The models side by side, and then each sense."""
+    say(f"Level 2, in percent, on {result.scored_on}.")
+    for warning in result.basis.warnings:
+        say(warning)
+    say()
+    rows = (
+        [titles.get(arm, arm), f"{scores.accuracy:%}", f"{scores.macro_f1:%}", *_gain(against)]
+        for arm, scores in result.arms.items()
+        for against in [result.against[arm].macro_f1 if arm in result.against else None]
+    )
+    table(["model", "accuracy", "macro-F1", "the last is ahead by", "95% interval"], rows)
+    by_sense = (
+        [senses.short(sense), *_count(added, sense), result.support[sense], *_cells(change)]
+        for sense, change in result.main.f1.items()
+    )
+    header = ["scored", "before", "after", "change", "95% interval"]
+    table(["F1", *["added"] * bool(added), *header], by_sense)
+    if result.counted:
+        say(f"Macro-F1 is over the {len(result.counted)} senses that have enough pairs.\n")
+
+
+def show_others(results: Sequence["Result"]) -> None:
+    if results:
+        rows = ([r.scored_on, r.verdict, *_cells(r.main.macro_f1)] for r in results)
+        header = ["macro-F1 on", "verdict", "before", "after", "change", "95% interval"]
+        table(header, rows, text_columns=2)
+    for result in results:
+        for warning in result.basis.warnings:
+            say(f"On the {result.title}: {warning}")
+
+
+def _count(added: Mapping[str, int] | None, sense: str) -> list[int]:
+    return [added.get(sense, 0)] if added else []
+
+
+def _gain(change: "Change | None") -> list[str]:
+    return [f"{100 * change.gain:+.1f}", change.bounds] if change else ["", ""]
+
+
+def _cells(change: "Change | None") -> list[str]:
+    scores = (
+        [f"{100 * change.before:.1f}", f"{100 * change.after:.1f}"] if change else ["absent", ""]
+    )
+    return [*scores, *_gain(change)]

@@ -1,0 +1,113 @@
+"""The sets of labelled pairs that models are scored on, and what each rests on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from augment.annotator import curation
+from augment.annotator.store.tables import Origin, Stream
+from augment.corpus import corpora
+from augment.discourse.relation import Relation, Split
+from augment.discourse.senses import LabelSet
+from augment.model.evaluation.comparison import Gold
+from augment.selection import leakage, quotas
+from augment.workspace import Workspace
+
+SAMPLE, RESERVED = "sample", "reserved"
+
+
+class Basis(msgspec.Struct):
+    """How many of some scored pairs a reader should be warned of."""
+
+    model_labelled: int = 0
+    simulated: int = 0
+    chosen: int = 0
+    """Picked by a model, or in some other way that is not by lot."""
+    chosen_by_run: int = 0
+    """Of those, the ones that the scored model picked itself."""
+    weighted: bool = False
+
+    @classmethod
+    def of(cls, relations: Sequence[Relation], runs: Sequence[str] = ()) -> "Basis":
+        notes = [relation.provenance for relation in relations]
+        return cls(
+            model_labelled=sum(Origin.MODEL in relation.origins for relation in relations),
+            simulated=sum(Origin.SIMULATED in relation.origins for relation in relations),
+            chosen=sum("suggested_by" in n or n.get("drawn", "random") != "random" for n in notes),
+            chosen_by_run=sum(n.get("suggested_by") in runs for n in notes),
+            weighted=len({n.get("weight", 1) for n in notes}) > 1,
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        own = f" ({self.chosen_by_run:,} by the scored model itself)" * bool(self.chosen_by_run)
+        sentences = {
+            f"{self.model_labelled:,} of the scored pairs are model-labelled, so the score partly "
+            "measures agreement with that labeller's habits.": self.model_labelled,
+            f"{self.simulated:,} of the scored pairs have simulated labels.": self.simulated,
+            f"{self.chosen:,} of the scored pairs were chosen{own} and not drawn at random, so "
+            "the score is likely to be higher than on ordinary text.": self.chosen,
+            "Pairs are weighted by their chances of being drawn.": self.weighted,
+        }
+        return [sentence for sentence, holds in sentences.items() if holds]
+
+
+@dataclass(frozen=True)
+class GoldSet(Gold):
+    name: str
+    title: str
+    """Says what its relations are, after their number."""
+    is_test: bool = False
+
+
+def available(
+    workspace: Workspace,
+    labels: LabelSet,
+    guard: leakage.TextIndex,
+    trained: Sequence[str],
+    *,
+    test: bool,
+) -> list[GoldSet]:
+    """What there is to score on, the team's own text first. `trained` are corpora that teach."""
+    drawn = [r for r in _curated(workspace, labels, Stream.SAMPLE) if r.drawn_at_random]
+    blind = [r for r in drawn if not any(vote["hinted"] for vote in r.provenance["votes"])]
+    title = "pairs drawn at random from your own text"
+    found = [GoldSet([r for r in blind if r not in guard], labels, SAMPLE, title)]
+    found += _parts(workspace, labels, trained, "dev")
+    found += _parts(workspace, labels, trained, "test") if test else []
+    return [gold for gold in found if gold.relations]
+
+
+def part(workspace: Workspace, corpus: str | None, split: Split) -> list[Relation]:
+    """The natural relations of a corpus's part, or with no corpus of the team's reserved pairs."""
+    if corpus:
+        return corpora.natural_part(corpora.load(workspace, corpus), split)
+    return corpora.natural_part(_curated(workspace, None, Stream.RESERVED), split)
+
+
+def unscored_corpora(workspace: Workspace) -> list[str]:
+    """Those that hold nothing but test data."""
+    return [
+        manifest.name
+        for manifest in corpora.manifests(workspace)
+        if not any(row["train"] or row["dev"] for row in manifest.relations.values())
+    ]
+
+
+def _parts(
+    workspace: Workspace, labels: LabelSet, trained: Sequence[str], split: Split
+) -> Iterator[GoldSet]:
+    for corpus in dict.fromkeys([None, *trained, *workspace.corpora.names()]):
+        relations = part(workspace, corpus, split)
+        title = f"{split} relations of {corpus}" if corpus else f"reserved {split} pairs"
+        if corpus and corpus not in trained and split == "dev" and not relations:
+            relations, title = part(workspace, corpus, "train"), f"relations of {corpus}"
+        covered = [relation for relation in relations if labels.restrict(relation.senses)]
+        yield GoldSet(covered, labels, f"{corpus or RESERVED}/{split}", title, split == "test")
+
+
+def _curated(workspace: Workspace, labels: LabelSet | None, stream: Stream) -> list[Relation]:
+    with workspace.reading() as session:
+        relations, _ = curation.curate(session, quotas.rules(workspace), "scoring", [stream])
+    return [relation for relation in relations if not labels or labels.restrict(relation.senses)]

@@ -1,0 +1,13 @@
+"""The versions of the software that a result depends on."""
+
+import platform
+from importlib.metadata import version
+
+PACKAGES = (
+    *("discourse-augment", "torch", "transformers", "tokenizers", "accelerate"),
+    *("numpy", "scipy", "scikit-learn", "nltk"),
+)
+
+
+def installed() -> dict[str, str]:
+    return {name: version(name) for name in PACKAGES} | {"python": platform.python_version()}

@@ -1,0 +1,125 @@
+"""What labels gain, through the real commands: `python benchmarks/gain.py DATA WORK PART...`.
+
+The model-labelled TED pool stands in for the annotators. WORK keeps the encoder's vectors. The
+parts are labels, shuffled and pool.
+"""
+
+import random
+import shutil
+import sys
+import time
+from pathlib import Path
+from statistics import mean, stdev
+
+from msgspec.structs import replace
+from setting import DATA, WORK, run
+
+from augment.discourse import senses
+from augment.discourse.formats import discogem, jsonl
+from augment.extraction.transcripts import sentences
+from augment.extraction.transcripts.documents import Document
+
+sys.path.append(str(Path(__file__).parents[1] / "demo"))
+from replay import Pool, Project
+
+RARE = ("Concession", "Contrast", "Instantiation", "Equivalence", "Substitution")
+SEEDS = 5
+
+
+def started(seed, name):
+    """A copy of the seed's workspace as it is before any training pair has a label."""
+    origin, folder = WORK / f"gain-{seed}", WORK / name
+    if not origin.exists():
+        (draft := WORK / "gain-draft").mkdir(parents=True, exist_ok=True)
+        (WORK / "cache").mkdir(exist_ok=True)
+        (draft / "cache").symlink_to((WORK / "cache").resolve())
+        Pool(DATA, Project(draft, quiet=True), seed).set_up()
+        draft.rename(origin)
+    shutil.rmtree(folder, ignore_errors=True)
+    pool = Pool(DATA, Project(shutil.copytree(origin, folder, symlinks=True), quiet=True), seed)
+    pool.given = {key for key, pair in pool.pairs.items() if pair["split"] == "dev"}
+    return pool, pool.project
+
+
+def figures(augment, name, *where):
+    """Accuracy, and F1 over all and over the rare senses that have 15 items."""
+    score = augment("evaluate", name, *where)["level2"]
+    f1 = {senses.short(k): s["f1"] for k, s in score["senses"].items() if s["support"] >= 15}
+    found = (score["accuracy"], mean(f1.values()), mean(f1[s] for s in RARE if s in f1))
+    return [100 * figure for figure in found]
+
+
+def show(title, rows):
+    cells = (
+        f"{mean(c):.1f}" + (f" ± {stdev(c):.1f}" if len(c) > 1 else "")
+        for c in zip(*rows, strict=True)
+    )
+    print(f"{title}:", " / ".join(cells), flush=True)
+
+
+def baselines(augment, *where):
+    for strength in (0, 0.4, 0.7, 1):
+        if (name := f"corrected-{strength}") not in augment("status")["runs"]:
+            augment(
+                "train", "--corpus", "gdtb", "--set", f"prior_correction={strength}", "--name", name
+            )
+        show(f"  GDTB alone, corrected by {strength}", [figures(augment, name, *where)])
+
+
+def labels():
+    """600 labels in the order served, with a round after 300, 450 and 600."""
+    found = []
+    for seed in range(SEEDS):
+        pool, augment = started(seed, "gain-labels")
+        for count in (300, 150, 150):
+            pool.label_next(count)
+            start = time.perf_counter()
+            result = augment("retrain", "--corpus", "gdtb")
+        seconds = time.perf_counter() - start
+        low, high = result["against"]["corrected"]["macro_f1"]["interval"]
+        gains = {r["name"]: r["against"]["corrected"]["macro_f1"] for r in result["others"]}
+        gains = {name: change["after"] - change["before"] for name, change in gains.items()}
+        covers = "covered" if low <= gains["reserved/dev"] <= high else "NOT covered"
+        print(f"seed {seed}, {seconds:.0f} s: {result['summary']}")
+        print(f"  dev talks {100 * gains['reserved/dev']:+.1f} ({covers}),", end=" ")
+        print(f"GDTB dev {100 * gains['gdtb/dev']:+.1f}, current: {result['current']}", flush=True)
+        found.append(figures(augment, result["current"], "--split", "dev"))
+    show("The current model on the dev talks", found)
+
+
+def shuffled(trials=20):
+    verdicts = []
+    for trial in range(trials):
+        pool, augment = started(trial % SEEDS, "gain-shuffled")
+        pool.label_next(600, shuffle=random.Random(trial))
+        verdicts.append(augment("retrain", "--corpus", "gdtb")["verdict"])
+        print(f"trial {trial}: {verdicts[-1]}", flush=True)
+    print(f"better in {verdicts.count('better')} of {trials}")
+
+
+def pool():
+    """All 4,218 training labels, scored on the dev talks and on DiscoGeM."""
+    whole, augment = started(0, "gain-pool")
+    whole.label_next(len(whole.pairs))
+    result = augment("retrain", "--corpus", "gdtb")
+    print(result["summary"])
+    jsonl.write(_bare_discogem(), file := augment.folder / "discogem.jsonl")
+    augment("import", "--source", "jsonl", file, "--name", "discogem")
+    for where in (("--split", "dev"), ("--corpus", "discogem")):
+        show(f"The whole pool, {' '.join(where)}", [figures(augment, result["run"], *where)])
+        baselines(augment, *where)
+
+
+def _bare_discogem():
+    """Its majority-labelled relations, cut to the sentences on either side of the gap."""
+
+    def split(argument):
+        text, runs = sentences.segment(Document("", argument, spoken=False))
+        return [text[start:end] for spans in runs for start, end in spans] or [argument]
+
+    reading = discogem.read(DATA / "discogem/DiscoGeMcorpus_annotations_nonwide.csv")
+    return [replace(r, arg1=split(r.arg1)[-1], arg2=split(r.arg2)[0]) for r in reading.relations]
+
+
+if __name__ == "__main__":
+    run(labels, shuffled, pool)

@@ -1,0 +1,58 @@
+"""The package as a user's program meets it."""
+
+import ast
+import importlib
+import inspect
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+import augment
+
+ROOT = Path(augment.__file__).parent
+SOURCES = [f for folder in (ROOT, *ROOT.glob("*/")) for f in folder.rglob("*.py")]
+
+
+def test_a_users_own_model_and_migrations_are_left_alone(tmp_path):
+    (tmp_path / "migrations").mkdir()
+    for file in ("migrations/env.py", "migrations/__init__.py", "discourse.py", "annotator.py"):
+        (tmp_path / file).write_text("raise SystemExit('ran the wrong file')")
+    (tmp_path / "model.py").write_text("MINE = True")
+    (tmp_path / "script.py").write_text(
+        "import model, augment\n"
+        "augment.create_app('w'), augment.configure()\n"
+        "print(model.MINE, augment.enqueue(augment.Workspace('w'), []).queued)"
+    )
+    assert subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path) == b"True 0\n"
+
+
+@pytest.mark.parametrize("name", augment.__all__)
+def test_each_public_name_explains_its_arguments_and_is_in_the_manual(name):
+    thing = getattr(augment, name)
+    assert "Args:" in thing.__doc__ and ">>>" in thing.__doc__
+    if inspect.isfunction(thing):
+        assert all(f"{p}:" in thing.__doc__ for p in inspect.signature(thing).parameters)
+    assert f"`{name}" in (ROOT.parent / "docs/python.md").read_text()
+
+
+def test_a_room_is_entered_only_by_what_it_lists():
+    trespasses = set()
+    for file in set(SOURCES):
+        home = ".".join(file.relative_to(ROOT.parent).parent.parts)
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("augment."):
+                for parts in (f"{node.module}.{name.name}".split(".") for name in node.names):
+                    for depth in range(2, len(parts)):
+                        room = importlib.import_module(".".join(parts[:depth]))
+                        is_room = hasattr(room, "__path__") and hasattr(room, "__all__")
+                        outside = not f"{home}.".startswith(f"{room.__name__}.")
+                        if is_room and outside and parts[depth] not in room.__all__:
+                            trespasses.add((file.name, ".".join(parts[: depth + 1])))
+    assert not trespasses
+
+
+def test_the_version_is_printed(cli):
+    assert cli("--version").out == f"discourse-augment {version('discourse-augment')}\n"
