@@ -15,6 +15,7 @@ import pandas as pd
 from setting import DATA, gdtb, run, workspace
 
 import augment
+from augment.corpus import corpora
 from augment.discourse.formats import table
 from augment.discourse.formats.discogem import shares
 from augment.model.classifier import Classifier
@@ -24,7 +25,7 @@ from augment.model.evaluation.comparison import Spread
 from augment.model.training import verbaliser
 from augment.model.training.finetune import finetune
 from augment.model.training.trainer import Trainer, targets_for
-from augment.retraining import runs
+from augment.retraining.data import gather
 
 
 def score(space, corpus, preset, seeds, tests, title=None, **changes):
@@ -56,7 +57,7 @@ def line(title, scores):
 
 
 def fast():
-    score(gdtb(), "gdtb", "fast", 3, ["gdtb", "ted-mdb"])
+    score(gdtb(), "gdtb", "fast", 1, ["gdtb", "ted-mdb"])
 
 
 def full():
@@ -85,7 +86,7 @@ def soft():
     space = workspace("soft", ("qa", "discogem", "discogem/qa", None))
     settings, trainer = augment.configure(), Trainer(space.cache)
     tested, found = [], {"fast": [], "random": []}
-    for train, dev, test in folds.folds(runs.usable(space, ["qa"], settings), "document"):
+    for train, dev, test in folds.folds(corpora.natural(space, "qa", "test"), "document"):
         tested += test
         found["fast"].append(trainer.train(settings, train, dev).probabilities(test, space.cache))
         counts = baselines.leaf_counts(train, settings.labels)
@@ -110,9 +111,9 @@ def top_k():
 
 def speed(sample=160):
     """One pass over the same pairs. The longest is among them, as it is in a whole epoch."""
-    ours = replace(augment.configure("full"), epochs=1)
+    ours = augment.configure("full", {"epochs": 1})
     papers = augment.configure("costa-single", {"epochs": 1, "padding": "dataset"})
-    train = runs.gather(gdtb(), ["gdtb"], ours).train
+    train = gather(gdtb(), ["gdtb"], ours.labels).train
     longest = max(train, key=lambda relation: len(relation.arg1 + relation.arg2))
     pairs = [longest, *random.Random(0).sample(train, sample - 1)]
     seconds = {}

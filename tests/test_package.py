@@ -3,6 +3,7 @@
 import ast
 import importlib
 import inspect
+import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -35,7 +36,9 @@ def test_each_public_name_explains_its_arguments_and_is_in_the_manual(name):
     assert "Args:" in thing.__doc__ and ">>>" in thing.__doc__
     if inspect.isfunction(thing):
         assert all(f"{p}:" in thing.__doc__ for p in inspect.signature(thing).parameters)
-    assert f"`{name}" in (ROOT.parent / "docs/python.md").read_text()
+    assert re.search(
+        rf"^\| .*`{name}\b", (ROOT.parent / "docs/python.md").read_text(), re.MULTILINE
+    )
 
 
 def test_a_room_is_entered_only_by_what_it_lists():

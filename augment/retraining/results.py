@@ -69,9 +69,9 @@ class Result(msgspec.Struct, kw_only=True):
             paid = self.main.accuracy.verdict == "worse"
             verdict += ", since accuracy fell" if paid else ", since shuffled labels do as well"
         return (
-            f"took macro-F1 from {100 * change.before:.1f} ({rival}) to {100 * change.after:.1f} on "
-            f"{self.scored_on}{labelled} ({100 * change.gain:+.1f}, 95% interval {change.bounds}): "
-            f"{verdict}"
+            f"took macro-F1 from {100 * change.before:.1f} ({rival}) to {100 * change.after:.1f} "
+            f"on {self.scored_on}{labelled} "
+            f"({100 * change.gain:+.1f}, 95% interval {change.bounds}): {verdict}"
         )
 
 

@@ -91,7 +91,7 @@ def test_held_out_text_is_never_trained_on_whichever_came_first(
         f"{TEXT} (Applause) The sea was calm. However, the boat stayed in."
     )
     root = write_pdtb(
-        tmp_path / "corpus", "same-talk", TEXT.upper(), (*IMPLICIT[:3], "PRICES", "EVER")
+        tmp_path / "corpus", "same-talk", TEXT.upper(), (*IMPLICIT[:3], "PRICES", "THAN EVER")
     )
     steps = [
         ("import", "--source", "pdtb", root, "--name", "held"),

@@ -115,7 +115,7 @@ def test_a_small_sample_gives_way_to_the_corpus_and_says_so(cli, project):
 
 
 def test_the_baseline_gets_the_correction_that_suits_it_best(cli, labelled):
-    result = cli("retrain", "--corpus", "sample", "--folds", "document", "--json").json
+    result = cli("retrain", "--corpus", "sample", "--test", "--json").json
     arms = {arm: scores["macro_f1"]["mean"] for arm, scores in result["arms"].items()}
     assert list(arms) == ["baseline", "corrected", "unreviewed", "control", "retrained"]
     assert arms["corrected"] >= arms["baseline"]
@@ -149,7 +149,7 @@ def test_the_best_model_is_current_whichever_it_is(cli, workspace, project):
 
 
 def test_test_data_is_scored_only_when_asked_for_and_never_chooses(cli, workspace, project):
-    project.label(project.made(10, ["never"]), drawn="by a model")
+    project.label(project.made(10), drawn="by a model")
     project.label(project.made(12, split="test"))
     cli("import", "--source", "jsonl", project.file(project.made(2, split="test")), "--name", "x")
     plain = project.retrain("--name", "plain")
