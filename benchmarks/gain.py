@@ -13,6 +13,7 @@ from statistics import mean, stdev
 
 from msgspec.structs import replace
 from setting import DATA, WORK, run
+from sklearn.metrics import roc_auc_score
 
 from augment.discourse import senses
 from augment.discourse.formats import discogem, jsonl
@@ -84,6 +85,7 @@ def labels():
         print(f"  dev talks {100 * gains['reserved/dev']:+.1f} ({covers}),", end=" ")
         print(f"GDTB dev {100 * gains['gdtb/dev']:+.1f}, current: {result['current']}", flush=True)
         found.append(figures(augment, result["current"], "--split", "dev"))
+        show("  on the dev talks", found[-1:])
     show("The current model on the dev talks", found)
 
 
@@ -103,11 +105,27 @@ def pool():
     whole.label_next(len(whole.pairs))
     result = augment("retrain", "--corpus", "gdtb")
     print(result["summary"])
+    for name in ("fast-1", result["run"]):
+        print(f"No relation on the dev talks, {name}: AUC {_no_relation_auc(whole, name):.3f}")
     jsonl.write(_bare_discogem(), file := augment.folder / "discogem.jsonl")
     augment("import", "--source", "jsonl", file, "--name", "discogem")
     for where in (("--split", "dev"), ("--corpus", "discogem")):
         show(f"The whole pool, {' '.join(where)}", [figures(augment, result["run"], *where)])
         baselines(augment, *where)
+
+
+def _no_relation_auc(pool, name):
+    """Against each of a pair's two labels in turn."""
+    file = pool.project.folder / "dev.jsonl"
+    jsonl.write((pair for pair in pool.pairs.values() if pair["split"] == "dev"), file)
+    pool.project("predict", name, file, "--output", file)
+    lines = [line for _, line in jsonl.records(file)]
+    rows = [
+        (label == "no-relation", line["no_relation"])
+        for line in lines
+        for _, label in pool.labels[line["id"]]
+    ]
+    return roc_auc_score(*zip(*rows, strict=True))
 
 
 def _bare_discogem():

@@ -26,10 +26,10 @@ def main(data: Path | None) -> None:
     augment = Project(folder)
     corpus = replay(augment, data) if data else simulate(augment)
     augment("user", "add", "you", "--role", "admin")
-    augment("retrain", "--corpus", corpus)
     print("\nNo person gave any of those labels. To label the remaining pairs yourself, run")
     print(f"\n    {shlex.quote(str(AUGMENT))} -w {folder} serve\n")
     print("and sign in at http://127.0.0.1:8000/ as 'you', with the password above.")
+    augment("retrain", "--corpus", corpus)
     augment("report")
 
 
@@ -65,7 +65,6 @@ def simulate(augment: Project) -> str:
     with (table := augment.folder / "labels.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("item", "annotator", "label", "origin"), *rows])
     augment("labels", "import", table)
-    augment("agreement")
     return "sample"
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypedDict, cast
 
 import msgspec
 import numpy as np
@@ -34,6 +34,19 @@ HEADS: dict[str, Callable[[Settings, int], Head]] = {
     "costa": CostaHead,
     "cai": CaiHead,
 }
+
+
+class Prediction(TypedDict):
+    level1: Distribution
+    level2: Distribution
+    level3: Distribution
+    no_relation: float | None
+
+
+def unconditional(prediction: Prediction, pair: Relation) -> Distribution:
+    """Level 2, less the chance that there is no relation. A stripped pair is known to have one."""
+    related = 1 if pair.stripped else 1 - (prediction["no_relation"] or 0)
+    return {sense: related * share for sense, share in prediction["level2"].items()}
 
 
 @dataclass
@@ -143,7 +156,7 @@ class Classifier:
         pairs: Sequence[Relation | tuple[str, str]],
         cache: Path | None = None,
         track: Track = silent,
-    ) -> list[dict[str, Distribution]]:
+    ) -> list[Prediction]:
         """The probability of every sense, for each pair.
 
         Args:
@@ -152,7 +165,9 @@ class Classifier:
             track: Wraps the batches, to show progress.
 
         Returns:
-            For each pair, `level1` to `level3`: maps from full sense name to probability.
+            For each pair, `level1` to `level3`: maps from full sense name to probability, given
+            that there is a relation. `no_relation` is the probability that there is none, or None
+            if the model had no example of that.
 
         Example:
             >>> (found,) = model.predict([("She saved for a year", "to buy a boat.")])
@@ -161,7 +176,30 @@ class Classifier:
         relations = [
             p if isinstance(p, Relation) else Relation(arg1=p[0], arg2=p[1]) for p in pairs
         ]
-        return self.named(self.probabilities(relations, cache, track))
+        return [
+            prediction
+            for vectors in self._chunks(relations, cache, track)
+            for prediction in self.predict_encoded(vectors)
+        ]
+
+    @torch.no_grad()
+    def predict_encoded(self, vectors: Tensor) -> list[Prediction]:
+        """What `predict` finds, for pairs that are already encoded.
+
+        Args:
+            vectors: What `encoder.vectors` returned.
+
+        Returns:
+            The maps that `predict` would.
+
+        Example:
+            >>> predictions = model.predict_encoded(model.encoder.vectors(relations))
+        """
+        named = self.named(self.classify(vectors))
+        none = self.head.no_relation(vectors.to(self.head.to_level1.device))
+        chances = [None] * len(named) if none is None else none.tolist()
+        rows = zip(named, chances, strict=True)
+        return [cast(Prediction, levels | {"no_relation": chance}) for levels, chance in rows]
 
     def probabilities(
         self, relations: Sequence[Relation], cache: Path | None = None, track: Track = silent
@@ -179,10 +217,7 @@ class Classifier:
         Example:
             >>> level2 = model.probabilities([Relation(arg1="It rained.", arg2="We left.")])[2]
         """
-        chunks = [
-            self.classify(self.encoder.vectors(relations[start : start + CHUNK], cache, track))
-            for start in range(0, max(1, len(relations)), CHUNK)
-        ]
+        chunks = list(map(self.classify, self._chunks(relations, cache, track)))
         return {level: np.vstack([chunk[level] for chunk in chunks]) for level in LEVELS}
 
     @torch.no_grad()
@@ -208,7 +243,7 @@ class Classifier:
             probabilities: What `probabilities` or `classify` returned.
 
         Returns:
-            The maps that `predict` would.
+            The three levels of what `predict` would.
 
         Example:
             >>> predictions = model.named(model.probabilities(relations))
@@ -221,6 +256,12 @@ class Classifier:
             }
             for rows in zip(*probabilities.values(), strict=True)
         ]
+
+    def _chunks(
+        self, relations: Sequence[Relation], cache: Path | None, track: Track
+    ) -> Iterator[Tensor]:
+        for start in range(0, max(1, len(relations)), CHUNK):
+            yield self.encoder.vectors(relations[start : start + CHUNK], cache, track)
 
 
 def saved_settings(folder: Path) -> Settings:

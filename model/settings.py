@@ -42,6 +42,8 @@ class Settings:
     """What a stripped pair counts for against a natural one, and the most that all of them do."""
     corpus_weight: Annotated[float, Meta(gt=0, le=1)] = 0.25
     """What a corpus's relation counts for, once the team has labelled enough natural pairs."""
+    no_relation: bool = True
+    """Also learn which pairs have no relation, if there are examples of that."""
     prior_correction: Share | None = None
     """How much of the training set's skew to take out of the predictions: 1 is all of it.
 
@@ -85,7 +87,12 @@ class Settings:
         return replace(self, prior_correction=PRIOR_CORRECTION)
 
 
-BEFORE_THEY_EXISTED: dict[str, Any] = {"around": 0.0, "revision": None, "corpus_weight": 1.0}
+BEFORE_THEY_EXISTED: dict[str, Any] = {
+    "around": 0.0,
+    "revision": None,
+    "corpus_weight": 1.0,
+    "no_relation": False,
+}
 """How a run was trained that does not name these settings. Each new setting gets an entry."""
 
 

@@ -38,6 +38,8 @@ class Manifest(msgspec.Struct):
     """By level-2 sense."""
     left_out: dict[str, list[str]]
     """For each reason, the files and lines."""
+    unrelated: int
+    """The EntRel and NoRel lines, which teach a model what has no relation."""
 
 
 def import_corpus(
@@ -69,8 +71,13 @@ def import_corpus(
     relations = [
         replace(relation, source=relation.source or name) for relation in reading.relations
     ]
+    unrelated = reading.unrelated
     if scheme:
         relations = _divide(relations, scheme, source, reading)
+        split_of = {relation.document: relation.split for relation in relations}
+        unrelated = [
+            replace(r, split=split_of[r.document]) for r in unrelated if r.document in split_of
+        ]
 
     parts = dict.fromkeys([*SPLITS, *(relation.split for relation in relations)])
     held_out = {relation.document for relation in relations if relation.split != "train"}
@@ -84,9 +91,11 @@ def import_corpus(
         },
         implicit_training=Counter(r.main_sense for r in natural_part(relations, "train")),
         left_out=reading.left_out,
+        unrelated=len(unrelated),
     )
     with staged(target) as draft:
         jsonl.write(relations, draft / "relations.jsonl")
+        jsonl.write(unrelated, draft / "unrelated.jsonl")
         texts = {doc: text for doc, text in reading.documents.items() if doc in held_out}
         records.save(texts, draft / "held-out.json")
         records.save(manifest, draft / "manifest.json")
@@ -103,6 +112,11 @@ def load(workspace: Workspace, name: str) -> list[Relation]:
             f"{imported:,} were imported. Delete its folder and import the corpus again."
         )
     return relations
+
+
+def unrelated(workspace: Workspace, name: str) -> list[Relation]:
+    file = workspace.corpora.find(name) / "unrelated.jsonl"
+    return jsonl.load(file) if _manifest(workspace, name).unrelated else []
 
 
 def natural_part(
@@ -134,7 +148,8 @@ def training_counts(workspace: Workspace) -> Counter[str]:
 
 
 def _manifest(workspace: Workspace, name: str) -> Manifest:
-    return records.load(workspace.corpora.find(name) / "manifest.json", Manifest)
+    file = workspace.corpora.find(name) / "manifest.json"
+    return records.load(file, Manifest, lambda stored: {"unrelated": 0} | stored)
 
 
 def _divide(

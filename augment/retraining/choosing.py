@@ -19,7 +19,9 @@ def best(workspace: Workspace, trial: Trial) -> Choice | None:
     current = workspace.current_run
     allowed = [exam.gold for exam in trial.exams if not exam.gold.is_test]
     if not (ranked := sorted(allowed, key=lambda gold: not gold.counted)):
-        return None if current else Choice(trial.reference, trial.settings.prior_correction)
+        return (
+            None if current else Choice(next(iter(trial.models)), trial.settings.prior_correction)
+        )
     entrants = trial.entrants(ranked[0])
     arm = max(trial.models, key=lambda name: entrants[name].arm.merit)
     if current and _holds_its_own(

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from augment.annotator.answers import unrelated
 from augment.corpus import corpora
 from augment.discourse.errors import UserError
 from augment.discourse.relation import Relation, Split
 from augment.discourse.senses import LabelSet
 from augment.model import hierarchy
 from augment.model.evaluation import folds
-from augment.selection import leakage
+from augment.selection import leakage, quotas
 from augment.workspace import Workspace
 
 
@@ -27,12 +28,21 @@ class Data:
     test: list[Relation]
     leaked: int = 0
     dataset: str | None = None
+    unrelated: Sequence[Relation] = ()
+    """Examples of pairs that have no relation."""
 
     def plus(self, relations: Sequence[Relation], dataset: str | None = None) -> "Data":
         usable = hierarchy.in_label_set(relations, self.labels)
         safe = [r for r in usable if r.split == "train" and r not in self.guard]
         leaked = self.leaked + len(usable) - len(safe)
         return replace(self, train=self.train + safe, leaked=leaked, dataset=dataset)
+
+    def plus_rejections(self, workspace: Workspace) -> "Data":
+        """With the pairs that the team has found to have no relation."""
+        with workspace.reading() as session:
+            rejected = unrelated.pairs(session, quotas.rules(workspace))
+        safe = [pair for pair in rejected if pair not in self.guard]
+        return replace(self, unrelated=[*self.unrelated, *safe])
 
     @property
     def development(self) -> list[Relation]:
@@ -50,14 +60,19 @@ def gather(
     dev, test = (corpora.natural_part(relations, split, labels) for split in ("dev", "test"))
     data = Data(tuple(names), labels, guard or leakage.held_out(workspace), [], dev, test)
     data = data.plus([r for r in relations if r.split == "train" and (r.natural or r.stripped)])
-    if not data.train:
+    if names and not data.train:
         raise UserError(
             f"All the training text of {', '.join(names)} is also dev or test text of an imported "
             f"corpus. Delete the corpus that repeats it from {workspace.corpora.path}."
             if data.leaked
             else f"{', '.join(names)} has no implicit training relations. Import it with --splits."
         )
-    return data
+    examples = (
+        r for name in names for r in corpora.unrelated(workspace, name) if r.split == "train"
+    )
+    return replace(
+        data, unrelated=[relation for relation in examples if relation not in data.guard]
+    )
 
 
 def cross_validation(

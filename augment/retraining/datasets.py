@@ -155,7 +155,7 @@ def _described(
         sources=Counter(relation.source for relation in relations),
         methods=Counter(relation.provenance["method"] for relation in relations),
         origins=Counter(vote["origin"] for vote in votes),
-        annotators=len({vote["annotator"] for vote in votes} - models),
+        annotators=len({v["annotator"] for v in votes if v["origin"] != Origin.SIMULATED} - models),
         models=sorted(models),
         alpha=agreement,
         left_out=left_out,

@@ -26,7 +26,7 @@ from augment.workspace import Workspace
 
 def retrain(
     workspace: Workspace,
-    corpus: str,
+    corpus: str | None = None,
     settings: Settings | None = None,
     *,
     policy: curation.Policy | None = None,
@@ -47,7 +47,8 @@ def retrain(
 
     Args:
         workspace: Where the corpus and the labels are.
-        corpus: The imported corpus that every model learns from.
+        corpus: The imported corpus that every model learns from. With none, the team's pairs
+            are judged against the same pairs with their labels shuffled.
         settings: From `configure`; the `fast` preset by default.
         policy: How votes become a label, as for `curate`.
         dataset: A dataset to add, instead of the labels as they stand.
@@ -70,7 +71,7 @@ def retrain(
     """
     settings = resolved(workspace, settings).for_rare_senses()
     target = workspace.runs.new(name or runs.free_name(workspace, "round"))
-    workspace.corpora.find(corpus)
+    names = [workspace.corpora.find(corpus).name] if corpus else []
     guard = leakage.held_out(workspace)
 
     # Curate
@@ -78,7 +79,7 @@ def retrain(
     pairs = [p for p in additions.pairs if without != ("stripped" if p.stripped else "natural")]
 
     # Gather
-    base = gather(workspace, [corpus], settings.labels, guard)
+    base = gather(workspace, names, settings.labels, guard)
     if not (added := base.plus(pairs).train[len(base.train) :]):
         raise UserError("There are no pairs to add. Queue some with `augment extract`.")
     exams = _exams(workspace, base, settings, by, test)
@@ -118,7 +119,7 @@ def retrain(
 
     # Keep
     extras = {results.ROUND: result, runs.HELD_OUT: _held_out(trial)}
-    data = base.plus(pairs, additions.dataset)
+    data = base.plus(pairs, additions.dataset).plus_rejections(workspace)
     runs.save(target, trial.models[RETRAINED][0], data, trainer, test=test, extras=extras)
     if best and result.current and is_main_process():
         if not result.promoted:
@@ -180,14 +181,16 @@ def _exams(
             exams.append(Exam.on_sample(found, base, settings))
         elif unseen:
             exams.append(Exam.unseen(found))
+    if by and not base.corpora:
+        raise UserError("--folds cross-validates over a corpus. Name one with --corpus.")
     if by:
         parts = list(cross_validation(workspace, base.corpora, base.labels, by, test=test))
         place = sum(exam.gold.name == gold.SAMPLE for exam in exams)
         exams.insert(place, Exam.in_folds(parts, by, test=test))
     if not exams:
         raise UserError(
-            f"There is nothing to compare on: {base.corpora[0]} has no dev relations, and none of "
-            "your random pairs is labelled. Try --folds document, or --test."
+            "There is nothing to compare on: no corpus has dev relations, and none of your random "
+            "pairs is labelled. Label some, or try --folds document or --test."
         )
     return exams
 

@@ -8,6 +8,7 @@ import msgspec
 
 from augment.annotator.store.tables import Origin
 from augment.discourse.drafts import staged
+from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
@@ -58,7 +59,7 @@ class Run(msgspec.Struct, kw_only=True):
 
 def train(
     workspace: Workspace,
-    corpus: str | Sequence[str],
+    corpus: str | Sequence[str] = (),
     settings: Settings | None = None,
     *,
     dataset: str | None = None,
@@ -71,7 +72,7 @@ def train(
 
     Args:
         workspace: Where the corpora are, and where the run is kept.
-        corpus: An imported corpus, or several to mix.
+        corpus: An imported corpus, or several to mix. With none, it learns from the dataset alone.
         settings: From `configure`; the `fast` preset by default.
         dataset: A curated dataset to add.
         name: What to call the run.
@@ -86,10 +87,13 @@ def train(
         >>> run = train(Workspace(), "gdtb")
         >>> accuracy = run.scores["dev"]["level2"].accuracy
     """
+    if not (corpus or dataset):
+        raise UserError("There is nothing to train on. Name a --corpus, a --dataset or both.")
     settings = resolved(workspace, settings)
     data = gather(workspace, [corpus] if isinstance(corpus, str) else corpus, settings.labels)
     if dataset:
         data = data.plus(datasets.for_training(workspace, dataset), dataset)
+        data = data.plus_rejections(workspace)
     target = workspace.runs.new(name or free_name(workspace, settings.preset))
     trainer = Trainer(workspace.cache, track, workspace.runs.find(start) if start else None)
     run = save(target, trainer.train(settings, data.train, data.dev), data, trainer, test=test)
@@ -117,7 +121,8 @@ def save(
     test: bool = False,
     extras: Mapping[str, object] = {},
 ) -> Run:
-    """Score the model and write its folder. `extras` become JSON files in it."""
+    """Finish the model, score it and write its folder. `extras` become JSON files in it."""
+    trainer.teach_no_relation(classifier, data.train, data.unrelated)
     labels = classifier.settings.labels
     parts = {"dev": data.dev, "test": data.test if test else []}
     scored = {split: relations for split, relations in parts.items() if relations}

@@ -113,12 +113,15 @@ class Trial:
 
     @property
     def reference(self) -> str:
-        """The papers' architectures have no prior correction."""
+        """The arm that the verdict is against. The papers' architectures correct no priors."""
+        if not self.base.train:
+            return CONTROL
         return CORRECTED if self.settings.architecture == "mask" else BASELINE
 
     def fit(self) -> "Trial":
         unreviewed = [pair for pair in self.added if not pair.origins]
-        arms = {self.reference: [], RETRAINED: self.added}
+        arms: dict[str, list[Relation]] = {self.reference: []} if self.base.train else {}
+        arms[RETRAINED] = self.added
         if 0 < len(unreviewed) < len(self.added):
             arms[UNREVIEWED] = unreviewed
         jobs = []
@@ -153,7 +156,7 @@ class Trial:
         whole = train(self.base.train + pairs, self.base.dev, directions=arm != CONTROL)
         if arm != CONTROL:
             self.models.setdefault(arm, (whole, pairs))
-        is_rival = arm in (CORRECTED, UNREVIEWED) and self.reference == CORRECTED
+        is_rival = arm in (CORRECTED, UNREVIEWED) and settings.architecture == "mask"
         for gold, parts in self.exams:
             strengths = STRENGTHS if is_rival else [settings.prior_correction]
             predicted: ByStrength = {s: np.zeros_like(gold.matrix) for s in strengths}

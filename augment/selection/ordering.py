@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import isnan
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from augment.annotator.queue import intake
 from augment.discourse.errors import UserError
@@ -10,6 +10,9 @@ from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
 from augment.selection import quotas
 from augment.workspace import Workspace
+
+if TYPE_CHECKING:
+    from augment.model.classifier import Classifier
 
 
 class Ranked(NamedTuple):
@@ -44,26 +47,29 @@ def rank(workspace: Workspace, run: str | None = None, track: Track = silent) ->
     run = workspace.runs.find(run or current_model(workspace)).name
     with workspace.reading() as session:
         pairs = intake.waiting(session)
-    shifts = _shifts_in_order(workspace, run, pairs, track) if pairs else {}
-    if shifts:
-        with workspace.writing() as session:
-            intake.reorder(session, list(shifts))
+    shifts = {}
+    if pairs:
+        from augment.model.classifier import Classifier  # An empty queue does not wait for torch.
+
+        shifts = reorder(workspace, Classifier.load(workspace.runs.find(run)), pairs, track)
     workspace.current_run = run
     with workspace.reading() as session:
         upcoming = intake.upcoming(session, quotas.rules(workspace))
         return [Ranked(pair.relation, shifts.get(pair.key)) for pair in upcoming]
 
 
-def _shifts_in_order(
-    workspace: Workspace, run: str, pairs: Sequence[Relation], track: Track
+def reorder(
+    workspace: Workspace, model: "Classifier", pairs: Sequence[Relation], track: Track = silent
 ) -> dict[str, float | None]:
-    from augment.model import hierarchy, ranking  # An empty queue does not wait for torch.
-    from augment.model.classifier import Classifier
+    """Put waiting pairs in `model`'s order. Returns each one's shift."""
+    from augment.model import hierarchy, ranking
+    from augment.model.classifier import unconditional
 
-    model, labels = Classifier.load(workspace.runs.find(run)), workspace.label_set
-    vectors = model.encoder.vectors(pairs, workspace.cache, track)
+    vectors, labels = model.encoder.vectors(pairs, workspace.cache, track), workspace.label_set
     # The model's label set need not be the workspace's.
-    level2 = [levels["level2"] for levels in model.named(model.classify(vectors))]
+    level2 = list(map(unconditional, model.predict_encoded(vectors), pairs))
     predicted = hierarchy.matrix(level2, labels, 2)
     order, shift = ranking.rank(pairs, predicted, vectors.numpy(), labels, *quotas.needs(workspace))
+    with workspace.writing() as session:
+        intake.reorder(session, [pairs[i].id for i in order])
     return {pairs[i].id: None if isnan(shift[i]) else float(shift[i]) for i in order}

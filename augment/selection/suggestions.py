@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from augment.discourse import senses
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.model.classifier import Classifier
+from augment.model.classifier import Classifier, unconditional
 from augment.selection import quotas
 from augment.workspace import Workspace
 
@@ -23,7 +23,7 @@ def suggest(
     predictions = Classifier.load(workspace.runs.find(run)).predict(pairs, workspace.cache, track)
     suggested = []
     for pair, levels in zip(pairs, predictions, strict=True):
-        shares = {sense: p for sense, p in levels["level2"].items() if sense in wanted}
+        shares = {sense: p for sense, p in unconditional(levels, pair).items() if sense in wanted}
         if sum(shares.values()) >= LEAST_LIKELY:
             sense = senses.top(shares)
             guess = replace(pair, senses={sense: 1.0}, confidence=round(shares[sense], 3))

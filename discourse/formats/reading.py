@@ -7,7 +7,8 @@ from augment.discourse.relation import Relation
 from augment.discourse.text import is_withheld
 
 WITH_SENSES = ("Explicit", "Implicit", "AltLex", "AltLexC")
-TYPES = (*WITH_SENSES, "EntRel", "NoRel", "Hypophora")
+UNRELATED = ("EntRel", "NoRel")
+TYPES = (*WITH_SENSES, *UNRELATED, "Hypophora")
 
 
 @dataclass
@@ -15,6 +16,8 @@ class Reading:
     """The relations that were read, and for each reason the places of those that were not."""
 
     relations: list[Relation] = field(default_factory=list)
+    unrelated: list[Relation] = field(default_factory=list)
+    """Neighbouring sentences that the corpus says have no discourse relation."""
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     documents: dict[str, str] = field(default_factory=dict)
     """The full text of each document, where the format has it."""
@@ -23,18 +26,20 @@ class Reading:
         """Keep the relation, unless it is of no use for a reason that all formats share."""
         if reason := _unusable(relation):
             self.left_out[reason].append(place)
+        elif relation.type in UNRELATED:
+            self.unrelated.append(relation)
         else:
             self.relations.append(relation)
 
 
 def _unusable(relation: Relation) -> str | None:
-    if relation.type not in WITH_SENSES:
+    if relation.type not in WITH_SENSES + UNRELATED:
         return f"{relation.type}, which has no sense"
     if is_withheld(relation.arg1) or is_withheld(relation.arg2):
         return "text withheld"
     if not (relation.arg1 and relation.arg2):
         return "an argument is empty"
-    if not any("." in sense for sense in relation.senses):
+    if relation.type in WITH_SENSES and not any("." in sense for sense in relation.senses):
         return "no PDTB-3 sense at level 2"
     if relation.arg1_spans and relation.arg1_spans == relation.arg2_spans:
         return "both arguments are the same span"

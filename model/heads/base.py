@@ -43,6 +43,10 @@ class Head(nn.Module, ABC):
     @abstractmethod
     def probabilities(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]: ...
 
+    def no_relation(self, vectors: Tensor) -> Tensor | None:
+        """The probability that a pair has no relation at all, if the head has learnt that."""
+        return None
+
     def _from_leaves(self, level3: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         level2 = level3 @ self.to_level2
         return level2 @ self.to_level1, level2, level3

@@ -20,6 +20,7 @@ class TreeHead(Head):
     spread: Tensor
     temperature: Tensor
     log_prior: Tensor
+    knows_no_relation: Tensor
 
     def __init__(self, settings: Settings, width: int) -> None:
         super().__init__(settings)
@@ -33,6 +34,10 @@ class TreeHead(Head):
         self.register_buffer("spread", torch.ones(width))
         self.register_buffer("temperature", torch.ones(()))
         self.register_buffer("log_prior", torch.zeros(n_senses))
+        if settings.no_relation:
+            with torch.random.fork_rng([]):  # The senses' model is the same with or without it.
+                self.unrelated = nn.Linear(width, 1).requires_grad_(False)
+        self.register_buffer("knows_no_relation", torch.tensor(False), settings.no_relation)
 
     def measure(self, vectors: Tensor) -> None:
         """Take the scale of the inputs from `vectors`. One that is scaled down is learnt less."""
@@ -62,6 +67,13 @@ class TreeHead(Head):
         sense = (self.sense_logits(vectors) / self.temperature - correction).softmax(1)
         direction = self._among_siblings(self.direction(self.standardise(vectors))).exp()
         return self._from_leaves(sense @ self.to_level2.T * direction)
+
+    def no_relation(self, vectors: Tensor) -> Tensor | None:
+        """One more class beside the senses, fitted after them so that it cannot disturb them."""
+        if not self.knows_no_relation:
+            return None
+        logits: Tensor = self.unrelated(self.standardise(vectors))[:, 0]
+        return (logits - self.sense_logits(vectors).logsumexp(1)).sigmoid()
 
     def _among_siblings(self, logits: Tensor) -> Tensor:
         siblings = logits[:, :, None] + (1 - self.to_level2) * IMPOSSIBLE

@@ -22,8 +22,7 @@ def fit(head: TreeHead, vectors: Tensor, targets: Targets, *, directions: bool =
     head.log_prior.copy_((counts / counts.sum()).log())
     head.measure(vectors[natural])
     inputs = head.standardise(vectors)
-    # The penalty that suits thousands of pairs would flatten a model of a few dozen.
-    l2 = head.settings.l2 * min(1.0, float(targets.weight.sum() / 3000) ** 0.5)
+    l2 = _penalty(head, targets.weight)
 
     # Biases are held near the smoothed priors, so that a sense with no example keeps a finite one.
     def of_senses(logits: Tensor, stripped_bias: Tensor) -> Tensor:
@@ -38,6 +37,21 @@ def fit(head: TreeHead, vectors: Tensor, targets: Targets, *, directions: bool =
         _solve(head.direction, inputs, targets.level3.sum(0) / 2, l2, of_directions)
 
 
+def fit_no_relation(
+    head: TreeHead, vectors: Tensor, unrelated: Tensor, weight: Tensor, apart: Tensor
+) -> None:
+    """`unrelated` is each row's label. The rows that are `apart` have a base rate of their own."""
+    with torch.no_grad():
+        rivals, inputs = head.sense_logits(vectors).logsumexp(1), head.standardise(vectors)
+
+    def loss(logits: Tensor, bias: Tensor) -> Tensor:
+        odds = logits[:, 0] - rivals + apart * bias
+        return F.binary_cross_entropy_with_logits(odds, unrelated, weight, reduction="sum")
+
+    _solve(head.unrelated, inputs, (unrelated @ weight)[None], _penalty(head, weight), loss)
+    head.knows_no_relation.fill_(True)
+
+
 @torch.no_grad()
 def calibrate(head: TreeHead, vectors: Tensor, targets: Targets) -> None:
     """Temperature scaling (Guo et al., 2017) on held-out pairs."""
@@ -47,6 +61,11 @@ def calibrate(head: TreeHead, vectors: Tensor, targets: Targets) -> None:
         bounds=(0.5, 5),
     )
     head.temperature.fill_(best.x)
+
+
+def _penalty(head: TreeHead, weight: Tensor) -> float:
+    """The one that suits thousands of pairs would flatten a model of a few dozen."""
+    return float(head.settings.l2 * min(1.0, float(weight.sum() / 3000) ** 0.5))
 
 
 def _solve(

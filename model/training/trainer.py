@@ -83,6 +83,24 @@ class Trainer:
             probe.calibrate(head, vectors, targets_for(dev, settings))
         return classifier
 
+    def teach_no_relation(
+        self, classifier: Classifier, train: Sequence[Relation], unrelated: Sequence[Relation]
+    ) -> None:
+        """From the natural pairs that it was trained on, against some that have no relation.
+
+        Of `unrelated`, a corpus's have the type EntRel or NoRel, and the team's are Implicit.
+        """
+        head, settings = classifier.head, classifier.settings
+        related = [relation for relation in train if relation.natural]
+        if not (isinstance(head, TreeHead) and settings.no_relation and related and unrelated):
+            return
+        own = torch.tensor([*(bool(r.origins) for r in related), *(r.natural for r in unrelated)])
+        labels = torch.cat([torch.zeros(len(related)), torch.ones(len(unrelated))])
+        # What counts as no relation differs between annotators even more than senses do.
+        weight = torch.where(own, 1.0, _corpus_weight(settings, int(own.sum())) ** 2)
+        vectors = classifier.encoder.vectors([*related, *unrelated], self.cache, self.track)
+        probe.fit_no_relation(head, vectors, labels, weight, ~own & (own * labels).any())
+
     def frozen(self, settings: Settings) -> Encoder:
         settings = self._pinned(settings)
         reading = (settings.layers, bool(settings.around), settings.max_tokens)
@@ -158,10 +176,13 @@ def targets_for(relations: Sequence[Relation], settings: Settings) -> Targets:
     weight = torch.where(stripped == 1, min(settings.added_weight, fair_share), 1.0)
     if settings.architecture == "mask":
         own = torch.tensor([relation.natural and bool(relation.origins) for relation in relations])
-        corpus_weight = max(settings.corpus_weight, 1 / (1 + int(own.sum()) / HALVES_THE_CORPUS))
-        weight[(stripped == 0) & ~own] = corpus_weight
+        weight[(stripped == 0) & ~own] = _corpus_weight(settings, int(own.sum()))
     _, connective = verbaliser.connectives(relations)
     return Targets(next(levels), next(levels), next(levels), weight, stripped, connective)
+
+
+def _corpus_weight(settings: Settings, own_pairs: int) -> float:
+    return max(settings.corpus_weight, 1 / (1 + own_pairs / HALVES_THE_CORPUS))
 
 
 def _one_sense_each(relations: Sequence[Relation], settings: Settings) -> list[Relation]:

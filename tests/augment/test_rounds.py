@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 import augment
 from augment import Relation
+from augment.corpus import corpora
 from augment.discourse.formats import jsonl
 from augment.model.training.trainer import Trainer, targets_for
 from augment.retraining import datasets
@@ -279,3 +280,38 @@ def test_a_card_follows_new_disputes_and_a_dataset_keeps_to_the_label_set(
     card = (tmp_path / "d.card.md").read_text()
     assert str(datasets.manifest(workspace, first["id"]).alpha) in card and "| torch | " in card
     assert f"{second['alpha']['value']:.3f}" in card
+
+
+def test_a_team_with_no_corpus_starts_from_its_own_labels(cli, workspace, project):
+    shutil.rmtree(workspace.corpora.path)
+    assert "nothing to train on" in cli.error("train")
+    project.label(project.made(20))
+    result = cli("retrain", "--json").json
+    assert (result["verdict"], result["reference"]) == ("better", "control")
+    assert workspace.current_run == result["run"]
+    assert cli("report", "--json").json["summary"] == result["summary"]
+
+
+@pytest.mark.parametrize("teacher", ["corpus", "people", "a model"])
+def test_no_relation_is_learnt_and_leaves_the_senses_alone(cli, workspace, project, teacher):
+    def predicted(name):
+        return augment.Classifier.load(workspace.runs.find(name)).predict(project_pairs)
+
+    project_pairs, strangers = project.made(1), project.made(20, ["never"])
+    project.label(project.made(10, ["slowly", "hence"]))
+    dataset = cli("curate", "--json").json["id"]
+    cli("train", "--corpus", "c", "--dataset", dataset, "--name", "before")
+    if teacher == "corpus":
+        rows = [
+            *corpora.load(workspace, "c"),
+            *(replace(r, type="EntRel", senses={}) for r in strangers),
+        ]
+        cli("import", "--source", "jsonl", project.file(rows), "--name", "d")
+    else:
+        options = ["--model"] * (teacher == "a model")
+        project.label(strangers, *options, labels=["no-relation"] * 20, by=teacher)
+    cli("train", "--corpus", workspace.corpora.names()[-1], "--dataset", dataset, "--name", "after")
+    before, after = predicted("before"), predicted("after")
+    assert [p["level3"] for p in before] == [p["level3"] for p in after]
+    assert before[0]["no_relation"] is None
+    assert [p["no_relation"] > 0.5 for p in after] == [False, True, False]

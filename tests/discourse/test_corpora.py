@@ -9,8 +9,7 @@ from augment.corpus import corpora, fetching
 from augment.discourse.errors import UserError
 from augment.discourse.formats import disrpt, jsonl, pdtb
 from augment.discourse.relation import Relation
-from augment.experiments import grids
-from augment.model.settings import configure
+from augment.retraining.data import cross_validation
 from augment.selection import leakage
 from tests.conftest import DEMO, git, write_pdtb
 
@@ -211,7 +210,7 @@ def test_a_second_test_set_is_in_no_fold_and_can_be_scored(cli, workspace, tmp_p
     marked = [replace(r, split="test2") if r.document == apart else r for r in relations]
     jsonl.write(marked, file := tmp_path / "corpus.jsonl")
     cli("import", "--source", "jsonl", file, "--name", "c")
-    for fold in grids.cross_validation(workspace, ["c"], configure("fast"), "example"):
+    for fold in cross_validation(workspace, ["c"], workspace.label_set, "example", test=True):
         assert apart not in {r.document for r in (*fold.train, *fold.dev, *fold.test)}
     cli("train", "--corpus", "c", "--encoder", tiny, "--name", "m")
     for split in ("test", "test2"):

@@ -68,7 +68,8 @@ def test_what_is_left_out_is_counted_with_its_line(tmp_path):
     places = sorted(
         place.rpartition("/")[2] for found in reading.left_out.values() for place in found
     )
-    assert (places, len(reading.left_out)) == (["doc:2", "doc:3", "doc:4", "doc:5", "hidden:1"], 5)
+    assert (places, len(reading.left_out)) == (["doc:2", "doc:4", "doc:5", "hidden:1"], 4)
+    assert [(r.type, r.arg1, r.arg2) for r in reading.unrelated] == [("EntRel", "shut", "Rent")]
 
 
 @pytest.mark.parametrize(

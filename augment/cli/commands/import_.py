@@ -28,6 +28,8 @@ def show(manifest: corpora.Manifest) -> None:
     table(["type", *parts], ([kind, *n.values()] for kind, n in manifest.relations.items()))
     if "test2" in parts:
         say("test2 is held out, and scored only by `augment evaluate --split test2`.")
+    if manifest.unrelated:
+        say(f"{manifest.unrelated:,} EntRel and NoRel lines are kept as pairs with no relation.\n")
     if manifest.left_out:
         reasons = manifest.left_out.items()
         rows = ([reason, Path(places[0]).name, len(places)] for reason, places in reasons)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from augment.cli import verdicts
-from augment.cli.options import Changes, Corpus, Encoder, Json, Name, Policy, Preset, Test, changed
+from augment.cli.options import Changes, Encoder, Json, Name, Policy, Preset, Test, changed
 from augment.cli.terminal import emit, say, track
 
 if TYPE_CHECKING:
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 def retrain(
     context: typer.Context,
-    corpus: Corpus,
+    corpus: Annotated[
+        str | None, typer.Option(help="An imported corpus to learn from too.")
+    ] = None,
     policy: Policy = None,
     dataset: Annotated[
         str | None, typer.Option(help="Add this dataset, instead of the labels as they stand.")
