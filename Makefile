@@ -8,7 +8,7 @@ install: .venv/.installed
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one with: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[cues,dask,labelstudio,llm,postgres,dev]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[cues,dask,labelstudio,llm,postgres,reliability,dev]"
 	@touch $@
 
 demo: install

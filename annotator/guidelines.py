@@ -3,15 +3,21 @@
 Every edit makes a new version, and each label records the version that it was given under.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from augment.annotator.store.tables import REJECTIONS, Edition
+from augment.annotator.answers import adjudication, boundaries
+from augment.annotator.store.tables import REJECTIONS, Edition, Stream, User
 from augment.discourse import senses
+from augment.discourse.errors import UserError
+
+LONGEST = 20_000
+"""The most characters in the instructions, a definition or a note."""
 
 INSTRUCTIONS = """\
 Each pair is two stretches of text, Arg1 and Arg2. Some were joined by a connective, such as \
@@ -56,6 +62,9 @@ class Guidelines(msgspec.Struct, frozen=True):
     definitions: dict[str, str] = msgspec.field(default_factory=DEFINITIONS.copy)
     pinned: tuple[Example, ...] = ()
 
+    def pinned_but(self, key: str) -> tuple[Example, ...]:
+        return tuple(example for example in self.pinned if example.pair != key)
+
     def entries(self, label_set: senses.LabelSet) -> Iterator[Entry]:
         for choice in (*label_set.level2, *REJECTIONS):
             examples = [example for example in self.pinned if example.choice == choice]
@@ -66,8 +75,43 @@ class Guidelines(msgspec.Struct, frozen=True):
 
 
 def current(session: Session) -> Guidelines:
-    content = session.scalar(select(Edition.content).order_by(Edition.id.desc()).limit(1))
-    return msgspec.json.decode(content, type=Guidelines) if content else Guidelines()
+    return _read(session.scalar(select(Edition).order_by(Edition.id.desc()).limit(1)))
+
+
+def numbered(session: Session, version: int) -> Guidelines:
+    """The built-in ones if there is no such version."""
+    return _read(session.get(Edition, version))
+
+
+def edit(session: Session, user: User, instructions: str, definitions: Mapping[str, str]) -> None:
+    """A text that is left empty goes back to the built-in one."""
+    old = current(session)
+    typed = {choice: _tidied(text) or DEFINITIONS[choice] for choice, text in definitions.items()}
+    instructions = _tidied(instructions) or INSTRUCTIONS
+    _publish(
+        session, user, replace(old, instructions=instructions, definitions=old.definitions | typed)
+    )
+
+
+def pin(session: Session, user: User, case: adjudication.Case, note: str) -> None:
+    """Show a ruled pair as an example. Nobody is asked to label it from then on."""
+    pair, ruling = case.pair, case.ruling
+    if not ruling:
+        raise UserError("Only a pair with a ruling can be an example. Rule on it first.")
+    if pair.stream in (Stream.RESERVED, Stream.SAMPLE):
+        raise UserError(
+            "Models are scored on this pair, and language models read the guidelines. Pin another."
+        )
+    relation = boundaries.corrected(pair, ruling.bounds) if ruling.bounds else pair.relation
+    example = Example(relation.arg1, relation.arg2, ruling.choice, "", _tidied(note), pair.key)
+    pair.public = True
+    old = current(session)
+    _publish(session, user, replace(old, pinned=(*old.pinned_but(pair.key), example)))
+
+
+def unpin(session: Session, user: User, key: str) -> None:
+    old = current(session)
+    _publish(session, user, replace(old, pinned=old.pinned_but(key)))
 
 
 def as_text(session: Session, label_set: senses.LabelSet) -> str:
@@ -85,3 +129,19 @@ def as_text(session: Session, label_set: senses.LabelSet) -> str:
             lines.append(f"  Directions: {', '.join(named)}")
         paragraphs.append("\n".join(lines))
     return "\n\n".join(paragraphs)
+
+
+def _read(edition: Edition | None) -> Guidelines:
+    return msgspec.json.decode(edition.content, type=Guidelines) if edition else Guidelines()
+
+
+def _publish(session: Session, user: User, changed: Guidelines) -> None:
+    if changed != current(session):
+        content = msgspec.json.encode(replace(changed, version=changed.version + 1)).decode()
+        session.add(Edition(id=changed.version + 1, user_id=user.id, content=content))
+
+
+def _tidied(text: str) -> str:
+    if len(text) > LONGEST:
+        raise UserError(f"A text has {len(text):,} characters, and the limit is {LONGEST:,}.")
+    return "\n".join(text.strip().splitlines())

@@ -31,6 +31,8 @@ class AnnotationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True
     """The share of stripped pairs that is shown without the removed connective."""
     gold_share: Share = 0.05
     """The share of each person's pairs that have a known answer, if the queue has any."""
+    pairs_ahead: Annotated[int, Meta(ge=2, le=200)] = 20
+    """How many pairs a browser holds, to go on with while the server cannot be reached."""
     lease_minutes: Annotated[float, Meta(gt=0, le=100_000)] = 30
 
     @property

@@ -1,6 +1,6 @@
 """How a pair was chosen, and how its label came about."""
 
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from augment.discourse.senses import Distribution
 
@@ -12,7 +12,16 @@ class Vote(TypedDict):
     second: str | None
     hinted: bool
     origin: str
-    """`web`, `labelstudio`, `import`, `model` or `simulated`."""
+    """`web`, `crowd`, `labelstudio`, `import`, `model` or `simulated`."""
+    guidelines: NotRequired[int]
+    """The version of the team's guidelines that it was given under, once they had their own."""
+
+
+class Passage(TypedDict):
+    """A stretch of a document, character for character."""
+
+    start: int
+    text: str
 
 
 class Provenance(TypedDict, total=False):
@@ -24,6 +33,8 @@ class Provenance(TypedDict, total=False):
     """How many pairs of the text this one stands for, where chances of being drawn differed."""
     corpus_senses: Distribution
     """What the corpus that a stripped pair was mined from says of it."""
+    passage: Passage
+    """The text that annotators may move its boundaries in. It goes no further than the queue."""
 
     method: str
     """The policy that kept the pair, or `adjudicated`."""
@@ -31,6 +42,8 @@ class Provenance(TypedDict, total=False):
     adjudicator: str | None
     connective_senses: Distribution
     """What the pair was expected to be before it was labelled."""
+    corrected: bool
+    """Set if its boundaries are the annotators', and not the ones that it was queued with."""
     hint: str
     """A model's guess at a connective, if annotators were shown one."""
 

@@ -6,11 +6,12 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from augment.discourse import stripping
 from augment.discourse.relation import Relation, digest
 from augment.discourse.text import cut
 from augment.extraction import grammar
 from augment.extraction.connectives.lexicon import Lexicon
-from augment.extraction.explicit import screening, stripping
+from augment.extraction.explicit import screening
 from augment.extraction.explicit.arguments import Sentence
 from augment.extraction.explicit.miner import pair_id
 from augment.extraction.transcripts import sentences
@@ -57,5 +58,4 @@ def _unjoined(first: Sentence, second: Sentence, lexicon: Lexicon) -> Relation |
     )
     if not screening.stands_alone(pair):
         return None
-    before, after = stripping.context(first.text, pair)
-    return replace(pair, id=pair_id(pair), before=before, after=after)
+    return replace(stripping.with_context(pair, first.text), id=pair_id(pair))

@@ -35,7 +35,9 @@ class Votes(NamedTuple):
 
     def against_the_rest(self, label: str) -> "Votes":
         own = self.counts[:, self.labels.index(label)]
-        return Votes(np.column_stack([own, self.counts.sum(1) - own]), self.items, [label, ""])
+        kinds, kind = np.unique(own + 1j * (self.counts.sum(1) - own), return_inverse=True)
+        counts = np.column_stack([kinds.real, kinds.imag])
+        return Votes(counts, np.bincount(kind, self.items).astype(float), [label, ""])
 
     def confusion(self) -> Array:
         """How often two people gave one item these two labels. Symmetric."""

@@ -3,10 +3,13 @@
 Cohen (1960), "A Coefficient of Agreement for Nominal Scales".
 """
 
+from typing import Any
+
 import msgspec
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 
 from augment.annotator.agreement.estimate import Array, Estimate, bootstrap
 
@@ -20,15 +23,22 @@ class AnnotatorPair(msgspec.Struct):
 
 def couples(table: pd.DataFrame) -> list[AnnotatorPair]:
     """The couples that share most items, in that order."""
-    columns = table[["item", "annotator", "label"]]
-    both = columns.merge(columns, on="item").query("annotator_x < annotator_y")
-    groups = both.groupby(["annotator_x", "annotator_y"])
-    busiest = groups.size().sort_values(ascending=False, kind="stable").index[:MOST_COUPLES]
-    shared = ((names, groups.get_group(names)) for names in busiest)
-    return [AnnotatorPair(names, kappa(rows["label_x"], rows["label_y"])) for names, rows in shared]
+    item, items = pd.factorize(table["item"])
+    person, names = pd.factorize(table["annotator"], sort=True)
+    label, _ = pd.factorize(table["label"], sort=True)
+    given = sparse.csr_array((label + 1, (person, item)), shape=(len(names), len(items)))
+    answered = given.astype(bool).astype(np.int32)
+    shared = sparse.triu(answered @ answered.T, k=1).tocoo()
+    found = []
+    for n in np.lexsort((shared.col, shared.row, -shared.data))[:MOST_COUPLES]:
+        one, other = shared.row[n], shared.col[n]
+        both = given[[one, other]].toarray()
+        first, second = map(pd.Series, both[:, both.all(0)])
+        found.append(AnnotatorPair((names[one], names[other]), kappa(first, second)))
+    return found
 
 
-def kappa(first: "pd.Series[str]", second: "pd.Series[str]") -> Estimate:
+def kappa(first: "pd.Series[Any]", second: "pd.Series[Any]") -> Estimate:
     codes, labels = pd.factorize(pd.concat([first, second]), sort=True)
     size = len(labels)
     cells, items = np.unique(codes[: len(first)] * size + codes[len(first) :], return_counts=True)

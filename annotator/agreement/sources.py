@@ -15,6 +15,7 @@ def from_database(session: Session) -> pd.DataFrame:
         "hinted": Label.hinted,
         "origin": Label.origin,
         "stream": Pair.stream,
+        "seconds": Label.seconds,
         "at": Label.at,
     }
     rows = session.connection().execute(labels.standing(*columns.values())).all()

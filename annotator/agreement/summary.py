@@ -1,6 +1,6 @@
 """All the agreement figures for one set of labels."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import msgspec
 import pandas as pd
@@ -80,7 +80,7 @@ def summarise(table: pd.DataFrame) -> Summary:
         views=views,
         by_label={n: LabelAgreement(int(uses[n]), alpha(votes.against_the_rest(n))) for n in used},
         couples=couples(table),
-        confusion={row: {c: int(confusion[c][row]) for c in used} for row in used},
+        confusion=cast(dict[str, dict[str, int]], confusion.loc[used, used].to_dict()),
     )
 
 

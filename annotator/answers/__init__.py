@@ -2,11 +2,13 @@
 
 __all__ = [
     "adjudication",
+    "boundaries",
     "exclusion",
     "export",
     "importing",
     "keys",
     "labels",
     "outside",
+    "search",
     "unrelated",
 ]

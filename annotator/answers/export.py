@@ -1,36 +1,73 @@
-"""Every label that stands, as a table that `augment agreement --from` also reads."""
+"""Answers and rulings as tables, which `augment agreement --from` also reads."""
 
-from typing import TextIO
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import msgspec
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import labels
-from augment.annotator.store.tables import Label, Pair, User
+from augment.annotator.answers import boundaries, labels
+from augment.annotator.store.tables import KNOWN, MODELS, Assignment, Label, Pair, Ruling, User
 from augment.discourse.formats import table
 from augment.discourse.relation import Relation
 
-COLUMNS = {
-    "item": Pair.key,
-    "annotator": User.name,
-    "label": Label.choice,
-    "direction": Label.direction,
-    "second": Label.second,
-    "comment": Label.comment,
-    "hinted": Label.hinted,
-    "stream": Pair.stream,
-    "origin": Label.origin,
-    "seconds": Label.seconds,
-    "at": Label.at,
-}
+_WHO = (Pair.key.label("item"), User.name.label("annotator"))
+_ANSWER = (
+    *_WHO,
+    Label.choice.label("label"),
+    *(Label.direction, Label.second, Label.comment, Label.hinted, Pair.stream, Label.origin),
+    *(Label.seconds, Label.at, Label.guidelines),
+)
+_SOURCE = (Pair.id, Pair.content)
+_IN_ORDER = (Assignment.pair_id, User.name)
+_LATEST = labels.RULINGS.with_only_columns(func.max(Ruling.id)).group_by(Ruling.pair_id)
 TEXT = ("document", "arg1", "connective", "arg2")
 
 
-def write_csv(session: Session, file: TextIO) -> None:
-    query = labels.standing(*COLUMNS.values(), Pair.content).order_by(Pair.id, User.name)
-    rows = (
-        [*cells, *(getattr(relation, field) for field in TEXT)]
-        for *cells, content in session.execute(query.execution_options(yield_per=5000))
-        for relation in [msgspec.json.decode(content, type=Relation)]
-    )
-    table.write(file, [*COLUMNS, *TEXT], rows)
+class Download(NamedTuple):
+    title: str
+    query: "Select[*tuple[Any, ...]]"
+    """Its last three columns are the correction, and the pair's id and content."""
+
+
+DOWNLOADS = {
+    "labels": Download(
+        "Each person's latest answer to each real pair",
+        labels.standing(*_ANSWER, Label.bounds, *_SOURCE).order_by(*_IN_ORDER),
+    ),
+    "rulings": Download(
+        "The rulings that stand",
+        select(*_WHO, Ruling.choice.label("label"), Ruling.at, Ruling.bounds, *_SOURCE)
+        .select_from(Ruling)
+        .join(Pair)
+        .join(User)
+        .where(Ruling.id.in_(_LATEST.order_by(None).correlate(None)), Pair.in_use())
+        .order_by(Pair.id),
+    ),
+    "gold": Download(
+        "Answers to gold and practice pairs, beside the right ones",
+        labels.standing(
+            *_ANSWER, Pair.sense.label("solution"), Label.bounds, *_SOURCE, streams=KNOWN
+        ).order_by(*_IN_ORDER),
+    ),
+    "models": Download(
+        "Models' labels, which are nobody's answers",
+        labels.standing(*_ANSWER, Label.bounds, *_SOURCE, by=MODELS).order_by(*_IN_ORDER),
+    ),
+}
+
+
+def lines(session: Session, name: str) -> Iterator[str]:
+    """A download as CSV, read as it is sent. The text of a corrected pair is the corrected one."""
+    query, decoder = DOWNLOADS[name].query, msgspec.json.Decoder(Relation)
+
+    def rows() -> Iterator[list[object]]:
+        found = session.connection().execute(query.execution_options(yield_per=1000))
+        for *cells, bounds, pair, content in found:
+            relation = decoder.decode(content)
+            if bounds:
+                relation = boundaries.corrected(session.get_one(Pair, pair), bounds)
+            yield [*cells, bool(bounds), *(getattr(relation, field) for field in TEXT)]
+
+    return table.lines([*query.selected_columns.keys()[:-3], "corrected", *TEXT], rows())

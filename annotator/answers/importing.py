@@ -127,6 +127,8 @@ def _store(
         history[pair, user].append(_Stored(Meaning._make(meaning), comment, at))
     fates = {place: _fate(label, history[place], overwrite) for place, label in said.items()}
     if new := {place: said[place] for place, f in fates.items() if f in ("added", "changed")}:
+        for place in (p for p in new if history[p] and history[p][-1].meaning != new[p].meaning):
+            labels.lapse_rulings(session, *place)
         _append(session, new)
         tallies.recount(session, {pair for pair, _ in new}, rules)
     return Counter(fates.values())

@@ -1,13 +1,15 @@
 """Recording answers, and reading back the ones that stand."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta
-from sqlalchemy import Select, bindparam, select, update
+from msgspec import UNSET, Meta, UnsetType
+from sqlalchemy import Select, bindparam, case, func, select, update
 from sqlalchemy.orm import Session, joinedload
 
+from augment.annotator.answers import boundaries
 from augment.annotator.queue import leases
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
@@ -17,6 +19,8 @@ from augment.annotator.store.tables import (
     SKIP,
     WITHDRAWN,
     Assignment,
+    Bounds,
+    Edition,
     Label,
     Origin,
     Pair,
@@ -28,7 +32,10 @@ from augment.discourse import senses
 from augment.discourse.errors import UserError
 
 MAX_COMMENT = 2000
-_SHOWN_BY_US = (Origin.WEB, Origin.LABEL_STUDIO)
+_HINTING = (Origin.WEB, Origin.LABEL_STUDIO)
+_OUR_PAGES = (Origin.WEB, Origin.CROWD)
+Reading = tuple[str, Bounds | None]
+"""An answer's choice and its correction."""
 Word = Annotated[str, Meta(pattern=r"^[^\x00]{1,200}$")]
 
 
@@ -38,10 +45,16 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     choice: Word
     direction: Word | None = None
     second: Word | None = None
+    bounds: Bounds | None = None
     comment: Annotated[str, Meta(max_length=MAX_COMMENT)] = ""
     seconds: Annotated[float, Meta(ge=0)] | None = None
+    guidelines: Annotated[int, Meta(ge=0)] | None = None
+    """The version in force when it was given, if that was some time ago."""
+    replaces: Word | UnsetType | None = UNSET
+    """The token of the person's answer that their page knew of, or None if it knew of none."""
 
 
+_GUIDELINES = select(func.coalesce(func.max(Edition.id), 0))
 _SAVED = select(Label.id).where(Label.token == bindparam("token"))
 _ASSIGNED = (
     select(Assignment)
@@ -49,14 +62,14 @@ _ASSIGNED = (
     .where(Pair.key == bindparam("key"), Assignment.user_id == bindparam("user"))
 )
 _CHOICES = (
-    select(Label.choice)
+    select(Label.choice, Label.bounds)
     .join(Assignment)
     .where(Assignment.pair_id == bindparam("pair"), Assignment.state == State.ANSWERED)
 )
 RULINGS = (
-    select(Ruling.choice, User.name, Ruling.pair_id)
+    select(Ruling, User.name)
     .join(User)
-    .where(~User.excluded)
+    .where(~User.excluded, ~Ruling.lapsed)
     .order_by(Ruling.id.desc())
 )
 """Those that count, newest first."""
@@ -70,35 +83,67 @@ def assignment_of(session: Session, user: User, key: str) -> Assignment:
     return assignment
 
 
+def pair_with(session: Session, key: str) -> Pair:
+    if not (pair := session.scalar(select(Pair).filter_by(key=key))):
+        raise UserError(f"There is no pair with the id {key!r}.")
+    return pair
+
+
+def has_answered(session: Session, user: User, key: str) -> bool:
+    assignment = session.scalar(_ASSIGNED, {"key": key, "user": user.id})
+    return bool(assignment and assignment.state not in (State.LEASED, State.LAPSED))
+
+
+def latest(session: Session) -> int:
+    """The id of the newest label of any kind, or 0."""
+    return session.scalar(select(func.max(Label.id))) or 0
+
+
+def guidelines_version(session: Session) -> int:
+    return session.scalars(_GUIDELINES).one()
+
+
 def record(
     session: Session, assignment: Assignment, answer: Answer, rules: Rules, origin: str = Origin.WEB
-) -> None:
+) -> str | None:
     """Append the answer and make it the one that stands, unless its token is already stored.
 
     An answer that comes after its lease has lapsed is kept all the same: it is someone's work.
+    So is one from our pages that must not stand, and then the reason is returned.
     """
     if session.scalar(_SAVED, {"token": answer.token}):
-        return
+        return None
     _check(answer)
-    assignment.label = Label(
+    pair, earlier, newest = assignment.pair, assignment.label, guidelines_version(session)
+    is_sense = answer.choice in senses.LEVEL2
+    label = Label(
         token=answer.token,
-        pair_id=assignment.pair.id,
+        pair_id=pair.id,
         user_id=assignment.user_id,
         choice=answer.choice,
         direction=answer.direction,
         second=answer.second,
+        bounds=boundaries.checked(pair, answer.bounds) if is_sense else None,
         comment=answer.comment.replace("\0", "").strip(),
-        hinted=origin in _SHOWN_BY_US and leases.is_hinted(assignment.pair, rules),
+        guidelines=newest if answer.guidelines is None else min(answer.guidelines, newest),
+        hinted=origin in _HINTING and leases.is_hinted(pair, rules),
         seconds=answer.seconds,
         origin=origin,
     )
-    if answer.choice == WITHDRAWN and origin == Origin.WEB:
+    if origin in _OUR_PAGES and (obstacle := _obstacle(session, assignment, answer)):
+        session.add(label)
+        return obstacle
+    if earlier and assignment.state == State.ANSWERED and earlier.meaning != label.meaning:
+        lapse_rulings(session, pair.id, earlier.user_id)
+    assignment.label = label
+    if answer.choice == WITHDRAWN and origin in _OUR_PAGES:
         leases.hold(session, assignment, rules)  # After an undo, the pair is on their screen again.
     else:
         answered = state_of_answers(session.get_one(User, assignment.user_id))
         state = {SKIP: State.SKIPPED, WITHDRAWN: State.LAPSED}.get(answer.choice, answered)
         leases.move(session, assignment, state)
-    settle(session, assignment.pair, rules)
+    settle(session, pair, rules)
+    return None
 
 
 def state_of_answers(user: User) -> State:
@@ -107,23 +152,38 @@ def state_of_answers(user: User) -> State:
 
 def settle(session: Session, pair: Pair, rules: Rules) -> None:
     """Bring the pair's count of answers and its outcome up to date."""
-    choices = session.scalars(_CHOICES, {"pair": pair.id}).all()
-    pair.answers = len(choices)
-    pair.outcome = outcome(choices, session.scalar(_RULING, {"pair": pair.id}))
-    if not pair.enough and pair.answers >= rules.settings.overlap:
-        pair.enough = rules.settings.overlap
+    given = session.execute(_CHOICES, {"pair": pair.id}).all()
+    ruling = session.scalar(_RULING, {"pair": pair.id})
+    pair.answers = len(given)
+    pair.outcome = outcome(given, ruling.choice if ruling else None, by_crowd=pair.crowd_size > 0)
+    needed = pair.crowd_size or rules.settings.overlap
+    if not pair.enough and pair.answers >= needed:
+        pair.enough = needed
 
 
 def note_finished(session: Session, rules: Rules) -> None:
     """Let every pair that meets today's overlap stay finished if that is raised."""
-    overlap = rules.settings.overlap
-    unnoted = (Pair.answers >= overlap) & ~Pair.enough.between(1, Pair.answers)
-    session.execute(update(Pair).where(unnoted).values(enough=overlap))
+    needed = case((Pair.crowd_size > 0, Pair.crowd_size), else_=rules.settings.overlap)
+    unnoted = (Pair.answers >= needed) & ~Pair.enough.between(1, Pair.answers)
+    session.execute(update(Pair).where(unnoted).values(enough=needed))
 
 
-def outcome(choices: Sequence[str], ruling: str | None) -> str | None:
-    """What a pair stands as: its ruling, or else the choice that everyone agrees on."""
-    return ruling or (choices[0] if len(set(choices)) == 1 else None)
+def outcome(given: Sequence[Reading], ruling: str | None, *, by_crowd: bool) -> str | None:
+    """What a pair stands as: its ruling, or else the choice that everyone agrees on.
+
+    People who corrected its boundaries differently do not agree. A crowd does not have to.
+    """
+    commonest = Counter(given).most_common()
+    is_settled = len(commonest) == 1 or (commonest and by_crowd)
+    return ruling or (commonest[0][0][0] if is_settled else None)
+
+
+def lapse_rulings(session: Session, pair: int, user: int) -> None:
+    """Before a person's answer changes: end the rulings made since they first answered."""
+    first = select(func.min(Label.at)).filter_by(pair_id=pair, user_id=user).scalar_subquery()
+    if session.scalar(_RULING, {"pair": pair}):
+        since = update(Ruling).where(Ruling.pair_id == pair, Ruling.at >= first)
+        session.execute(since.values(lapsed=True))
 
 
 def standing(
@@ -143,8 +203,21 @@ def standing(
 def history(session: Session, user: User, page: int, size: int) -> list[Assignment]:
     """One person's own answers and skips, newest first."""
     own = select(Assignment).where(Assignment.user_id == user.id, Assignment.label_id.is_not(None))
+    own = own.where(Assignment.label.has(Label.choice != WITHDRAWN))
     newest = own.order_by(Assignment.label_id.desc()).options(joinedload(Assignment.label))
     return list(session.scalars(newest.offset(page * size).limit(size)))
+
+
+def _obstacle(session: Session, assignment: Assignment, answer: Answer) -> str | None:
+    if assignment.revealed or assignment.pair.public:
+        return "You can see how others answered that pair, so your own answer is final."
+    standing = assignment.label
+    if not standing or standing.choice == WITHDRAWN or answer.replaces in (UNSET, standing.token):
+        return None
+    # A database from a backup has never heard of the later answers that the page knew.
+    if answer.replaces and not session.scalar(_SAVED, {"token": answer.replaces}):
+        return None
+    return "You answered that pair in another window, and that answer stands."
 
 
 def _check(answer: Answer) -> None:

@@ -19,19 +19,23 @@ def recount(session: Session, pairs: Collection[int], rules: Rules) -> None:
     ids = sorted(pairs)
     for some in (ids[start : start + AT_ONCE] for start in range(0, len(ids), AT_ONCE)):
         taken, choices = dict.fromkeys(some, 0), defaultdict(list)
-        places = select(Assignment.pair_id, Assignment.state, Label.choice).outerjoin(Label)
-        for pair, state, choice in session.execute(places.where(Assignment.pair_id.in_(some))):
+        places = select(Assignment.pair_id, Assignment.state, Label.choice, Label.bounds)
+        places = places.outerjoin(Label).where(Assignment.pair_id.in_(some))
+        for pair, state, choice, bounds in session.execute(places):
             taken[pair] += state in leases.HOLDING
             if state in PEOPLE:
-                choices[pair].append(choice)
+                choices[pair].append((choice, bounds))
         newest_first = session.execute(labels.RULINGS.where(Ruling.pair_id.in_(some))).all()
-        rulings = {pair: choice for choice, _, pair in reversed(newest_first)}
+        rulings = {ruling.pair_id: ruling.choice for ruling, _ in reversed(newest_first)}
+        crowds = set(session.scalars(select(Pair.id).where(Pair.id.in_(some), Pair.crowd_size > 0)))
         counts = [
             {
                 "id": pair,
                 "taken": taken[pair],
                 "answers": len(choices[pair]),
-                "outcome": labels.outcome(choices[pair], rulings.get(pair)),
+                "outcome": labels.outcome(
+                    choices[pair], rulings.get(pair), by_crowd=pair in crowds
+                ),
             }
             for pair in some
         ]

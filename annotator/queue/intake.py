@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 from sqlalchemy import bindparam, delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
@@ -62,6 +63,12 @@ def add_known(session: Session, entries: Iterable[Entry], stream: Stream) -> int
     new, first = _new(session, entries), _count(session, stream)
     _insert(session, stream, (entry._replace(position=n) for n, entry in enumerate(new, first)))
     return len(new)
+
+
+def sample_of(session: Session, size: int) -> list[Relation]:
+    """Some of the real pairs. Most keys are digests, so their order is as good as a lot."""
+    some = select(Pair).where(Pair.in_use()).order_by(Pair.key).limit(size)
+    return [pair.relation for pair in session.scalars(some)]
 
 
 def waiting(session: Session) -> list[Relation]:
@@ -149,10 +156,21 @@ def _insert(session: Session, stream: Stream, entries: Iterable[Entry], batch: s
             "batch": batch,
             "stream": stream,
             "position": position,
-            "content": msgspec.json.encode(relation).decode(),
+            "searchable": f"{relation.arg1} {relation.arg2}".replace("\0", "").casefold(),
+            **_stored(relation),
         }
         for relation, sense, position, capped, _ in entries
     ]
     if rows:
         session.execute(insert(Pair), rows)
         session.execute(delete(Bookmark))
+
+
+def _stored(relation: Relation) -> dict[str, str | None]:
+    """The passage is kept apart, so that no dataset carries it."""
+    provenance = relation.provenance.copy()
+    passage = provenance.pop("passage", None)
+    return {
+        "content": msgspec.json.encode(replace(relation, provenance=provenance)).decode(),
+        "passage": msgspec.json.encode(passage).decode() if passage else None,
+    }

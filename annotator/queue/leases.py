@@ -1,10 +1,12 @@
-"""Leasing pairs to people. Everything here runs inside `Database.writing`."""
+"""Leasing pairs to people. All but `may_have_work` runs inside `Database.writing`."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Container, Iterator
 from datetime import timedelta
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, bindparam, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, Select, and_, bindparam, exists, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from augment.annotator.queue import turns
@@ -27,6 +29,25 @@ AHEAD = 2
 """A person holds the pair on their screen and the next, so that they never wait for one."""
 HOLDING = (State.LEASED, State.ANSWERED)
 """The states that take a place on a pair."""
+PLENTY = 10
+"""They hold more only while this many untouched pairs are left for each one that they hold."""
+GRACE = timedelta(minutes=2)
+"""How long they keep their pairs after leaving the page."""
+
+
+class Terms(NamedTuple):
+    """How one person is served."""
+
+    ahead: int = AHEAD
+    """The most pairs that they may hold."""
+    streams: Collection[Stream] = (*KNOWN, *REAL)
+    gold_turns: Container[int] = ()
+    """Their turns that get a gold pair, beside those that are drawn by lot."""
+    crowd_size: int = 0
+    """For a worker, the votes that a pair needs. A crowd and the team never share a pair."""
+
+
+USUAL = Terms()
 
 # Built once: these run for every label.
 _SEEN = exists().where(
@@ -34,19 +55,28 @@ _SEEN = exists().where(
     Assignment.user_id == bindparam("user"),
     Assignment.state != State.LAPSED,
 )
+_UNSEEN = select(Pair).where(
+    Pair.stream == bindparam("stream"),
+    Pair.external_task.is_(None),
+    ~Pair.withdrawn,
+    ~Pair.public,
+    or_(Pair.answers > 0, ~Pair.capped, Pair.sense.not_in(bindparam("full", expanding=True))),
+    ~_SEEN,
+)
+_HAS_A_PLACE = and_(
+    Pair.taken < bindparam("overlap"),
+    or_(Pair.taken == 0, (Pair.crowd_size > 0) == bindparam("crowd")),
+)
+_FOR_EVERYONE = Pair.position < bindparam("everyone")
+_ANY_WITH_A_PLACE = _UNSEEN.where(_HAS_A_PLACE).order_by(Pair.taken).limit(1)
+_ANY_FOR_EVERYONE = _UNSEEN.where(_FOR_EVERYONE).order_by(Pair.position).limit(1)
 _NEXT = (
-    select(Pair)
-    .where(
-        Pair.stream == bindparam("stream"),
-        Pair.position >= bindparam("start"),
-        Pair.external_task.is_(None),
-        ~Pair.withdrawn,
-        or_(Pair.taken < bindparam("overlap"), Pair.position < bindparam("everyone")),
-        or_(Pair.answers > 0, ~Pair.capped, Pair.sense.not_in(bindparam("full", expanding=True))),
-        ~_SEEN,
-    )
+    _UNSEEN.where(Pair.position >= bindparam("start"), or_(_HAS_A_PLACE, _FOR_EVERYONE))
     .order_by(Pair.position)
     .limit(1)
+)
+_UNTOUCHED = select(func.count()).select_from(
+    select(Pair.id).where(Pair.in_use(), Pair.taken == 0).limit(bindparam("most")).subquery()
 )
 _CURATED = select(func.count()).where(
     Pair.outcome == bindparam("sense"),
@@ -55,30 +85,58 @@ _CURATED = select(func.count()).where(
 )
 # Everyone's lapsed leases and one person's live ones. The "+ 0" keeps the planner on the index of
 # `expires`, and off that of all the person's assignments.
-_LEASES = select(Assignment).where(
-    or_(
-        Assignment.expires <= bindparam("now"),
-        and_(Assignment.expires > bindparam("now"), Assignment.user_id + 0 == bindparam("user")),
-    )
-)
+_OWN = and_(Assignment.expires > bindparam("now"), Assignment.user_id + 0 == bindparam("user"))
+_LEASES = select(Assignment).where(or_(Assignment.expires <= bindparam("now"), _OWN))
 _BOOKMARKS = select(Bookmark).where(Bookmark.user_id == bindparam("user"))
 
 
-def lease(session: Session, user: User, rules: Rules) -> list[Pair]:
+def lease(session: Session, user: User, rules: Rules, terms: Terms = USUAL) -> list[Pair]:
     """The pairs that `user` should label next, in order. Asking again renews their leases."""
-    held = []
-    for assignment in session.scalars(_LEASES, {"now": now(), "user": user.id}).all():
-        if assignment.user_id == user.id and not assignment.pair.withdrawn:
+    search = _Search(session, user, rules, terms)
+    held: list[Pair] = []
+    for assignment in sorted(session.scalars(_LEASES, _asking(user)), key=lambda a: a.turn):
+        pair, is_own = assignment.pair, assignment.user_id == user.id and len(held) < terms.ahead
+        # A quota can fill while a pair waits, so it is looked at again as the pair's turn nears.
+        is_late = len(held) == 1 and terms.ahead > AHEAD and search.is_over_quota(pair)
+        if is_own and not (pair.withdrawn or pair.public or is_late):
             hold(session, assignment, rules)
-            held.append(assignment)
+            held.append(pair)
         else:
             move(session, assignment, State.LAPSED)
-    while len(held) < AHEAD and not user.excluded and (pair := _next(session, user, rules)):
-        assignment = assign(session, pair, user)
+    wanted = terms.ahead
+    if wanted > AHEAD:
+        wanted = max(AHEAD, session.scalars(_UNTOUCHED, {"most": wanted * PLENTY}).one() // PLENTY)
+    while len(held) < wanted and not user.excluded and (found := search.next()):
+        assignment = assign(session, found, user)
+        take(found, terms.crowd_size)
         hold(session, assignment, rules)
         user.served = assignment.turn = user.served + 1
-        held.append(assignment)
-    return [assignment.pair for assignment in sorted(held, key=lambda a: a.turn)]
+        held.append(found)
+    return held
+
+
+def may_have_work(session: Session, user: User, rules: Rules, terms: Terms = USUAL) -> bool:
+    """Whether `lease` could give them a pair. It only reads, so an idle tab holds nobody up."""
+    search = _Search(session, user, rules, terms)
+    streams = (stream for stream in terms.streams if stream != Stream.GOLD and not user.excluded)
+    return bool(session.scalar(_LEASES.limit(1), _asking(user))) or any(map(search.any_in, streams))
+
+
+def take(pair: Pair, crowd_size: int) -> None:
+    """Whoever is first on a pair makes it the team's or a crowd's."""
+    if not pair.taken and pair.stream in REAL:
+        pair.crowd_size = crowd_size
+
+
+def leave(session: Session, user: User) -> None:
+    """Let the person's pairs go back soon, unless they return."""
+    for assignment in session.scalars(select(Assignment).where(_OWN), _asking(user)):
+        assignment.expires = now() + GRACE
+
+
+def release(session: Session, user: User) -> None:
+    for assignment in session.scalars(select(Assignment).where(_OWN), _asking(user)).all():
+        move(session, assignment, State.LAPSED)
 
 
 def assign(session: Session, pair: Pair, user: User) -> Assignment:
@@ -103,6 +161,7 @@ def move(session: Session, assignment: Assignment, state: State) -> None:
     assignment.state, assignment.expires = state, None
     pair.taken += change
     if change < 0:
+        pair.crowd_size = pair.crowd_size if pair.taken else 0
         passed = and_(Bookmark.stream == pair.stream, Bookmark.position > pair.position)
         session.execute(update(Bookmark).where(passed).values(position=pair.position))
 
@@ -122,71 +181,101 @@ def why_empty(session: Session, user: User, rules: Rules) -> str:
         found = select(Pair.id).where(Pair.in_use(), *conditions)
         return session.scalar(found.limit(1), {"user": user.id}) is not None
 
-    here, unfinished = Pair.external_task.is_(None), Pair.answers < rules.settings.overlap
+    overlap = rules.settings.overlap
+    free, here = Pair.taken < overlap, Pair.external_task.is_(None)
+    leased = select(Pair.id).join(Assignment).where(Assignment.expires > now())
+    waits = leased.where(Pair.in_use(), Pair.answers < overlap, ~_SEEN.correlate(Pair))
     if user.excluded:
         return "Your labels have been set aside. Ask whoever runs this project."
-    if not any_pair():
-        return "No pairs have been queued yet. They are added with “augment extract”."
-    if not any_pair(unfinished):
-        return "Every pair has all the labels it needs."
-    if not any_pair(unfinished, here):
-        return "The remaining pairs are being labelled in Label Studio."
-    if not any_pair(unfinished, here, ~_SEEN):
-        return "You have seen every remaining pair. They are waiting for someone else's label."
-    if any_pair(unfinished, here, ~_SEEN, Pair.taken >= rules.settings.overlap):
+    if session.scalar(waits.limit(1), {"user": user.id}):
         return "Other people have the remaining pairs open. Any that they leave will come back."
-    return "The remaining pairs are for senses whose quota is full."
+    if any_pair(free, here, ~_SEEN, Pair.crowd_size == 0):
+        return "The remaining pairs are for senses whose quota is full."
+    if any_pair(free, here) or session.scalar(leased.where(Pair.in_use()).limit(1)):
+        return "You have seen every remaining pair. They are waiting for someone else's label."
+    if any_pair(free):
+        return "The remaining pairs are being labelled in Label Studio."
+    if any_pair():
+        return "Every pair has all the labels it needs."
+    return "No pairs have been queued yet. They are added with “augment extract”."
 
 
-def _next(session: Session, user: User, rules: Rules) -> Pair | None:
-    bookmarks = {mark.stream: mark for mark in session.scalars(_BOOKMARKS, {"user": user.id})}
-    for stream in _streams(user, bookmarks, rules):
-        if not (mark := bookmarks.get(stream)):
-            session.add(mark := Bookmark(user_id=user.id, stream=stream, position=-math.inf))
-            bookmarks[stream] = mark
-        if mark.position == math.inf:
-            continue
-        pair = _first_open(session, user, rules, stream, mark.position)
-        if not pair and stream in REAL and mark.position > -math.inf:
+def _asking(user: User) -> dict[str, Any]:
+    return {"now": now(), "user": user.id}
+
+
+class _Search:
+    """Looks for one person's pairs, and remembers what it learns for one transaction."""
+
+    def __init__(self, session: Session, user: User, rules: Rules, terms: Terms) -> None:
+        self.session, self.user, self.rules, self.terms = session, user, rules, terms
+        self.is_full: dict[str, bool] = {}
+        self.is_open: dict[Stream, bool] = {}
+
+    @cached_property
+    def bookmarks(self) -> dict[str, Bookmark]:
+        return {m.stream: m for m in self.session.scalars(_BOOKMARKS, {"user": self.user.id})}
+
+    def next(self) -> Pair | None:
+        for stream in self._streams():
+            if stream not in self.terms.streams or not self.any_in(stream):
+                continue
+            if not (mark := self.bookmarks.get(stream)):
+                mark = Bookmark(user_id=self.user.id, stream=stream, position=-math.inf)
+                self.session.add(self.bookmarks.setdefault(stream, mark))
             # Going round again finds the pairs that a change of quota or overlap has opened.
-            pair = _first_open(session, user, rules, stream, -math.inf)
-        if pair:
-            mark.position = pair.position
-            return pair
-        if stream in KNOWN:
-            mark.position = math.inf  # Until a pair is added or freed, which moves bookmarks back.
-    return None
+            for start in (mark.position, -math.inf):
+                if pair := self._first(_NEXT, stream, start):
+                    mark.position = pair.position
+                    return pair
+            self.is_open[stream] = False
+        return None
 
+    def any_in(self, stream: Stream) -> bool:
+        """Unlike a search in order, this reads no finished pair."""
+        if stream not in self.is_open:
+            shared = self._shared(stream) > 0 and self._first(_ANY_FOR_EVERYONE, stream)
+            found = shared or (stream in REAL and self._first(_ANY_WITH_A_PLACE, stream))
+            self.is_open[stream] = bool(found)
+        return self.is_open[stream]
 
-def _streams(user: User, bookmarks: dict[str, Bookmark], rules: Rules) -> Iterator[Stream]:
-    """The streams to try for this person's next pair, best first."""
-    settings, turn = rules.settings, user.served + 1
-    yield Stream.PRACTICE
-    if draw(f"{user.id}/{turn}", "gold") < settings.gold_share:
-        yield Stream.GOLD
-    reached = {stream: max(0, mark.position + 1) for stream, mark in bookmarks.items()}
-    yield from turns.streams(turn, reached, settings)
+    def is_over_quota(self, pair: Pair) -> bool:
+        sense = pair.sense
+        if pair.answers or pair.stream in KNOWN or not pair.capped or sense not in self.rules.want:
+            return False
+        if sense not in self.is_full:
+            counted = {"sense": sense, "overlap": self.rules.settings.overlap}
+            curated = self.session.scalars(_CURATED, counted).one()
+            self.is_full[sense] = curated >= self.rules.want[sense]
+        return self.is_full[sense]
 
+    def _streams(self) -> Iterator[Stream]:
+        """The streams to try for the next pair, best first."""
+        settings, turn = self.rules.settings, self.user.served + 1
+        yield Stream.PRACTICE
+        lot = draw(f"{self.user.id}/{turn}", "gold")
+        if lot < settings.gold_share or turn in self.terms.gold_turns:
+            yield Stream.GOLD
+        reached = {stream: max(0, mark.position + 1) for stream, mark in self.bookmarks.items()}
+        yield from turns.streams(turn, reached, settings)
 
-def _first_open(
-    session: Session, user: User, rules: Rules, stream: Stream, start: float
-) -> Pair | None:
-    shared = {**dict.fromkeys(KNOWN, math.inf), Stream.RANDOM: rules.settings.everyone}
-    limits = {"overlap": rules.settings.overlap, "everyone": shared.get(stream, -math.inf)}
-    full: list[str] = []
-    query = {"user": user.id, "stream": stream, "start": start, "full": full, **limits}
-    while pair := session.scalar(_NEXT, query):
-        if (
-            pair.answers
-            or stream in KNOWN
-            or not pair.capped
-            or not _is_full(session, pair.sense, rules)
-        ):
-            return pair
-        full.append(pair.sense)
-    return None
+    def _shared(self, stream: Stream) -> float:
+        """The position up to which this person labels every pair, whatever the overlap."""
+        if stream == Stream.RANDOM and not self.terms.crowd_size:
+            return self.rules.settings.everyone
+        return math.inf if stream in KNOWN else -math.inf
 
-
-def _is_full(session: Session, sense: str, rules: Rules) -> bool:
-    counted = {"sense": sense, "overlap": rules.settings.overlap}
-    return sense in rules.want and session.scalars(_CURATED, counted).one() >= rules.want[sense]
+    def _first(self, query: Select[Pair], stream: Stream, start: float = 0) -> Pair | None:
+        values = {
+            "user": self.user.id,
+            "stream": stream,
+            "start": start,
+            "overlap": self.terms.crowd_size or self.rules.settings.overlap,
+            "crowd": bool(self.terms.crowd_size),
+            "everyone": self._shared(stream),
+        }
+        while True:
+            full = [sense for sense, is_full in self.is_full.items() if is_full and stream in REAL]
+            pair = self.session.scalar(query, values | {"full": full})
+            if not (pair and self.is_over_quota(pair)):
+                return pair

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from statistics import median
+from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import case, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import labels
@@ -51,7 +52,10 @@ class Progress(msgspec.Struct):
     model_labels: int = 0
     disputed: int = 0
     rejected: int = 0
+    reserved: int = 0
+    """Dev and test pairs that were given a sense. They count towards no quota."""
     labels_left: int = 0
+    """What the queue and the quotas need, if every pair has the sense that is expected."""
     seconds_per_label: float | None = None
     hours_left: float | None = None
     full: list[str] = []
@@ -65,22 +69,33 @@ class PersonProgress(msgspec.Struct):
     gold_seen: int
 
 
+class Practice(NamedTuple):
+    pairs: int
+    done: int
+    right: int
+
+
 def by_sense(session: Session, rules: Rules) -> Progress:
     result = Progress(
         {s: SenseProgress(rules.have.get(s, 0), rules.want.get(s, 0)) for s in rules.labels.level2}
     )
     overlap = rules.settings.overlap
-    groups = (Pair.sense, Pair.capped, Pair.stream, Pair.outcome, Pair.answers)
+    groups = (Pair.sense, Pair.capped, Pair.stream, Pair.outcome, Pair.answers, Pair.crowd_size)
     counts = select(*groups, Pair.is_finished(overlap), func.count()).where(Pair.in_use())
-    needed: Counter[str] = Counter()
-    for sense, capped, stream, outcome, answers, finished, pairs in session.execute(
+    untouched: Counter[str] = Counter()
+    underway: Counter[str] = Counter()
+    for sense, capped, stream, outcome, answers, crowd_size, finished, pairs in session.execute(
         counts.group_by(*groups, Pair.enough)
     ):
         result.labels += answers * pairs
         row = result.senses.setdefault(sense, SenseProgress()) if sense else result.unsorted
         if not finished:
             row.queued += pairs
-            needed[sense if capped and not answers else ""] += (overlap - answers) * pairs
+            if capped and not answers and sense in rules.want:
+                untouched[sense] += pairs
+            else:
+                underway[sense] += pairs * (stream in TRAINING)
+                result.labels_left += ((crowd_size or overlap) - answers) * pairs
             continue
         row.labelled += pairs
         if outcome is None:
@@ -89,8 +104,12 @@ def by_sense(session: Session, rules: Rules) -> Progress:
             result.rejected += pairs
         elif stream in TRAINING:
             result.senses.setdefault(outcome, SenseProgress()).curated += pairs
+        else:
+            result.reserved += pairs
     result.full = [s for s, want in rules.want.items() if result.senses[s].curated >= want]
-    result.labels_left = sum(n for sense, n in needed.items() if sense not in result.full)
+    for sense, pairs in untouched.items():
+        room = rules.want[sense] - result.senses[sense].curated - underway[sense]
+        result.labels_left += overlap * min(pairs, max(0, room))
 
     teaches = func.count().filter(Pair.answers == 0, Pair.stream.in_(TRAINING))
     by_model = labels.standing(Label.choice, func.count(), teaches, by=MODELS)
@@ -106,15 +125,31 @@ def by_sense(session: Session, rules: Rules) -> Progress:
 
 
 def by_person(session: Session) -> list[PersonProgress]:
-    right = func.sum(case((Label.choice == Pair.sense, 1), else_=0))
-    gold = labels.standing(User.id, right, func.count(), streams=(Stream.GOLD,)).group_by(User.id)
-    tested = {user: (correct, seen) for user, correct, seen in session.execute(gold)}
+    tested = scores(session, Stream.GOLD)
     answered = select(User.id, User.name, func.count()).join(Assignment)
     answered = answered.where(Assignment.state == State.ANSWERED).group_by(User.id)
     return [
         PersonProgress(name, count, *tested.get(user, (0, 0)))
         for user, name, count in session.execute(answered.order_by(User.name))
     ]
+
+
+def scores(session: Session, stream: Stream, *users: User) -> dict[int, tuple[int, int]]:
+    """For each id of `users`, or of anyone: their right answers to known pairs, and all of them."""
+    right = func.count().filter(Label.choice == Pair.sense)
+    given = labels.standing(User.id, right, func.count(), streams=[stream]).group_by(User.id)
+    if users:
+        given = given.where(User.id.in_(user.id for user in users))
+    return {user: (correct, seen) for user, correct, seen in session.execute(given)}
+
+
+def practice(session: Session, user: User) -> Practice:
+    right, _ = scores(session, Stream.PRACTICE, user).get(user.id, (0, 0))
+    pairs = select(func.count(Pair.id)).where(Pair.in_use([Stream.PRACTICE]))
+    done = pairs.join(Assignment).where(
+        Assignment.user_id == user.id, Assignment.state.not_in((State.LEASED, State.LAPSED))
+    )
+    return Practice(session.scalars(pairs).one(), session.scalars(done).one(), right)
 
 
 def answered_by(session: Session, user: User) -> int:

@@ -45,7 +45,7 @@ class Database:
             return
         try:
             options = {"creator": self._connect} if self.sqlite else {"pool_pre_ping": True}
-            self.engine = sa.create_engine(address, pool_size=10, **options)
+            self.engine = sa.create_engine(address, pool_size=10, max_overflow=30, **options)
         except ModuleNotFoundError:
             raise UserError('PostgreSQL needs its driver: pip install ".[postgres]".') from None
         try:

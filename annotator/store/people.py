@@ -1,20 +1,23 @@
 """Accounts. People are switched off rather than deleted, so that their labels stay."""
 
-import re
+import hashlib
 import secrets
+import unicodedata
 from datetime import timedelta
 
 from sqlalchemy import delete, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, object_session
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from augment.annotator.store.database import Database
-from augment.annotator.store.tables import FailedSignIn, Role, User, now
+from augment.annotator.store.tables import FailedSignIn, Role, SignIn, User, now
 from augment.discourse.errors import UserError, unknown
 
 SHORTEST, LONGEST = 10, 200
 TRIES = 5
 THROTTLE = timedelta(minutes=5)
+SIGN_IN_LASTS = timedelta(days=45)
+_SIGNS = " .@+'-_\u200c\u200d"  # The joiners are part of Persian and Indic spelling.
 
 
 class Throttled(UserError):
@@ -22,11 +25,13 @@ class Throttled(UserError):
 
 
 def valid_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w .@+'-]{0,119}", _folded(name)):
+    folded = _folded(name)
+    allowed = all(unicodedata.category(c)[0] in "LMN" or c in _SIGNS for c in folded)
+    if not (allowed and len(folded) <= 120 and folded[:1].replace("_", "a").isalnum()):
         raise UserError(
             f"{name!r} cannot be a name. Use up to 120 letters, digits, spaces and . @ + ' - _"
         )
-    return _folded(name)
+    return folded
 
 
 def valid_password(password: str) -> str:
@@ -59,14 +64,58 @@ def everyone(session: Session) -> list[User]:
     return list(session.scalars(select(User).order_by(User.active.desc(), User.name)))
 
 
+def random_password(entropy: str | None = None) -> str:
+    """From 16 or more hexadecimal digits, which are drawn here unless they are given."""
+    digits = entropy or secrets.token_hex(8)
+    return "-".join(digits[start : start + 4] for start in range(0, 16, 4))
+
+
+def hashed(password: str) -> str:
+    """This is slow on purpose, so a server does it before it takes its turn to write."""
+    return generate_password_hash(valid_password(password))
+
+
+def has_password(user: User, password: str) -> bool:
+    return bool(user.password_hash and check_password_hash(user.password_hash, password))
+
+
 def set_password(user: User, password: str | None = None) -> str:
-    """Sets the password, or a random one, and returns it. This ends the person's sign-ins."""
+    """Sets the password, or a random one, and returns it."""
+    password = random_password() if password is None else password
+    set_hash(user, hashed(password))
+    return password
+
+
+def set_hash(user: User, password_hash: str) -> None:
+    """This ends the person's sign-ins, and lifts a block for wrong tries."""
     if user.is_model:
         raise UserError(f"{user.name!r} is a model, and a model cannot sign in.")
-    if password is None:
-        password = "-".join(secrets.token_hex(2) for _ in range(4))
-    user.password_hash = generate_password_hash(valid_password(password))
-    return password
+    session = object_session(user)
+    assert session
+    user.password_hash = password_hash
+    session.execute(delete(SignIn).filter_by(user_id=user.id))
+    session.execute(delete(FailedSignIn).filter_by(name=user.name))
+
+
+def remove(session: Session, user: User) -> None:
+    user.active = False
+    session.execute(delete(SignIn).filter_by(user_id=user.id))
+
+
+def start_sign_in(session: Session, user: User) -> str:
+    """Returns the token for their cookie."""
+    session.execute(delete(SignIn).where(SignIn.at < now() - SIGN_IN_LASTS))
+    session.add(SignIn(token_hash=_digest(token := secrets.token_hex(16)), user_id=user.id))
+    return token
+
+
+def signed_in(session: Session, token: str) -> User | None:
+    theirs = select(User).join(SignIn).where(SignIn.token_hash == _digest(token), User.active)
+    return session.scalar(theirs)
+
+
+def end_sign_in(session: Session, token: str) -> None:
+    session.execute(delete(SignIn).filter_by(token_hash=_digest(token)))
 
 
 def sign_in(database: Database, name: str, password: str, address: str) -> User | None:
@@ -82,7 +131,7 @@ def sign_in(database: Database, name: str, password: str, address: str) -> User 
     if not (user and user.active and user.password_hash):
         generate_password_hash(password)  # Takes as long as a wrong password does.
         return None
-    if not check_password_hash(user.password_hash, password):
+    if not has_password(user, password):
         return None
     with database.writing() as session:
         session.execute(delete(FailedSignIn).filter_by(**attempt))
@@ -90,4 +139,10 @@ def sign_in(database: Database, name: str, password: str, address: str) -> User 
 
 
 def _folded(name: str) -> str:
-    return name.replace("\0", "").strip().casefold()
+    """İ folds to an i with a second dot, and phones curl the apostrophe."""
+    plain = unicodedata.normalize("NFC", name).replace("\0", "").replace("’", "'")
+    return plain.strip().casefold().replace("i\u0307", "i")
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

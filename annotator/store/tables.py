@@ -9,11 +9,13 @@ import msgspec
 from sqlalchemy import (
     BigInteger,
     ColumnElement,
+    Dialect,
     Double,
     ForeignKey,
     Index,
     MetaData,
     Text,
+    TypeDecorator,
     and_,
     false,
     true,
@@ -27,6 +29,8 @@ from augment.discourse.relation import Relation
 class Role(StrEnum):
     """Each role may do all that the ones before it may."""
 
+    WORKER = "worker"
+    """One of a crowd."""
     ANNOTATOR = "annotator"
     ADJUDICATOR = "adjudicator"
     ADMIN = "admin"
@@ -58,6 +62,7 @@ class State(StrEnum):
 
 class Origin(StrEnum):
     WEB = "web"
+    CROWD = "crowd"
     LABEL_STUDIO = "labelstudio"
     IMPORT = "import"
     MODEL = "model"
@@ -80,6 +85,20 @@ REJECTIONS = {
 }
 SKIP, WITHDRAWN = "skip", "withdrawn"
 """With a level-2 sense and the rejections, the possible values of `Label.choice`."""
+
+
+Bounds = tuple[int, int, int, int]
+"""Where Arg1 starts and ends in a pair's passage, and then Arg2."""
+
+
+class _BoundsAsText(TypeDecorator[tuple[int, ...]]):
+    impl, cache_ok = Text, True
+
+    def process_bind_param(self, value: tuple[int, ...] | None, dialect: Dialect) -> str | None:
+        return " ".join(map(str, value)) if value else None
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[int, ...] | None:
+        return tuple(map(int, value.split())) if value else None
 
 
 def now() -> datetime:
@@ -124,6 +143,15 @@ class User(Base):
         return ranks.index(Role(self.role)) >= ranks.index(Role(role))
 
 
+class SignIn(Base):
+    """One browser that is signed in. Without its row, its cookie is worth nothing."""
+
+    __tablename__ = "sign_ins"
+    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    at: Mapped[datetime] = mapped_column(default=now)
+
+
 class FailedSignIn(Base):
     __tablename__ = "failed_sign_ins"
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -136,7 +164,11 @@ class Pair(Base):
     __tablename__ = "pairs"
     __table_args__ = (
         Index(None, "stream", "position"),
-        Index(None, "outcome", "answers", "stream"),
+        # With these two, finding that a queue or a quota is finished reads no finished pair.
+        Index(None, "stream", "taken"),
+        Index(
+            "ix_pairs_outcome", "outcome", "stream", "answers", "enough", "crowd_size", "withdrawn"
+        ),
     )
     id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(unique=True)
@@ -152,6 +184,10 @@ class Pair(Base):
     """Lower is served sooner."""
     external_task: Mapped[int | None] = mapped_column(BigInteger)
     """Set once it is handed to Label Studio: the task's id there, or 0 until that is known."""
+    crowd_size: Mapped[int] = mapped_column(default=0, server_default="0")
+    """If a crowd started on it, how many votes it needs in place of the overlap."""
+    public: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether the guidelines have shown its ruling, after which nobody can label it unaided."""
 
     # Kept up to date from the tables below, so that no request has to count them.
     taken: Mapped[int] = mapped_column(default=0)
@@ -160,9 +196,13 @@ class Pair(Base):
     enough: Mapped[int] = mapped_column(default=0, server_default="0")
     """The overlap that it has met, or 0. A higher one later does not make it unfinished."""
     outcome: Mapped[str | None]
-    """The latest ruling, or else the choice that all its answers share, if they do."""
+    """The ruling, or else the choice that all its answers share, or a crowd's commonest."""
 
     content: Mapped[str]
+    passage: Mapped[str | None]
+    """The source text around it, as a `provenance.Passage`."""
+    searchable: Mapped[str] = mapped_column(default="", server_default="", deferred=True)
+    """Its arguments, case-folded."""
 
     @property
     def relation(self) -> Relation:
@@ -171,7 +211,8 @@ class Pair(Base):
     @hybrid_method
     def is_finished(self, overlap: Any) -> Any:
         """Whether it has all the labels that it needs, for a pair or in a query."""
-        return (self.answers >= overlap) | ((self.enough > 0) & (self.answers >= self.enough))
+        by_the_team = (self.crowd_size == 0) & (self.answers >= overlap)
+        return by_the_team | ((self.enough > 0) & (self.answers >= self.enough))
 
     @classmethod
     def in_use(cls, streams: Iterable[str] = REAL) -> ColumnElement[bool]:
@@ -188,11 +229,20 @@ class Label(Base):
     choice: Mapped[str]
     direction: Mapped[str | None]
     second: Mapped[str | None]
+    bounds: Mapped[Bounds | None] = mapped_column(_BoundsAsText)
+    """Set if the person corrected the boundaries."""
     comment: Mapped[str]
+    guidelines: Mapped[int] = mapped_column(default=0, server_default="0")
+    """The version that it was given under."""
     hinted: Mapped[bool]
     seconds: Mapped[float | None]
     origin: Mapped[str]
     at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def meaning(self) -> tuple[object, ...]:
+        """All that it says of the pair."""
+        return self.choice, self.direction, self.second, self.bounds
 
 
 class Assignment(Base):
@@ -209,6 +259,8 @@ class Assignment(Base):
     """Set only while it is leased."""
     label_id: Mapped[int | None] = mapped_column(ForeignKey("labels.id"))
     """The label that stands."""
+    revealed: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether they have seen other people's answers, after which their own is final."""
 
     pair: Mapped[Pair] = relationship(lazy="joined", innerjoin=True)
     label: Mapped[Label | None] = relationship()
@@ -229,7 +281,19 @@ class Ruling(Base):
     pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"), index=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     choice: Mapped[str]
+    bounds: Mapped[Bounds | None] = mapped_column(_BoundsAsText)
+    lapsed: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether an answer that it settled has changed since."""
     at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Claim(Base):
+    """The dispute that an adjudicator has open, which no other is given meanwhile."""
+
+    __tablename__ = "claims"
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"))
+    expires: Mapped[datetime]
 
 
 class ReservedDocument(Base):
@@ -248,3 +312,43 @@ class Edition(Base):
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     content: Mapped[str]
     at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Crowd(Base):
+    """One task on a crowd platform."""
+
+    __tablename__ = "crowds"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    secret: Mapped[str] = mapped_column(unique=True)
+    """The last part of its join link."""
+    consent: Mapped[str]
+    votes: Mapped[int]
+    """For each pair."""
+    cap: Mapped[int]
+    """How many pairs a worker labels after the qualifying round."""
+    places: Mapped[int]
+    """How many workers may join."""
+    pass_mark: Mapped[int]
+    """The percentage of the qualifying round that a worker must get right."""
+    completion_code: Mapped[str]
+    screened_code: Mapped[str]
+    """For those who do not qualify."""
+    open: Mapped[bool] = mapped_column(default=True)
+
+
+class Worker(Base):
+    """One person's part in one crowd. It is also the record of their consent."""
+
+    __tablename__ = "workers"
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    crowd_id: Mapped[int] = mapped_column(ForeignKey("crowds.id"), primary_key=True)
+    platform_id: Mapped[str]
+    """As the platform spells it."""
+    passed: Mapped[bool | None]
+    """None during the qualifying round."""
+    start: Mapped[int] = mapped_column(default=0)
+    """`User.served` when they passed."""
+    at: Mapped[datetime] = mapped_column(default=now)
+
+    crowd: Mapped[Crowd] = relationship(lazy="joined", innerjoin=True)

@@ -1,7 +1,6 @@
 """The Flask app: one blueprint an area."""
 
 from collections.abc import Callable
-from datetime import timedelta
 from pathlib import Path
 
 from flask import Flask, Response, current_app, jsonify, render_template, request
@@ -9,12 +8,13 @@ from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
 from werkzeug.exceptions import HTTPException, UnprocessableEntity
 
-from augment.annotator.answers import keys
+from augment.annotator.answers import boundaries, keys
 from augment.annotator.settings import Rules
+from augment.annotator.store import people
 from augment.annotator.store.database import Database
 from augment.annotator.store.sqlite import Unavailable
 from augment.annotator.store.tables import REJECTIONS
-from augment.annotator.web import accounts, labelling, review, team
+from augment.annotator.web import accounts, crowds, disputes, handbook, labelling, review, team
 from augment.annotator.web.site import Site, site
 from augment.discourse import senses
 from augment.discourse.errors import UserError
@@ -39,14 +39,14 @@ def create_app(
         SESSION_COOKIE_NAME=f"augment-{digest(secret)[:8]}",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_REFRESH_EACH_REQUEST=False,
-        PERMANENT_SESSION_LIFETIME=timedelta(days=45),
+        PERMANENT_SESSION_LIFETIME=people.SIGN_IN_LASTS,
         WTF_CSRF_TIME_LIMIT=None,
-        MAX_CONTENT_LENGTH=100_000,
+        MAX_CONTENT_LENGTH=500_000,
     )
     app.extensions["site"] = Site(database, rules, report)
     CSRFProtect(app)
     accounts.logins.init_app(app)
-    for area in (accounts, labelling, review, team):
+    for area in (accounts, crowds, disputes, handbook, labelling, review, team):
         app.register_blueprint(area.blueprint)
     app.register_error_handler(HTTPException, _explain)
     app.register_error_handler(UserError, lambda error: _explain(UnprocessableEntity(str(error))))
@@ -54,6 +54,7 @@ def create_app(
     app.after_request(_protect)
     app.jinja_env.filters.update(choice=keys.title, number="{:,}".format)
     app.jinja_env.globals.update(senses=senses, rejections=REJECTIONS, site=site, keys=keys.keys)
+    app.jinja_env.globals.update(corrected=boundaries.corrected)
     return app
 
 

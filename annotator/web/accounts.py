@@ -6,12 +6,13 @@ import flask
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
+from sqlalchemy.orm import Session
 
+from augment.annotator.queue import leases
 from augment.annotator.store import people
 from augment.annotator.store.tables import Role, User
 from augment.annotator.web.site import me, require, site
 from augment.discourse.errors import UserError
-from augment.discourse.relation import digest
 
 blueprint = Blueprint("accounts", __name__)
 logins = LoginManager()
@@ -20,17 +21,22 @@ logins = LoginManager()
 @dataclass
 class Visitor(UserMixin):  # type: ignore[misc]
     user: User
-
-    def get_id(self) -> str:
-        """Changes with the password, which signs the person out everywhere."""
-        return f"{self.user.id}:{digest(self.user.password_hash or '')}"
+    id: str
+    """The token of this sign-in."""
 
 
 @logins.user_loader  # type: ignore[untyped-decorator]
-def _visitor(identity: str) -> Visitor | None:
+def _visitor(token: str) -> Visitor | None:
     with site().database.reading() as session:
-        user = session.get(User, int(identity.partition(":")[0]))
-    return Visitor(user) if user and user.active and Visitor(user).get_id() == identity else None
+        user = people.signed_in(session, token)
+    return Visitor(user, token) if user else None
+
+
+def admit(session: Session, user: User) -> None:
+    """Sign the person in on this browser, in place of anyone who was."""
+    people.end_sign_in(session, flask.session.get("_user_id", ""))
+    flask.session.permanent = True
+    login_user(Visitor(user, people.start_sign_in(session, user)))
 
 
 @blueprint.route("/sign-in", methods=["GET", "POST"])
@@ -41,15 +47,22 @@ def sign_in() -> ResponseReturnValue:
         user = _check(request.form["name"], request.form["password"])
     except people.Throttled as error:
         return render_template("sign_in.html", problem=error), 429
-    if user is None:
-        return render_template("sign_in.html", problem="That name or password is wrong."), 401
-    flask.session.permanent = True
-    login_user(Visitor(user))
-    return redirect(url_for("labelling.label"))
+    with site().database.writing() as session:
+        # A password may have been reset, or a person removed, while this one was being checked.
+        now = user and session.get_one(User, user.id)
+        if user and now and now.active and now.password_hash == user.password_hash:
+            admit(session, now)
+            return redirect(url_for("labelling.own.start"))
+    return render_template("sign_in.html", problem="That name or password is wrong."), 401
 
 
 @blueprint.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
+    if refusal := require(Role.WORKER):
+        return refusal
+    with site().database.writing() as session:
+        people.end_sign_in(session, current_user.id)
+        leases.release(session, me(session))
     logout_user()
     return redirect(url_for(".sign_in"))
 
@@ -63,11 +76,12 @@ def account() -> ResponseReturnValue:
     try:
         if not _check(current_user.user.name, request.form["current"]):
             raise UserError("The current password is wrong.")
-        with site().database.writing() as session:
-            people.set_password(user := me(session), request.form["new"])
+        password_hash = people.hashed(request.form["new"])
     except UserError as error:
         return render_template("account.html", problem=error), 400
-    login_user(Visitor(user))
+    with site().database.writing() as session:
+        people.set_hash(user := me(session), password_hash)
+        admit(session, user)
     flash("Your password has been changed.")
     return redirect(url_for(".account"))
 

@@ -1,25 +1,31 @@
 """What every view needs: the database, the rules, and who is asking."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-from flask import Blueprint, abort, current_app, redirect, request, url_for
+from flask import Blueprint, abort, current_app, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from sqlalchemy.orm import Session
 
+from augment.annotator.queue.progress import Progress
 from augment.annotator.settings import Rules
 from augment.annotator.store.database import Database
 from augment.annotator.store.tables import Role, User
+from augment.annotator.web.figures import Figures
+
+LARGEST = 2**31 - 1
+"""Of the numbers that PostgreSQL takes for an id."""
 
 
-@dataclass(frozen=True)
 class Site:
-    database: Database
-    rules: Callable[[], Rules]
-    report: Path | None
+    def __init__(self, database: Database, rules: Callable[[], Rules], report: Path | None) -> None:
+        self.database, self.rules, self.report = database, rules, report
+        self.agreement = Figures(database, "agreement")
+        self.reliability = Figures(database, "reliability")
+        self.progress: tuple[object, Progress] = (None, Progress({}))
+        """A moment, and the counts that annotators are shown for it."""
 
 
 def site() -> Site:
@@ -27,7 +33,20 @@ def site() -> Site:
 
 
 def me(session: Session) -> User:
-    return session.get_one(User, current_user.user.id)
+    """The role is checked again, since it may have been taken away while this request waited."""
+    user = session.get_one(User, current_user.user.id)
+    if not (user.active and user.may(g.role)):
+        abort(403, f"This page needs the role {g.role}.")
+    return user
+
+
+def field(name: str) -> str:
+    """A text from the form or the address."""
+    return request.values.get(name, "").replace("\0", "").strip()
+
+
+def number(name: str) -> int:
+    return min(max(request.values.get(name, 0, type=int), 0), LARGEST)
 
 
 def require(role: Role) -> ResponseReturnValue | None:
@@ -35,8 +54,13 @@ def require(role: Role) -> ResponseReturnValue | None:
         if request.path.startswith("/api/"):
             abort(401, "You are signed out.")
         return redirect(url_for("accounts.sign_in"))
+    # Tabs share a cookie, so each form and call says whose page it came from.
+    named = request.headers.get("X-Annotator") or request.form.get("annotator")
+    if named and named != str(current_user.user.id):
+        abort(401, "Someone else has signed in on this browser, so nothing was saved.")
     if not current_user.user.may(role):
         abort(403, f"This page needs the role {role}.")
+    g.role = role
     return None
 
 

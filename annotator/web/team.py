@@ -1,18 +1,23 @@
-"""The admin's pages: people, and the export of labels."""
+"""The admin's pages: people, and the downloads."""
 
-import io
+import hmac
+import secrets
+from collections.abc import Iterator
+from itertools import islice
 
-from flask import Response, render_template, request
+from flask import Response, current_app, render_template, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy.orm import Session
 
 from augment.annotator.answers import export
+from augment.annotator.queue import leases
 from augment.annotator.store import people
 from augment.annotator.store.tables import Role, User
-from augment.annotator.web.site import area, me, site
+from augment.annotator.web.site import area, field, me, site
 from augment.discourse.errors import UserError
+from augment.discourse.relation import digest
 
 blueprint = area("team", Role.ADMIN)
+ROLES = [role for role in Role if role != Role.WORKER]
 
 
 @blueprint.route("/team", methods=["GET", "POST"])
@@ -21,48 +26,89 @@ def manage() -> ResponseReturnValue:
     shown: dict[str, object] = {}
     try:
         if request.method == "POST":
-            with site().database.writing() as session:
-                shown["notice"] = _change(session, request.form["action"], request.form["name"])
+            action, name = field("action"), field("name")
+            change = _give_password if action in ("add", "password") else _change
+            shown["notice"] = change(action, name)
     except UserError as error:
         shown["problem"] = error
     with site().database.reading() as session:
-        page = render_template("team.html", users=people.everyone(session), roles=Role, **shown)
+        users = [u for u in people.everyone(session) if u.role != Role.WORKER]
+    page = render_template(
+        "team.html",
+        users=[(user, _password_state(user)) for user in users],
+        roles=ROLES,
+        nonce=secrets.token_hex(16),
+        downloads=export.DOWNLOADS,
+        **shown,
+    )
     return page, 400 if "problem" in shown else 200
 
 
-@blueprint.get("/labels.csv")
-def download() -> Response:
-    file = io.StringIO()
-    file.write("\ufeff")  # Without it, Excel does not read UTF-8.
-    with site().database.reading() as session:
-        export.write_csv(session, file)
-    headers = {"Content-Disposition": "attachment; filename=labels.csv"}
-    return Response(file.getvalue(), mimetype="text/csv", headers=headers)
+@blueprint.get(f"/<any({', '.join(export.DOWNLOADS)}):name>.csv")
+def download(name: str) -> Response:
+    database = site().database
+
+    def chunks() -> Iterator[str]:
+        yield "\ufeff"  # Without it, Excel does not read UTF-8.
+        with database.reading() as session:
+            lines = export.lines(session, name)
+            while chunk := "".join(islice(lines, 200)):
+                yield chunk
+
+    headers = {"Content-Disposition": f"attachment; filename={name}.csv"}
+    return Response(chunks(), mimetype="text/csv", headers=headers)
 
 
-def _change(session: Session, action: str, name: str) -> str:
-    if action == "add":
-        return _new_password(people.add(session, name, _role()))
-    user = people.find(session, name)
-    if user is me(session):
-        raise UserError("Ask another admin to change your own account.")
-    match action:
-        case "password":
-            return _new_password(user)
-        case "role":
-            user.role = _role()
-            return f"{user.name} is now an {user.role}."
-        case "remove" | "restore":
-            user.active = action == "restore"
-            return f"{user.name} {'can' if user.active else 'can no longer'} sign in."
+def _give_password(action: str, name: str) -> str:
+    """One form always gives one password, so a reload or a double click changes nothing."""
+    form = f"{field('nonce') or secrets.token_hex(16)}/{name}".encode()
+    key = current_app.config["SECRET_KEY"].encode()
+    password = people.random_password(hmac.digest(key, form, "sha256").hex())
+    password_hash = people.hashed(password)
+    with site().database.writing() as session:
+        admin = me(session)
+        user = people.named(session, name) if action == "add" else people.find(session, name)
+        _check_other(user, admin)
+        is_repeat = user and (action == "add" or field("was") not in ("", _password_state(user)))
+        user = user or people.add(session, name, _role())
+        if not is_repeat:
+            people.set_hash(user, password_hash)
+    if is_repeat and not people.has_password(user, password):
+        if action == "add":
+            raise UserError(f"There is already a user named {user.name!r}. Pick another name.")
+        raise UserError(f"The password of {user.name} has changed since, and was left as it is.")
+    return f"The password of {user.name}, shown only this once: {password}"
+
+
+def _change(action: str, name: str) -> str:
+    with site().database.writing() as session:
+        _check_other(user := people.find(session, name), me(session))
+        match action:
+            case "role":
+                user.role = _role()
+                return f"{user.name} is now an {user.role}."
+            case "remove":
+                people.remove(session, user)
+                leases.release(session, user)
+                return f"{user.name} can no longer sign in."
+            case "restore":
+                user.active = True
+                return f"{user.name} can sign in."
     raise UserError(f"{action!r} is not an action.")
 
 
+def _check_other(user: User | None, admin: User) -> None:
+    if user is admin:
+        raise UserError("Ask another admin to change your own account.")
+    if user and user.role == Role.WORKER:
+        raise UserError(f"{user.name} is a crowd's worker, who joins by its link.")
+
+
 def _role() -> Role:
-    if request.form["role"] not in list(Role):
+    if field("role") not in ROLES:
         raise UserError("That is not a role.")
-    return Role(request.form["role"])
+    return Role(field("role"))
 
 
-def _new_password(user: User) -> str:
-    return f"The password of {user.name}, shown only this once: {people.set_password(user)}"
+def _password_state(user: User) -> str:
+    return digest(user.password_hash or "")

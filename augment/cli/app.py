@@ -22,6 +22,7 @@ from augment.cli.commands.grid import grid
 from augment.cli.commands.import_ import import_
 from augment.cli.commands.predict import predict
 from augment.cli.commands.rank import rank
+from augment.cli.commands.reliability import reliability
 from augment.cli.commands.report import report
 from augment.cli.commands.reserve import reserve
 from augment.cli.commands.retrain import retrain
@@ -36,7 +37,7 @@ from augment.workspace import Workspace
 
 PANELS = {
     "Mine": (fetch, import_, connectives, extract, reserve, withdraw),
-    "Label": (serve, status, rank, simulate, agreement, gold, backup, restore),
+    "Label": (serve, status, rank, simulate, agreement, reliability, gold, backup, restore),
     "Train": (curate, train, retrain, evaluate, compare, predict, grid),
     "Publish": (report, export, rehydrate),
 }

@@ -18,7 +18,7 @@ Encoder = Annotated[str | None, typer.Option(help="A Hugging Face encoder, by na
 Seeds = Annotated[int, typer.Option(min=1, max=100, help="How many seeds to train with.")]
 Test = Annotated[bool, typer.Option("--test", help="Score on test data too. Do that once, last.")]
 Policy = Annotated[
-    Literal["adjudicated", "unanimous", "majority", "soft", "scoring"] | None,
+    Literal["adjudicated", "unanimous", "majority", "soft", "weighted", "scoring"] | None,
     typer.Option(help="How votes become a label. By default: unanimous, or else ruled on."),
 ]
 Changes = Annotated[

@@ -11,9 +11,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from augment.corpus import corpora
+from augment.discourse import stripping
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.extraction.explicit import stripping
 from augment.model import hierarchy, ranking
 from augment.model.evaluation.comparison import Gold, Spread
 from augment.model.heads.tree import TreeHead

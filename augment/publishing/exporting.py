@@ -6,14 +6,13 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from augment.discourse import senses
+from augment.discourse import senses, stripping
 from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
 from augment.discourse.formats import disrpt, jsonl, pdtb, table
 from augment.discourse.provenance import Provenance, Vote
 from augment.discourse.relation import Relation, digest
 from augment.discourse.text import words
-from augment.extraction.explicit import stripping
 from augment.extraction.transcripts import documents, format1, sentences, sources
 from augment.selection import mining
 from augment.workspace import Workspace
@@ -104,7 +103,8 @@ def _without_text(relation: Relation) -> dict[str, object]:
     if not (relation.arg1_spans and relation.arg2_spans):
         raise UserError(f"{relation.id} has no offsets, so it can only be exported with its text.")
     fields = {k: v for k, v in msgspec.structs.asdict(relation).items() if k not in TEXT}
-    return fields | {"checksum": _checksum(relation)}
+    provenance = {key: value for key, value in relation.provenance.items() if key != "passage"}
+    return fields | {"provenance": provenance, "checksum": _checksum(relation)}
 
 
 def _checksum(relation: Relation) -> str:

@@ -1,3 +1,12 @@
 """Choosing what people label: mining, quotas, the leakage guard and the queue's order."""
 
-__all__ = ["admission", "extracting", "leakage", "mining", "ordering", "quotas", "reserving"]
+__all__ = [
+    "admission",
+    "extracting",
+    "known",
+    "leakage",
+    "mining",
+    "ordering",
+    "quotas",
+    "reserving",
+]

@@ -9,12 +9,10 @@ from sqlalchemy.orm import Session
 
 from augment.annotator.queue import batches, intake, progress, reserved
 from augment.annotator.settings import Rules
-from augment.annotator.store.tables import Stream
-from augment.corpus import corpora
 from augment.discourse import senses
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
-from augment.discourse.relation import Relation, digest, draw
+from augment.discourse.relation import Relation, draw
 from augment.discourse.text import words
 from augment.extraction.explicit.miner import pair_id
 from augment.selection import leakage, quotas
@@ -181,25 +179,3 @@ def ranked(pairs: Sequence[Relation], sense: str) -> list[Relation]:
         scores[pair.id] *= VARIETY ** earlier[pair.document]
         earlier[pair.document] += 1
     return sorted(pairs, key=lambda p: -scores[p.id])
-
-
-def add_known(workspace: Workspace, corpus: str, practice: int, gold: int) -> dict[str, int]:
-    """Queue some of a corpus's one-sense training relations, taking each sense in turn."""
-    turns: Counter[str] = Counter()
-    entries = []
-    relations = corpora.natural(workspace, corpus, "train")
-    for relation in sorted(relations, key=lambda r: draw(r.id, "known")):
-        if len(senses.roll_up(relation.senses, 2)) == 1:
-            sense = relation.main_sense
-            turns[sense] += 1
-            # Its id must look like any other pair's, or it would give a gold pair away.
-            disguised = replace(relation, id=digest(corpus, relation.id))
-            entries.append(intake.Entry(disguised, sense, turns[sense]))
-    if not entries:
-        raise UserError(f"{corpus} has no implicit training relation. Import it with --splits.")
-    entries.sort(key=lambda entry: entry.position)
-    with workspace.writing() as session:
-        return {
-            "practice": intake.add_known(session, entries[:practice], Stream.PRACTICE),
-            "gold": intake.add_known(session, entries[practice:][:gold], Stream.GOLD),
-        }

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from augment.annotator.queue import intake, reserved
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
+from augment.discourse.provenance import Provenance
 from augment.discourse.relation import Relation, draw
 from augment.model.evaluation import sampling
 from augment.model.hierarchy import Matrix
@@ -87,9 +88,9 @@ def reserve(
     run = workspace.current_run if len(candidates) > pairs else None
     chances = sampling.chances(_predicted(workspace, run, candidates, track), pairs)
     test_set = [
-        replace(pair, split="test", provenance={"drawn": "random", "weight": 1 / chances[row]})
+        replace(pair, split="test", provenance=pair.provenance | drawn)
         for row in sampling.systematic(chances)
-        for pair in [candidates[row]]
+        for pair, drawn in [(candidates[row], Provenance(drawn="random", weight=1 / chances[row]))]
     ]
     with workspace.writing() as session:
         reserved.set_aside(session, dict.fromkeys(documents, "test"), {p.id for p in test_set})

@@ -27,5 +27,5 @@ def suggest(
         if sum(shares.values()) >= LEAST_LIKELY:
             sense = senses.top(shares)
             guess = replace(pair, senses={sense: 1.0}, confidence=round(shares[sense], 3))
-            suggested.append(replace(guess, provenance={"suggested_by": run}))
+            suggested.append(replace(guess, provenance={**pair.provenance, "suggested_by": run}))
     return suggested

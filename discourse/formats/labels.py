@@ -74,9 +74,7 @@ def parts(label: str) -> list[str]:
 def cell(given: Given, name: str) -> str:
     """Another cell of the label's row. Empty if there is none, or it is marked as missing."""
     text = given.cells.get(name, "").strip()
-    if text.startswith("'") and text[1:].startswith(table.FORMULA_STARTS):
-        return text[1:]
-    return "" if text.casefold() in MISSING else text
+    return "" if text.casefold() in MISSING else table.unguarded(text)
 
 
 def meaning(label: str) -> frozenset[str]:
@@ -242,6 +240,4 @@ def _cleaned(cell: str) -> str:
             cell = _cell(json.loads(cell if '"' in cell else cell.replace("'", '"')))
         except (ValueError, RecursionError):
             return cell
-    if cell.startswith("'") and cell[1:].startswith(table.FORMULA_STARTS):
-        return cell[1:]
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(cell)) else cell
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(cell)) else table.unguarded(cell)

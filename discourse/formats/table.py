@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple, TextIO
 
 from augment.discourse.errors import UserError
@@ -15,7 +16,11 @@ MAX_CELL = 2_000_000
 MAX_ROW = 5 * MAX_CELL
 HEADER_WITHIN = 30
 SEPARATORS = "\t,;|"
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Where a spreadsheet, whichever separator it assumes, would start a formula or lose digits.
+_STARTS = r"(?:^|(?<=[;\t\r\n]))"
+_FORMULA, _NUMBER = r"(?=[=+@-])", r"(?=[\t\r]|(?:\d+[eE]\d+|0\d+|\d{12,})$)"
+_UNSAFE = re.compile(f"{_STARTS}{_FORMULA}|^{_NUMBER}")
+_GUARD = re.compile(f"{_STARTS}'{_FORMULA}|^'{_NUMBER}")
 
 Row = dict[str, str]
 
@@ -123,13 +128,20 @@ def parse(file: TextIO, name: str, header: Header, *, quoted: bool = True) -> Ta
 
 
 def write(file: TextIO, header: Sequence[str], records: Iterable[Iterable[object]]) -> None:
-    """CSV in which no text can run as a formula when a spreadsheet opens it."""
-    writer = csv.writer(file)
-    writer.writerow(header)
-    writer.writerows(
-        [f"'{c}" if isinstance(c, str) and c.startswith(FORMULA_STARTS) else c for c in record]
-        for record in records
-    )
+    file.writelines(lines(header, records))
+
+
+def lines(header: Sequence[str], records: Iterable[Iterable[object]]) -> Iterator[str]:
+    """CSV in which a spreadsheet runs no text as a formula, and rounds no id as a number."""
+    writer = csv.writer(SimpleNamespace(write=str), quoting=csv.QUOTE_NONNUMERIC)
+    yield ",".join(header) + "\r\n"
+    for record in records:
+        yield writer.writerow([_UNSAFE.sub("'", c) if isinstance(c, str) else c for c in record])
+
+
+def unguarded(cell: str) -> str:
+    """A cell that `write` put apostrophes in, as it was."""
+    return _GUARD.sub("", cell) if "'" in cell else cell
 
 
 def _body(

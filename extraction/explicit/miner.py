@@ -6,11 +6,12 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
+from augment.discourse import stripping
 from augment.discourse.relation import Relation, digest
 from augment.discourse.text import is_withheld, words
 from augment.extraction import grammar
 from augment.extraction.connectives.lexicon import Connective, Lexicon
-from augment.extraction.explicit import boundaries, screening, stripping
+from augment.extraction.explicit import boundaries, screening
 from augment.extraction.explicit.arguments import Proposal, Sentence, propose
 from augment.extraction.transcripts import sentences
 from augment.extraction.transcripts.documents import Document
@@ -63,15 +64,12 @@ class Miner:
             return None
         if not (self.everything or screening.stands_alone(pair, finite=entry.finite)):
             return None
-        before, after = stripping.context(text, pair)
         return replace(
-            pair,
+            stripping.with_context(pair, text),
             id=pair_id(pair),
             split="train",
             source=self.source,
             senses=entry.senses,
-            before=before,
-            after=after,
         )
 
 

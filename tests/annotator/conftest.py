@@ -3,7 +3,8 @@ import uuid
 
 import pytest
 
-from augment.annotator.answers import labels
+from augment.annotator import curation
+from augment.annotator.answers import adjudication, labels
 from augment.annotator.queue import intake, leases
 from augment.annotator.settings import AnnotationSettings, Rules
 from augment.annotator.store import people
@@ -41,7 +42,16 @@ class Team:
         answer = labels.Answer(token=token or uuid.uuid4().hex, pair=key, choice=choice, **more)
         with self.database.writing() as session:
             assignment = labels.assignment_of(session, people.find(session, name), key)
-            labels.record(session, assignment, answer, self.rules)
+            return labels.record(session, assignment, answer, self.rules)
+
+    def rule(self, key, choice, name="judge", bounds=None):
+        with self.database.writing() as session:
+            user = people.named(session, name) or people.add(session, name, Role.ADJUDICATOR)
+            pair = labels.pair_with(session, key)
+            adjudication.rule(session, pair, user, choice, self.rules, bounds)
+
+    def curated(self, policy="adjudicated"):
+        return self.ask(curation.curate, self.rules, policy)
 
     def work(self, name, choice=CONTRAST, most=1000):
         done = []
@@ -82,6 +92,11 @@ def entry(number, sense=CONTRAST, **fields):
     texts = {"arg1": f"First part {number}.", "arg2": f"Second part {number}."}
     fields = {"connective": "whereas", "senses": {sense: 1.0}, "stripped": True, **texts, **fields}
     return intake.Entry(Relation(id=f"p{number}", **fields), sense, number)
+
+
+def fields_of(page):
+    """The hidden fields of a page's forms. Of two with one name, the later."""
+    return dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', page.text))
 
 
 @pytest.fixture

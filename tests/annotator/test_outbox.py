@@ -5,7 +5,7 @@ from urllib.parse import urlparse
 import pytest
 from playwright.sync_api import expect
 
-from tests.annotator.test_browser import chromium, press, read, server, sign_in, team  # noqa: F401
+from tests.annotator.test_browser import browser, chromium, press, read, server, sign_in, team  # noqa: F401
 from tests.annotator.test_storage import labels_in
 from tests.conftest import serving
 

@@ -67,7 +67,7 @@ def wipe_and_restore(file, backup):
 def test_no_save_is_acknowledged_once_the_file_is_gone(team, workspace, tmp_path, mishap, left):
     browser = team.browser("ana")
     backups.backup(workspace, tmp_path / "backup.db")
-    first, second = (pair["key"] for pair in browser.api("next").json["pairs"])
+    first, second, *_ = (pair["key"] for pair in browser.api("next").json["pairs"])
     assert save(browser, first) == 200
     mishap(workspace.database_file, tmp_path / "backup.db")
     assert [save(browser, second), save(browser, second), browser.get("/").status_code] == [503] * 3

@@ -11,18 +11,18 @@ from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD
 from tests.conftest import serving
 
 NEEDS = {
-    "/team": "admin",
-    "/labels.csv": "admin",
-    "/adjudicate": "adjudicator",
-    "/adjudicate/1": "adjudicator",
+    "worker": r"/(api/.*)?",
+    "adjudicator": r"/(adjudicate.*|pairs|reliability)",
+    "admin": r"/(team|.*\.csv|crowds.*|guidelines/.*)",
+    "annotator": r".*",
 }
 
 
 def routes(app):
     for rule in app.url_map.iter_rules():
-        if rule.endpoint not in ("static", "accounts.sign_in", "accounts.sign_out"):
+        if rule.endpoint not in ("static", "accounts.sign_in", "accounts.sign_out", "crowds.join"):
             for method in rule.methods - {"HEAD", "OPTIONS"}:
-                yield method, re.sub(r"<.+>", "1", rule.rule)
+                yield method, re.sub(r"<.+>", "labels" if ".csv" in rule.rule else "1", rule.rule)
 
 
 @pytest.mark.parametrize("role", [None, *Role])
@@ -33,7 +33,8 @@ def test_every_route_checks_the_role(team, role):
         if role is None:
             assert response.status_code == 401 or response.location == "/sign-in", path
         else:
-            allowed = list(Role).index(role) >= list(Role).index(NEEDS.get(path, "annotator"))
+            needed = next(name for name, paths in NEEDS.items() if re.fullmatch(paths, path))
+            allowed = list(Role).index(role) >= list(Role).index(needed)
             assert (response.status_code != 403) == allowed, path
             assert response.status_code < 500, path
 
@@ -41,7 +42,7 @@ def test_every_route_checks_the_role(team, role):
 def test_every_post_needs_the_csrf_token(team):
     client = team.browser("root", Role.ADMIN)
     posts = [path for method, path in routes(team.app) if method == "POST"]
-    for path in [*posts, "/sign-in", "/sign-out"]:
+    for path in [*posts, "/sign-in", "/sign-out", "/join/1"]:
         assert "CSRF token is missing" in client.http.post(path).text, path
 
 
@@ -106,9 +107,9 @@ def test_an_adjudicator_who_saw_the_answers_is_not_asked_for_one(team):
     team.fill(1)
     team.work("ana", CAUSE)
     judge = team.browser("judge", Role.ADJUDICATOR)
-    assert judge.get("/adjudicate/1").status_code == 404
+    assert "ana:" not in judge.get("/adjudicate/1").text
     team.work("ben", MANNER)
-    assert "ben:" in judge.get("/adjudicate").text
+    assert "ben:" in judge.get("/adjudicate/1").text
     assert team.lease("judge") == []
     judge.form("/adjudicate/1", choice=CONTRAST)
     assert "No disagreement" in judge.get("/adjudicate").text
@@ -121,7 +122,7 @@ def test_text_stays_text_in_pages_and_spreadsheets(team):
     root.api("next")
     root.api("answers", token="t", pair="p0", choice=CAUSE, comment=f"@{markup}")
     team.work("ben", MANNER)
-    for path in ("/answers", "/answers/p0", "/adjudicate"):
+    for path in ("/answers", "/answers/p0", "/adjudicate/1", "/pairs"):
         page = root.get(path).text
         assert "onerror" in page and "<img" not in page and "'alert" not in page
     rows = list(csv.DictReader(io.StringIO(root.get("/labels.csv").data.decode("utf-8-sig"))))

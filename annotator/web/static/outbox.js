@@ -6,8 +6,11 @@ export class Outbox {
   #sending = false;
   #stamp = 0;
 
-  constructor(page, { onReply, onTrouble }) {
-    Object.assign(this, { page, onReply, onTrouble, prefix: `${page.store}/${page.user}/` });
+  constructor(page, { showing, onReply, onTrouble, onOtherTab }) {
+    Object.assign(this, { page, showing, onReply, onTrouble, prefix: `${page.store}/${page.user}/` });
+    addEventListener("storage", ({ key, newValue }) => {
+      if (key?.startsWith(this.prefix) && newValue) onOtherTab(JSON.parse(newValue));
+    });
   }
 
   get waiting() {
@@ -19,6 +22,11 @@ export class Outbox {
     this.#stamp = Math.max(this.#stamp + 1, Date.now());
     localStorage.setItem(`${this.prefix}${this.#stamp}/${token}`, JSON.stringify({ ...answer, token }));
     this.send();
+    return token;
+  }
+
+  leave() {
+    this.#post(this.page.leave, {}, { keepalive: true }).catch(() => {});
   }
 
   // Sends what is waiting, oldest first. With nothing waiting, it just asks for the next pairs.
@@ -29,11 +37,13 @@ export class Outbox {
     do {
       refused = false;
       const [entry] = this.waiting;
+      const showing = entry ? null : this.showing();
+      const next = `${this.page.next}?${new URLSearchParams({ showing: showing ?? "" })}`;
       try {
-        const reply = await this.#post(entry ? this.page.save : this.page.next, entry?.answer);
+        const reply = await this.#post(entry ? this.page.save : next, entry?.answer);
         if (entry) localStorage.removeItem(entry.key);
         this.#revive(reply.pairs);
-        this.onReply(reply);
+        this.onReply(reply, showing);
       } catch (error) {
         this.onTrouble(error.refusal ?? "offline", error.message);
         if (error.refusal === "invalid" && entry) {
@@ -65,7 +75,7 @@ export class Outbox {
     }
   }
 
-  async #post(url, body) {
+  async #post(url, body, options = {}) {
     const response = await fetch(url, {
       method: "POST",
       headers: {
@@ -75,6 +85,7 @@ export class Outbox {
       },
       body: JSON.stringify(body ?? {}),
       signal: AbortSignal.timeout(15000),
+      ...options,
     });
     const reply = await response.json();
     if (response.ok) return reply;

@@ -14,9 +14,9 @@ def gold(
     as_json: Json = False,
 ) -> None:
     """Queue pairs with known answers, to train annotators and to measure their accuracy."""
-    from augment.selection import admission
+    from augment.selection import known
 
-    added = admission.add_known(context.obj, corpus, practice, hidden)
+    added = known.add_known(context.obj, corpus, practice, hidden)
     emit(
         added, as_json, lambda n: say(f"Added {n['practice']} practice and {n['gold']} gold pairs.")
     )

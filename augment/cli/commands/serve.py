@@ -1,5 +1,6 @@
 import logging
 import socket
+import sys
 from typing import Annotated
 
 import typer
@@ -37,9 +38,12 @@ def serve(
         "trusted_proxy": "127.0.0.1",
         "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
     }
-    limits = {"threads": 8, "connection_limit": 500, "max_request_body_size": 1_000_000}
+    limits = {"threads": 32, "connection_limit": 500, "max_request_body_size": 1_000_000}
     options = limits | proxy if behind_proxy else limits
     server = waitress.create_server(app, sockets=[listener], **options)
+    # A save gives up the interpreter at each query. It must not wait 5 ms each time to get it back.
+    sys.setswitchinterval(0.0002)
+    app.extensions["site"].agreement.prepare()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with context.obj.reading() as session:
         if not people.everyone(session):

@@ -46,12 +46,14 @@ def password(context: typer.Context, name: str, ask: Ask = False, as_json: Json 
 @app.command()
 def remove(context: typer.Context, name: str, as_json: Json = False) -> None:
     """Stop a person from signing in. Their labels are kept."""
+    from augment.annotator.queue import leases
     from augment.annotator.store import people
 
     with context.obj.reading() as session:
         name = people.find(session, name).name
     with context.obj.writing() as session:
-        people.find(session, name).active = False
+        people.remove(session, user := people.find(session, name))
+        leases.release(session, user)
     emit({"name": name}, as_json, lambda _: say(f"{name} can no longer sign in."))
 
 

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from augment.discourse.provenance import Passage, Provenance
 from augment.discourse.relation import Relation, Span
 from augment.discourse.text import cut, normalise
 
@@ -58,8 +59,8 @@ def without(span: Span, gap: Span) -> tuple[Span, ...]:
     return tuple((a, b) for a, b in ((span[0], gap[0]), (gap[1], span[1])) if a < b)
 
 
-def context(text: str, pair: Relation, reach: int = 300) -> tuple[str, str]:
-    """The whole words on either side of a pair, which never include its connective."""
+def with_context(pair: Relation, text: str, reach: int = 300) -> Relation:
+    """Add the whole words on either side, less the connective, and the passage of it all."""
     spans = pair.arg1_spans + pair.arg2_spans + pair.connective_spans
     start, end = min(spans)[0], max(spans)[1]
     before = cut(text, [(max(0, start - reach), start)])
@@ -68,7 +69,12 @@ def context(text: str, pair: Relation, reach: int = 300) -> tuple[str, str]:
         before = "… " + before.partition(" ")[2]
     if end + reach < len(text):
         after = after.rpartition(" ")[0] + " …"
-    return before, after
+    first, last = max(0, start - 2 * reach), end + 2 * reach
+    first = max(first, text.find(" ", first, start) + 1) if first else 0
+    last = max(end, text.rfind(" ", end, last)) if last < len(text) else last
+    passage = Passage(start=first, text=text[first:last])
+    provenance: Provenance = {**pair.provenance, "passage": passage}
+    return replace(pair, before=before, after=after, provenance=provenance)
 
 
 def _close_gap(left: str, right: str) -> str:

@@ -1,0 +1,81 @@
+"""How often each person knows the answer rather than guesses, by crowd-kit's MACE.
+
+Hovy, Berg-Kirkpatrick, Vaswani and Hovy (2013), "Learning Whom to Trust with MACE".
+"""
+
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from augment.discourse.errors import UserError
+
+FEWEST_LABELS, FEWEST_PEOPLE = 20, 3
+"""Of two people who disagree, the labels cannot say which is right."""
+GUESSING = 0.15
+"""Someone with less competence than this is flagged."""
+HASTY = 2.0
+"""So is someone who takes fewer seconds than this over half of their pairs."""
+SURE = 2 / 3
+"""The probability that an item's likeliest label needs."""
+
+
+class Person(msgspec.Struct):
+    name: str
+    shared: int
+    """Their labels on items that someone else has labelled too."""
+    competence: float | None
+    """The estimated share of those that they knew. None if there are too few to say."""
+    seconds: float | None
+    """Their median time."""
+    flags: list[str]
+
+
+class Fit(NamedTuple):
+    competence: dict[str, float]
+    choices: dict[int, str]
+    """Each item's label, where one is likely enough."""
+
+
+def fit(table: pd.DataFrame, sure: float = SURE) -> Fit:
+    try:
+        from crowdkit.aggregation import MACE
+    except ModuleNotFoundError:
+        raise UserError('Reliability needs crowd-kit: pip install ".[reliability]".') from None
+    shared = _shared(table)
+    if shared["annotator"].nunique() < FEWEST_PEOPLE:
+        return Fit({}, {})
+    # Its MACE numbers people and labels both by first appearance and in sorted order. Given these
+    # codes, the two are the same. Its restarts all start from one seed, so one is enough.
+    (task, items), (worker, names), (label, labels) = (
+        pd.factorize(shared[column]) for column in ("item", "annotator", "label")
+    )
+    model = MACE(n_restarts=1).fit(pd.DataFrame({"task": task, "worker": worker, "label": label}))
+    knowing = model.spamming_[:, 1] / model.spamming_.sum(1)
+    chances = np.asarray(model.probas_)
+    likely = chances.max(1) >= sure
+    return Fit(
+        dict(zip(names, knowing.tolist(), strict=True)),
+        dict(zip(items[likely].tolist(), labels[chances.argmax(1)[likely]], strict=True)),
+    )
+
+
+def by_person(table: pd.DataFrame) -> list[Person]:
+    """For `sources.from_database`. The flagged come first, and then the least competent."""
+    competence, shared = fit(table).competence, _shared(table)["annotator"].value_counts()
+    persons = []
+    for name, seconds in table["seconds"].astype(float).groupby(table["annotator"]):
+        n = int(shared.get(name, 0))
+        knows = competence.get(str(name)) if n >= FEWEST_LABELS else None
+        median = float(seconds.median()) if seconds.count() >= FEWEST_LABELS else None
+        signs = {
+            "answers at random": knows is not None and knows < GUESSING,
+            "too fast": median is not None and median < HASTY,
+        }
+        persons.append(Person(str(name), n, knows, median, [s for s in signs if signs[s]]))
+    return sorted(persons, key=lambda p: (not p.flags, p.competence is None, p.competence or 0))
+
+
+def _shared(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["item"].duplicated(keep=False)]

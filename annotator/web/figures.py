@@ -1,0 +1,98 @@
+"""Figures that take seconds to work out. No request waits for them, and no save is slowed."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import closing
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from sqlalchemy import func, select
+
+from augment.annotator.answers import labels
+from augment.annotator.store.database import Database
+from augment.annotator.store.tables import Pair, User, now
+from augment.discourse.errors import UserError
+
+Kind = Literal["agreement", "reliability"]
+QUICK = 2000
+"""Up to this many labels, agreement is worked out while the request waits."""
+
+
+class Snapshot(NamedTuple):
+    content: dict[str, Any]
+    """What `work_out` returned."""
+    at: datetime
+    state: tuple[object, ...]
+
+
+class Figures:
+    """The latest result, which another process brings up to date when someone asks for it."""
+
+    def __init__(self, database: Database, kind: Kind) -> None:
+        self._database, self._kind = database, kind
+        self._latest: Snapshot | None = None
+        self._working = threading.Lock()
+
+    def get(self) -> tuple[Snapshot | None, bool]:
+        """The latest, if there is one yet, and whether it is of the labels as they stand."""
+        state = self._state()
+        if self._kind == "agreement" and state[0] <= QUICK:
+            with self._working:
+                if not self._is_of(state):
+                    self._latest = Snapshot(work_out(self._database, "agreement"), now(), state)
+        elif not self._is_of(state) and self._working.acquire(blocking=False):
+            threading.Thread(target=self._refresh, args=[state], daemon=True).start()
+        return self._latest, self._is_of(state)
+
+    def prepare(self) -> None:
+        """Start on a large project's figures before anyone asks."""
+        if self._state()[0] > QUICK:
+            self.get()
+
+    def _is_of(self, state: tuple[object, ...]) -> bool:
+        return self._latest is not None and self._latest.state == state
+
+    def _state(self) -> tuple[int, tuple[int, ...], int]:
+        with self._database.reading() as session:
+            return (
+                labels.latest(session),
+                tuple(session.scalars(select(User.id).where(User.excluded).order_by(User.id))),
+                session.scalar(select(func.sum(Pair.answers)).where(Pair.withdrawn)) or 0,
+            )
+
+    def _refresh(self, state: tuple[object, ...]) -> None:
+        at, content = now(), {"problem": "They could not be worked out. The server's log says why."}
+        address = self._database.engine.url.render_as_string(hide_password=False)
+        try:
+            # -P keeps a user's own files out of its imports. The address may hold a password.
+            command = [sys.executable, "-P", "-m", __name__, self._kind]
+            done = subprocess.run(command, input=address, stdout=subprocess.PIPE, text=True)
+            content = content if done.returncode else json.loads(done.stdout)
+        finally:
+            self._latest = Snapshot(content, at, state)
+            self._working.release()
+
+
+def work_out(database: Database, kind: str) -> dict[str, Any]:
+    from augment.annotator.agreement import reliability, sources, summary  # pandas is large
+
+    with database.reading() as session:
+        table = sources.from_database(session)
+    try:
+        if kind == "reliability":
+            return {"persons": msgspec.to_builtins(reliability.by_person(table))}
+    except UserError as error:
+        return {"problem": str(error)}
+    figures = summary.summarise_workspace(table)
+    return dict(msgspec.to_builtins({"summary": figures, "tables": figures.tables()}))
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(19)
+    with closing(Database(sys.stdin.read(), create=False)) as opened:
+        json.dump(work_out(opened, sys.argv[1]), sys.stdout)

@@ -1,0 +1,80 @@
+// What every page needs: to know whose it is, to take keys, and to ignore slips of the hand.
+const { store, user } = document.body.dataset;
+const lockDialog = document.getElementById("locked");
+
+// Tabs share one sign-in. When it becomes someone else's, the tabs of the first person stop.
+let isSignedOut = false;
+export function lock(signedOut = isSignedOut) {
+  isSignedOut = signedOut;
+  const locked = user && (signedOut || localStorage.getItem(`${store}/who`) !== user);
+  if (locked && !lockDialog.open) lockDialog.showModal();
+  if (!locked && lockDialog.open) lockDialog.close();
+  return locked;
+}
+localStorage.setItem(`${store}/who`, user);
+for (const event of ["storage", "focus", "pageshow"]) addEventListener(event, () => lock());
+lockDialog.addEventListener("close", () => lock());
+
+// Nobody reads this fast: such a press is the second half of a double one.
+const SLIP_MS = 250;
+let shownAt = performance.now();
+let last = { at: 0, by: null };
+let pressing = null;
+
+export function markShown() {
+  return (shownAt = performance.now());
+}
+
+function isSlip(target) {
+  const at = performance.now();
+  const by = pressing ?? "pointer";
+  const slip = at - shownAt < SLIP_MS || (by === last.by && at - last.at < SLIP_MS);
+  if (!target.closest("[data-guarded]")) return false;
+  if (!slip) last = { at, by };
+  return slip;
+}
+
+addEventListener(
+  "click",
+  (event) => {
+    const button = event.target.closest("button, a");
+    if (!button || lockDialog.contains(button)) return;
+    // After a click with a mouse or finger, Enter must not press the same button again.
+    if (event.detail) button.blur();
+    if (lock() || isSlip(button)) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  },
+  { capture: true },
+);
+
+// A key is known by its letter. On a layout without Latin letters, it is known by its place.
+function nameOf({ key, code }) {
+  if (/^[a-z]$/i.test(key) || key.length > 1) return key.toLowerCase();
+  if (code === "Slash" && key === ".") return "/";
+  if (/^[\d./]$/.test(key)) return key;
+  const place = /^(?:Key|Digit)(.)$/.exec(code)?.[1].toLowerCase();
+  const isPunctuation = /^[ -~]$/.test(key) && !code.startsWith("Digit");
+  return isPunctuation ? key : (place ?? { Period: ".", Slash: "/" }[code]);
+}
+
+// Pressing a key clicks the visible element that has it as `data-key`.
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=radio]), select, textarea")) return;
+  if (event.key === "Enter" && event.target.matches("a, button")) return event.repeat && event.preventDefault();
+  const name = (event.shiftKey && event.key.startsWith("Arrow") ? "shift+" : "") + nameOf(event);
+  const scope = lockDialog.open ? lockDialog : (document.querySelector("dialog[open]") ?? document);
+  const target = [...scope.querySelectorAll("[data-key]")].find(
+    (element) => element.dataset.key === name && element.offsetParent && !element.closest("[inert]"),
+  );
+  if (!target) return;
+  event.preventDefault();
+  if (event.repeat && !event.key.startsWith("Arrow")) return;
+  pressing = name;
+  target.click();
+  pressing = null;
+});
+
+// A page that answered a form is fetched anew on reload, instead of sending the form again.
+history.replaceState(null, "");

@@ -1,0 +1,35 @@
+from typing import TYPE_CHECKING
+
+import typer
+
+from augment.cli.options import Json
+from augment.cli.terminal import emit, say, table
+
+if TYPE_CHECKING:
+    from augment.annotator.agreement.reliability import Person
+
+
+def reliability(context: typer.Context, as_json: Json = False) -> None:
+    """Estimate each person's competence, and flag those who guess or rush."""
+    from augment.labelling.reliability import reliability
+
+    emit(reliability(context.obj), as_json, show)
+
+
+def show(persons: list["Person"]) -> None:
+    from augment.annotator.agreement.reliability import FEWEST_LABELS, FEWEST_PEOPLE
+
+    def figure(value: float | None, digits: int) -> str:
+        return "–" if value is None else f"{value:.{digits}f}"
+
+    rows = (
+        [p.name, ", ".join(p.flags), figure(p.competence, 2), p.shared, figure(p.seconds, 1)]
+        for p in persons
+    )
+    table(["person", "flags", "competence", "shared labels", "seconds"], rows, text_columns=2)
+    if not persons or any(person.competence is None for person in persons):
+        say(
+            f"An estimate needs {FEWEST_PEOPLE} people, and {FEWEST_LABELS} labels on shared pairs."
+        )
+    if any(person.flags for person in persons):
+        say("Read their answers. `augment labels exclude --annotator NAME` sets them aside.")

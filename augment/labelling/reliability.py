@@ -1,0 +1,23 @@
+"""Who can be trusted."""
+
+from augment.annotator.agreement import sources
+from augment.annotator.agreement.reliability import Person, by_person
+from augment.workspace import Workspace
+
+
+def reliability(workspace: Workspace) -> list[Person]:
+    """Estimate each person's competence, and flag those who answer at random or too fast.
+
+    Args:
+        workspace: Whose labels to judge. Models and excluded annotators are left out.
+
+    Returns:
+        Each person's `name`, `shared` labels, `competence`, median `seconds` and `flags`.
+
+    Example:
+        >>> [person.name for person in reliability(Workspace()) if person.flags]
+        []
+    """
+    with workspace.reading() as session:
+        labels = sources.from_database(session)
+    return by_person(labels)
