@@ -4,10 +4,13 @@ import re
 
 from msgspec.structs import replace
 
+from augment.discourse.prose import cut
 from augment.discourse.provenance import Passage, Provenance
 from augment.discourse.relation import Relation, Span
-from augment.discourse.text import cut, normalise
+from augment.discourse.text import normalise
 
+REACH = 300
+"""Characters of context on each side of a pair. Its passage reaches twice as far."""
 _PAUSES = " ,;:—–-"
 _FILLER = r"(?:now|well|okay|ok|um|uh|oh|yeah|yes|anyway|you know|I mean|of course|again) ?,"
 # A second connective would still give the sense away: "And so", "but then again".
@@ -59,7 +62,7 @@ def without(span: Span, gap: Span) -> tuple[Span, ...]:
     return tuple((a, b) for a, b in ((span[0], gap[0]), (gap[1], span[1])) if a < b)
 
 
-def with_context(pair: Relation, text: str, reach: int = 300) -> Relation:
+def with_context(pair: Relation, text: str, reach: int = REACH) -> Relation:
     """Add the whole words on either side, less the connective, and the passage of it all."""
     spans = pair.arg1_spans + pair.arg2_spans + pair.connective_spans
     start, end = min(spans)[0], max(spans)[1]

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 
 # A token is the same in prose and in tokenised text: "don't" and "do n't", "re-run" and "re - run".
 TOKEN = re.compile(
@@ -45,6 +46,9 @@ _CLASSES = {
     "to": "to",
 }
 WORD_CLASS = {word: name for name, words in _CLASSES.items() for word in words.split()}
+CLOSED = frozenset(word for word, kind in WORD_CLASS.items() if kind != "verb")
+VERBS = frozenset(Path(__file__).with_name("verbs.txt").read_text(encoding="utf-8").split())
+"""Words that can be a plain verb. Many can be a noun too."""
 OPENERS = frozenset({"conjunction", "filler", "pause", "mark"})
 """What may stand before the first real word of a clause."""
 VERBAL = frozenset({"auxiliary", "verb", "-ed", "clause"})
@@ -52,7 +56,9 @@ _PRESENT_TENSE = frozenset(
     {("-s", after) for after in ("word", "determiner", "-ly", "quantity", "number", "-s", "object")}
     | {("pronoun", "word"), ("pronoun", "-s"), ("word", "object")}
 )
-_MARKS = str.maketrans("‘’“”–", "''\"\"—")
+# İ is the one letter that is longer in lower case.
+_MARKS = dict(zip("‘’“”–İ", "''\"\"—I", strict=True))
+_SPACED = re.compile(r" (?:[-'‘’]|[nN]['‘’])")
 _CLAUSE = re.compile(r"(?:n't|'re|'m|'ve|'ll|'d|^(?:it|that|there|he|she|what|here|who|let)'s)$")
 
 
@@ -68,6 +74,24 @@ def word_class(word: str) -> str:
     return next((f"-{end}" for end in ("ing", "ed", "ly", "s") if word[2:].endswith(end)), "word")
 
 
+@lru_cache(maxsize=50_000)
+def tag(word: str) -> str:
+    """Like `word_class`, and tells the open-class words that may be verbs from the others."""
+    kind = word_class(word)
+    if kind == "word" and word in VERBS:
+        return "plain verb"
+    return "verb-s" if kind == "-s" and not VERBS.isdisjoint((word[:-1], word[:-2])) else kind
+
+
+def inflected(words: str) -> frozenset[str]:
+    """The words with the regular endings of verbs, which also makes some that do not exist."""
+    return frozenset(
+        form
+        for word in words.split()
+        for form in (word, f"{word}s", *(word.removesuffix("e") + end for end in ("ed", "ing")))
+    )
+
+
 def is_clause(classes: list[str]) -> bool:
     """Whether the words seem to hold a finite verb.
 
@@ -78,7 +102,14 @@ def is_clause(classes: list[str]) -> bool:
     return not _PRESENT_TENSE.isdisjoint(pairwise(classes))
 
 
+def folded(text: str) -> str:
+    """In lower case and with plain marks, each character in its place."""
+    if not text.isascii():
+        for mark, plain in _MARKS.items():
+            text = text.replace(mark, plain)
+    return text.lower()
+
+
 def tokens(text: str) -> list[str]:
-    # The one letter that is longer in lower case would put tokens and offsets out of step.
-    found = TOKEN.findall(text.replace("İ", "I").translate(_MARKS).lower())
-    return [token.replace(" ", "") for token in found]
+    found = TOKEN.findall(folded(text))
+    return [token.replace(" ", "") for token in found] if _SPACED.search(text) else found

@@ -9,4 +9,5 @@ __all__ = [
     "ordering",
     "quotas",
     "reserving",
+    "yields",
 ]

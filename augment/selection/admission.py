@@ -1,7 +1,8 @@
 """Choosing which pairs people are asked to label, and in what order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from math import ceil
 
 import msgspec
 from msgspec.structs import replace
@@ -9,17 +10,19 @@ from sqlalchemy.orm import Session
 
 from augment.annotator.queue import batches, intake, progress, reserved
 from augment.annotator.settings import Rules
-from augment.discourse import senses
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation, draw
 from augment.discourse.text import words
-from augment.extraction.explicit.miner import pair_id
+from augment.extraction.passages import pair_id
 from augment.selection import leakage, quotas
+from augment.selection.yields import Yields
 from augment.workspace import Workspace
 
 VARIETY = 0.9
 """Each earlier pair of a sense from the same document costs a pair this factor of its score."""
+SPARE = 0.3
+"""This share more pairs are reviewed than there is room for."""
 
 
 class Supply(msgspec.Struct):
@@ -47,7 +50,12 @@ class Intake(msgspec.Struct):
     senses: dict[str, Supply] = {}
 
 
-def enqueue(workspace: Workspace, pairs: Iterable[Relation], stem: str = "pairs") -> Intake:
+def enqueue(
+    workspace: Workspace,
+    pairs: Iterable[Relation],
+    stem: str = "pairs",
+    review: Callable[[list[Relation]], Iterable[Relation]] | None = None,
+) -> Intake:
     """Queue the best pairs of each low-resource sense, as far as its quota has room.
 
     A pair with no sense has no quota, and is always queued. The queue is not ranked again.
@@ -56,6 +64,8 @@ def enqueue(workspace: Workspace, pairs: Iterable[Relation], stem: str = "pairs"
         workspace: Whose queue to add to.
         pairs: Training pairs. A sense may be spelt in any way that `import_corpus` reads.
         stem: What the batch's name starts with.
+        review: Is shown the pairs that are about to be queued under a sense, with some to spare,
+            and returns those that stand up. It may change them.
 
     Returns:
         How many were queued, by sense, and why the others were not.
@@ -68,7 +78,8 @@ def enqueue(workspace: Workspace, pairs: Iterable[Relation], stem: str = "pairs"
     rules, guard = quotas.rules(workspace), leakage.held_out(workspace)
     result = Intake(senses={sense: Supply(want=want) for sense, want in rules.want.items()})
     with workspace.reading() as session:
-        known = intake.keys(session)
+        known, before = intake.keys(session), progress.by_sense(session, rules).senses
+    yields = Yields.of(workspace)
     entries: list[intake.Entry] = []
     candidates: dict[tuple[str, bool], list[Relation]] = defaultdict(list)
     for pair in map(_standardised, pairs):
@@ -88,21 +99,46 @@ def enqueue(workspace: Workspace, pairs: Iterable[Relation], stem: str = "pairs"
             rivals = candidates[sense, pair.suggested]
             rivals.append(pair)
             if len(rivals) > 3 * supply.want:  # Memory must not grow with the input.
-                rivals[:] = ranked(rivals, sense)[: supply.want]
+                rivals[:] = ranked(rivals, sense, yields)[: _with_spares(supply.want)]
     if not (candidates or entries):
         return result
+    if review:
+        shortlist = [
+            pair
+            for (sense, suggested), rivals in candidates.items()
+            for pair in ranked(rivals, sense, yields)[
+                : _with_spares(_room(before[sense], suggested))
+            ]
+        ]
+        candidates.clear()
+        for pair in review(shortlist):
+            if pair.id not in known and pair not in guard:
+                candidates[_expected(pair), pair.suggested].append(pair)
 
     with workspace.writing() as session:
         for sense, row in progress.by_sense(session, rules).senses.items():
-            underway = row.queued + row.curated
-            # Suggested pairs teach more, so stripped ones that are waiting do not keep them out.
-            suggested = ranked(candidates[sense, True], sense)[: max(0, row.want - row.curated)]
-            stripped = ranked(candidates[sense, False], sense)[: max(0, row.want - underway)]
+            chosen = [
+                pair
+                for suggested in (True, False)
+                for pair in ranked(candidates[sense, suggested], sense, yields)[
+                    : _room(row, suggested)
+                ]
+            ]
             # A pair's position is how many examples its sense will have with it, so the sense
-            # with fewest is always served next.
-            numbered = enumerate(suggested + stripped, row.have + underway)
-            entries += [intake.Entry(pair, sense, n) for n, pair in numbered]
+            # with fewest is served next. One that labels seldom bear out has to wait longer.
+            numbered = enumerate(chosen, row.have + row.queued + row.curated)
+            delay = yields.retention(sense) ** -2
+            entries += [intake.Entry(pair, sense, n * delay) for n, pair in numbered]
         return admit(session, entries, rules, stem, result)
+
+
+def _room(row: progress.SenseProgress, suggested: bool) -> int:
+    """Suggested pairs teach more, so stripped ones that are waiting do not keep them out."""
+    return max(0, row.want - row.curated - (0 if suggested else row.queued))
+
+
+def _with_spares(room: int) -> int:
+    return ceil(room * (1 + SPARE))
 
 
 def enqueue_own(workspace: Workspace, pairs: Sequence[Relation], sample: int) -> Intake:
@@ -171,9 +207,9 @@ def _expected(pair: Relation) -> str:
     return pair.main_sense if pair.senses and "." in pair.main_sense else ""
 
 
-def ranked(pairs: Sequence[Relation], sense: str) -> list[Relation]:
+def ranked(pairs: Sequence[Relation], sense: str, yields: Yields) -> list[Relation]:
     """Likeliest to be a good example of `sense` first, without running through one document."""
-    scores = {p.id: senses.roll_up(p.senses, 2)[sense] * (p.confidence or 1) for p in pairs}
+    scores = {p.id: yields(p)[sense] * (p.confidence or 1) for p in pairs}
     earlier: Counter[str] = Counter()
     for pair in sorted(pairs, key=lambda p: -scores[p.id]):
         scores[pair.id] *= VARIETY ** earlier[pair.document]

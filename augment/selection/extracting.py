@@ -1,6 +1,6 @@
 """From a source to the queue, in one step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
@@ -12,8 +12,9 @@ from augment.discourse.errors import UserError
 from augment.discourse.formats import pairs as pair_files
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.extraction.explicit.miner import pair_id
-from augment.selection import admission, mining, ordering
+from augment.extraction import natural
+from augment.extraction.passages import pair_id
+from augment.selection import admission, checking, mining, ordering
 from augment.workspace import Workspace
 
 Source = Literal["ted", "text", "pdtb", "pairs"]
@@ -38,10 +39,11 @@ def extract(
         source: `ted`, `text` or `pdtb` to mine, or `pairs` for files of your own pairs.
         paths: The files and folders.
         sample: How many natural pairs to draw at random, for rounds to be judged on.
-        implicit: Also queue the natural pairs that the current model suggests.
+        implicit: Also queue the natural pairs that the current model suggests. Turns on `clauses`.
         scan: How many pairs it reads to find those.
         track: Shows progress.
-        **options: As for `mine`.
+        **options: As for `mine`. `check` is on if the current model is built on RoBERTa-base, and
+            reads only the pairs that are about to be queued.
 
     Returns:
         The batch's name, and how many pairs of each kind and sense were queued.
@@ -50,42 +52,68 @@ def extract(
         >>> extract(Workspace(), "ted", [Path("demo/talks")]).batch
         'ted-1'
     """
-    if source == "pairs" and not implicit:
-        return admission.enqueue_own(workspace, own_pairs(paths), sample)
-    found = offered(workspace, source, paths, sample, scan * implicit, track, **options)
-    return admission.enqueue(workspace, found, source)
+    if source == "pairs":
+        return admission.enqueue_own(workspace, _own(paths, implicit, options), sample)
+    if options.get("check") is None:
+        options["check"] = checking.is_at_hand(workspace)
+    job = _job(workspace, source, paths, implicit, track, options)
+    offered = _offered(job, job.candidates, sample, scan * implicit)
+    return admission.enqueue(workspace, offered, source, job.checked)
 
 
-def offered(
+def listed(
     workspace: Workspace,
     source: Source,
     paths: Sequence[Path],
-    sample: int,
     scan: int,
     track: Track = silent,
     **options: Any,
-) -> Iterator[Relation]:
-    """The stripped pairs, `sample` natural ones at random, and the suggestions among `scan`."""
-    if scan and source in ("pdtb", "pairs"):
-        raise UserError(
-            "--implicit reads plain text. A corpus's implicit relations are labelled already: "
-            "bring them in with `augment import`."
-        )
+) -> Iterable[Relation]:
+    """What `extract` would offer to the queue, less the random sample."""
     if source == "pairs":
-        return iter(own_pairs(paths))
-    run = ordering.current_model(workspace) if scan else None
-    stripped = mining.mine(workspace, source, paths, track=track, **options)
-    if source == "pdtb" or not sample + scan:
-        return stripped
-    natural = mining.neighbours(workspace, source, paths, sample + scan, track)
-    # Of a short text, the model is left its share.
-    cut = min(sample, round(len(natural) * sample / (sample + scan)))
-    drawn = list(map(admission.at_random, natural[:cut]))
-    if run:
-        from augment.selection.suggestions import suggest  # Only this needs torch.
+        return _own(paths, bool(scan), options)
+    job = _job(workspace, source, paths, bool(scan), track, options)
+    return _offered(job, job.pairs, 0, scan)
 
-        drawn += suggest(workspace, run, natural[cut:], track)
-    return chain(stripped, drawn)
+
+def _job(
+    workspace: Workspace,
+    source: mining.Source,
+    paths: Sequence[Path],
+    implicit: bool,
+    track: Track,
+    options: dict[str, Any],
+) -> mining.Mining:
+    given = {name: value for name, value in options.items() if value is not None}
+    chosen = mining.Options(**{"clauses": implicit, **given})
+    return mining.Mining(workspace, source, paths, chosen, track)
+
+
+def _offered(
+    job: mining.Mining,
+    mine: Callable[[natural.Sample | None], Iterable[Relation]],
+    sample: int,
+    scan: int,
+) -> Iterator[Relation]:
+    """The mined pairs, `sample` natural ones at random, and the suggestions among `scan` more."""
+    run = ordering.current_model(job.workspace) if scan else None
+    drawn = natural.Sample(sample + scan) if sample + scan else None
+    yield from mine(drawn)
+    if drawn:
+        pairs = drawn.pairs()
+        # Of a short text, the model is left its share.
+        cut = min(sample, round(len(pairs) * sample / (sample + scan)))
+        yield from map(admission.at_random, pairs[:cut])
+        if run:
+            from augment.selection.suggestions import suggest  # Only this needs torch.
+
+            yield from suggest(job.workspace, run, pairs[cut:], job.track)
+
+
+def _own(paths: Sequence[Path], implicit: bool, options: dict[str, Any]) -> list[Relation]:
+    if implicit or options.get("clauses"):
+        raise UserError("--implicit and --clauses read plain text, not pairs. Leave them out.")
+    return own_pairs(paths)
 
 
 def own_pairs(paths: Sequence[Path]) -> list[Relation]:

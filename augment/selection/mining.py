@@ -1,8 +1,10 @@
 """Mining a source for a workspace."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from augment.corpus import corpora
 from augment.discourse import splits
@@ -10,15 +12,17 @@ from augment.discourse.errors import UserError
 from augment.discourse.formats import pdtb
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.extraction import natural
+from augment.extraction import harvest, natural
 from augment.extraction.connectives import lexicon, omissibility
-from augment.extraction.explicit import cluster
 from augment.extraction.explicit.duplicates import Duplicates
 from augment.extraction.explicit.miner import Miner
 from augment.extraction.transcripts import documents, minable
+from augment.selection import checking
 from augment.workspace import Workspace
 
 Source = Literal["ted", "text", "pdtb"]
+DOUBTFUL = 0.2
+"""With this share of the confidence that it needs, a pair may yet be saved by the encoder."""
 
 
 def mine(
@@ -30,6 +34,8 @@ def mine(
     classes: str | None = None,
     scheme: str | None = None,
     scheduler: str | None = None,
+    clauses: bool = False,
+    check: bool = False,
     track: Track = silent,
 ) -> Iterator[Relation]:
     """Find a source's explicit relations, and strip their connectives.
@@ -41,7 +47,10 @@ def mine(
         everything: Mine every connective, and keep pairs that are not worth labelling.
         classes: An imported corpus to measure omissibility on.
         scheme: A corpus's splits, if it has not been imported and has no `splits.md`.
-        scheduler: The address of a Dask cluster to mine on.
+        scheduler: The address of a Dask cluster to mine on, instead of this machine's cores.
+        clauses: Also find the clauses that no connective joins within a sentence. These pairs are
+            natural, not stripped, and their senses are guesses.
+        check: Have RoBERTa check every pair and its boundaries. It is downloaded if need be.
         track: Shows progress.
 
     Returns:
@@ -51,16 +60,66 @@ def mine(
         >>> next(mine(Workspace(), "ted", [Path("demo/talks")])).stripped
         True
     """
-    paths = paths or [_default_path(workspace, source)]
-    miner = Miner(connectives(workspace, classes), source, everything)
-    found: Iterable[list[Relation]]
-    if source == "pdtb":
-        found = (_from_corpus(workspace, path, miner, scheme) for path in paths)
-    else:
-        texts = _texts(paths, source)
-        found = cluster.mine(miner, texts, scheduler) if scheduler else map(miner, texts)
-    seen = Duplicates()
-    return (pair for pairs in track(found, "Mining documents") for pair in pairs if seen.add(pair))
+    options = Options(everything, classes, scheme, scheduler, clauses, check)
+    return Mining(workspace, source, paths, options, track).pairs()
+
+
+class Options(NamedTuple):
+    """As for `mine`."""
+
+    everything: bool = False
+    classes: str | None = None
+    scheme: str | None = None
+    scheduler: str | None = None
+    clauses: bool = False
+    check: bool = False
+
+
+class Mining:
+    """A source, and how to mine it."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        source: Source,
+        paths: Sequence[Path],
+        options: Options,
+        track: Track = silent,
+    ) -> None:
+        if source == "pdtb" and options.clauses:
+            raise UserError(
+                "--implicit and --clauses read plain text. A corpus's implicit relations are "
+                "labelled already: bring them in with `augment import`."
+            )
+        self.workspace, self.source, self.options, self.track = workspace, source, options, track
+        self.paths = paths or [_default_path(workspace, source)]
+        entries = connectives(workspace, options.classes)
+        self.miner = Miner(entries, source, options.everything, clauses=options.clauses)
+
+    def pairs(self, sample: natural.Sample | None = None) -> Iterator[Relation]:
+        """Without duplicates, as they are found. By the last one, `sample` is drawn."""
+        found = self._found(sample, DOUBTFUL)
+        return filter(Duplicates().add, self.checked(found) if self.options.check else found)
+
+    def candidates(self, sample: natural.Sample | None = None) -> Iterator[Relation]:
+        """As `pairs`, but those that are to be kept have yet to be `checked`."""
+        return filter(Duplicates().add, self._found(sample, 1))
+
+    def checked(self, candidates: Iterable[Relation]) -> Iterator[Relation]:
+        return checking.checked(self.miner, candidates, self.track)
+
+    def _found(self, sample: natural.Sample | None, share: float) -> Iterable[Relation]:
+        if self.source == "pdtb":
+            return chain.from_iterable(
+                _from_corpus(self.workspace, path, self.miner, self.options.scheme)
+                for path in self.paths
+            )
+        miner = replace(self.miner, provisional=share) if self.options.check else self.miner
+        return harvest.pairs(miner, self.texts(), sample, self.options.scheduler)
+
+    def texts(self) -> Iterable[documents.Document]:
+        found = documents.read(self.paths, spoken=self.source == "ted")
+        return self.track(minable.only(found, ", ".join(map(str, self.paths))), "Mining documents")
 
 
 def neighbours(
@@ -72,9 +131,8 @@ def neighbours(
     within: Callable[[str], bool] = lambda document: True,
 ) -> list[Relation]:
     """A random sample of the neighbouring sentences that no connective joins, in random order."""
-    texts = track(_texts(paths or [_default_path(workspace, source)], source), "Sampling documents")
-    chosen = (document for document in texts if within(document.name))
-    return natural.sample(chosen, connectives(workspace), source, size)
+    job = Mining(workspace, source, paths, Options(), track)
+    return harvest.sample(job.miner, (text for text in job.texts() if within(text.name)), size)
 
 
 def connectives(workspace: Workspace, classes: str | None = None) -> lexicon.Lexicon:
@@ -102,10 +160,6 @@ def _default_path(workspace: Workspace, source: Source) -> Path:
             "transcripts.csv there, or name a path: augment extract --source ted PATH"
         )
     return folder
-
-
-def _texts(paths: Sequence[Path], source: Source) -> Iterator[documents.Document]:
-    return minable.only(documents.read(paths, spoken=source == "ted"), ", ".join(map(str, paths)))
 
 
 def _from_corpus(

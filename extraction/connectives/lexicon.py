@@ -1,8 +1,8 @@
 """The connectives that the miner knows: how they attach, what they mean, whether they can go."""
 
 import re
-import string
 from collections.abc import Iterable, Iterator
+from itertools import compress, count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,18 +13,18 @@ from augment.discourse.errors import UserError, unknown
 from augment.discourse.formats import table
 
 SHIPPED = Path(__file__).with_name("lexicon.csv")
-_NO_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "“”‘’—–…", " "))
 REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "example")
 """Columns for a user's own use."""
 _SHARE = re.compile(r"([a-z][\w.+-]*+)(?:[\s:=(]++(\d*[.,]?\d++)\s*+(%?)\)?)?[\s,;/|]*+")
 
 Omissibility = Literal["freely omissible", "omissible", "alternating", "not omissible"]
+Kind = Literal["adverbial", "coordinator", "subordinator", "infinitive", "gerund"]
 Position = Literal["start", "clause", "middle", "end"]
 
 
 class Connective(msgspec.Struct, frozen=True, kw_only=True, rename={"omissibility": "class"}):
     connective: str
-    kind: Literal["adverbial", "coordinator", "subordinator", "infinitive", "gerund"] = "adverbial"
+    kind: Kind = "adverbial"
     """The last two take a clause with no subject: "in order to stay", "by staying"."""
     positions: frozenset[Position] = frozenset({"start", "clause"})
     """The start of a sentence, the start of a later clause, or the middle or end of either."""
@@ -46,18 +46,11 @@ class Lexicon:
         self._phrases: dict[str, list[list[str]]] = {}
         for phrase in sorted(map(str.split, self.entries), key=len, reverse=True):
             self._phrases.setdefault(phrase[0], []).append(phrase)
-        defaults = (name for name, entry in self.entries.items() if entry.default)
-        self._default_keys = {max(re.findall(r"\w+", name), key=len) for name in defaults}
-
-    def may_hold_default(self, text: str, span: tuple[int, int]) -> bool:
-        """A quick test that spares most sentences from being tokenised."""
-        words = text[span[0] : span[1]].lower().translate(_NO_PUNCTUATION).split()
-        return not self._default_keys.isdisjoint(words)
 
     def matches(self, words: list[str]) -> Iterator[tuple[int, int, Connective]]:
         """Start, end and entry of each connective, taking the longest that could stand there."""
         end = 0
-        for start in (i for i, word in enumerate(words) if word in self._phrases):
+        for start in compress(count(), map(self._phrases.__contains__, words)):
             for phrase in self._phrases[words[start]]:
                 if start >= end and words[start : start + len(phrase)] == phrase:
                     entry = self.entries[" ".join(phrase)]

@@ -1,3 +1,11 @@
 """Finding explicit relations and stripping their connectives."""
 
-__all__ = ["arguments", "cluster", "duplicates", "miner", "screening", "stripping"]
+__all__ = [
+    "checking",
+    "clauses",
+    "duplicates",
+    "fitting",
+    "matching",
+    "miner",
+    "screening",
+]

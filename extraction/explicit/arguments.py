@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from augment.discourse.relation import Span
 from augment.extraction import grammar
@@ -10,14 +10,31 @@ from augment.extraction.connectives.lexicon import Connective, Position
 
 MAX_TOKENS = 150
 """A longer sentence is a list or has lost its punctuation, and is not mined."""
+INTERJECTION = 12
 _JOINTS = frozenset({"pause", "conjunction"})
 _CLAUSE_STARTS = grammar.VERBAL | {"subject", "pronoun", "adverb", "subordinator"}
+_SUBORDINATE = frozenset({"subordinator", "relative"})
+
+Shape = Literal["previous", "distant", "earlier", "later"]
+"""Where Arg1 is: in the previous sentence, in the one before that, or in the connective's own."""
 
 
 class Sentence:
-    def __init__(self, text: str, span: Span) -> None:
+    def __init__(self, text: str, span: Span, before: "Sentence | None" = None) -> None:
         self.text = text
         self.span = span
+        self.before = before
+        """The sentence just before, if the same person said it."""
+
+    @cached_property
+    def previous(self) -> "Sentence | None":
+        """The one before, passing over "Yeah." and "Right?" but not over "It rained."."""
+        found = self.before
+        while found and found.span[1] - found.span[0] <= INTERJECTION:
+            if grammar.is_clause(found.classes):
+                break
+            found = found.before
+        return found
 
     @cached_property
     def words(self) -> list[str]:
@@ -42,6 +59,11 @@ class Sentence:
             if kinds[i] == "pause" or not _CLAUSE_STARTS.isdisjoint(kinds[i + 1 : i + 3])
         ]
 
+    def with_previous(self) -> list["Sentence"]:
+        """The sentences that an Arg1 may be in, in the order of the text."""
+        distant = self.previous and self.previous.previous
+        return [sentence for sentence in (distant, self.previous, self) if sentence]
+
     def part(self, start: int = 0, end: int | None = None) -> "Part":
         return Part(self, start, len(self.words) if end is None else end)
 
@@ -62,6 +84,10 @@ class Part(NamedTuple):
         return self.sentence.classes[self.start : self.end]
 
     @property
+    def text(self) -> str:
+        return self.sentence.text[slice(*self.span)]
+
+    @property
     def span(self) -> Span:
         return self.sentence.offsets[self.start][0], self.sentence.offsets[self.end - 1][1]
 
@@ -69,15 +95,16 @@ class Part(NamedTuple):
 class Proposal(NamedTuple):
     entry: Connective
     connective: Part
+    """Empty where the author left it out: "He went out ∅ to get help"."""
     position: Position
-    shape: str
-    """Where Arg1 is: `previous` sentence, `earlier` in this one, or `later` in it."""
+    shape: Shape
     arg1: Part
     arg2: Part
     """Includes the connective."""
 
 
-def propose(entry: Connective, connective: Part, previous: Sentence | None) -> Iterator[Proposal]:
+def propose(entry: Connective, connective: Part, *, far: bool) -> Iterator[Proposal]:
+    """Unless `far`, an Arg1 outside this sentence is the whole of the previous one."""
     sentence, start, end = connective
     if len(sentence.words) > MAX_TOKENS or not _takes(entry, sentence.words[end : end + 1]):
         return
@@ -87,7 +114,7 @@ def propose(entry: Connective, connective: Part, previous: Sentence | None) -> I
     position = _position(entry, connective, opening)
     if position not in entry.positions:
         return
-    for shape, arg1, arg2 in _shapes(entry, connective, position, opening, previous):
+    for shape, arg1, arg2 in _shapes(entry, connective, position, opening, far):
         if 0 < arg1.end - arg1.start <= MAX_TOKENS and arg2.end - arg2.start > end - start + 1:
             yield Proposal(entry, connective, position, shape, arg1, arg2)
 
@@ -117,24 +144,40 @@ def _position(entry: Connective, connective: Part, opening: int) -> Position:
 
 
 def _shapes(
-    entry: Connective, connective: Part, position: Position, opening: int, previous: Sentence | None
-) -> Iterator[tuple[str, Part, Part]]:
+    entry: Connective, connective: Part, position: Position, opening: int, far: bool
+) -> Iterator[tuple[Shape, Part, Part]]:
     sentence, start, end = connective
-    last = len(sentence.words)
+    kinds, last = sentence.classes, len(sentence.words)
     before = [joint for joint in sentence.joints if joint < opening]
     after = [joint for joint in sentence.joints if joint > end + 1]
     ends = [last, *after[:2]]
 
     if entry.kind not in ("adverbial", "coordinator") and position in ("start", "clause"):
-        commas = [joint for joint in after if sentence.words[joint] == ","]
-        for comma in commas[:3] if opening < start or position == "start" else ():
-            yield "later", sentence.part(comma + 1), sentence.part(start, comma)
+        # A main clause follows a comma, or in speech just its subject: "if it rains we stay".
+        commas = [joint for joint in after if sentence.words[joint] == ","][:3]
+        subjects = [
+            i
+            for i in range(end + 2, last - 2)
+            if kinds[i] in ("subject", "clause") and kinds[i - 1] not in _JOINTS | _SUBORDINATE
+        ]
+        for split in commas + subjects[:1] if opening < start or position == "start" else ():
+            main = split + (kinds[split] == "pause")
+            for stop in [last, *[joint for joint in after if joint > main + 2][:1]]:
+                yield "later", sentence.part(main, stop), sentence.part(start, split)
+    previous = sentence.previous
     if previous and entry.finite and (position != "clause" or entry.kind == "adverbial"):
         for stop in ends:
             yield "previous", previous.part(), sentence.part(0, stop)
+        for joint in previous.joints[-1:] if far else ():
+            yield "previous", previous.part(joint), sentence.part()
+        if far and previous.previous:
+            yield "distant", previous.previous.part(), sentence.part()
     # A connective inside its clause leaves open where that clause begins.
     splits = {"start": [], "clause": [opening]}.get(position, before[-2:])
     for split in splits:
-        for first in [0, *[joint for joint in before if joint < split][-2:]]:
+        inner = [
+            i for i in range(2, split - 2) if kinds[i] in _SUBORDINATE or kinds[i] == "subject"
+        ]
+        for first in dict.fromkeys([0, *[j for j in before if j < split][-2:], *inner[-1:]]):
             for stop in ends:
                 yield "earlier", sentence.part(first, split), sentence.part(split, stop)

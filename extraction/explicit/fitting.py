@@ -1,75 +1,131 @@
 """Fit the judge's weights: `python -m augment.extraction.explicit.fitting CORPUS SPLITS`."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.decomposition import PCA
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.neural_network import MLPClassifier
 
 from augment.discourse.formats import pdtb
 from augment.discourse.formats.reading import Reading
+from augment.discourse.relation import Relation
 from augment.discourse.splits import splitter
-from augment.discourse.text import cut, is_withheld
+from augment.discourse.text import is_withheld
+from augment.extraction import passages
 from augment.extraction.connectives import lexicon
-from augment.extraction.explicit import boundaries, matching
-from augment.extraction.explicit.miner import proposals
-from augment.extraction.transcripts import sentences
+from augment.extraction.explicit import boundaries, checking, features, matching
+from augment.extraction.explicit.arguments import Part
+from augment.extraction.explicit.boundaries import Network, Rivals
+from augment.extraction.explicit.miner import Miner
 from augment.extraction.transcripts.documents import Document
 
 EXACT = 0.85
 LEAST_SEEN = 5
+COMPONENTS = 160
+LEAD_IN = 12
+"""How many characters, such as "just", a gold Arg2 may have before its infinitive or participle."""
 
 
-def examples(corpus: Reading, documents: list[str]) -> Iterator[tuple[list[str], float]]:
-    """Each proposal's features, and its overlap with the gold relation at its connective."""
-    connectives = lexicon.load()
-    gold = {
-        (relation.document, span): relation
-        for relation in corpus.relations
-        if relation.type == "Explicit"
-        for span in relation.connective_spans
-    }
+class Example(NamedTuple):
+    document: str
+    rivals: Rivals
+    labels: NDArray[np.bool_]
+    """For each proposal: whether it is right, whether it is exact, and whether there is a relation
+    at its site at all. The third is only learnt, since it helps with the other two."""
+
+
+def examples(corpus: Reading, documents: Sequence[str]) -> Iterator[Example]:
+    miner, gold = Miner(lexicon.load(), "", everything=True, clauses=True), defaultdict(list)
+    for relation in corpus.relations:
+        gold[relation.document].append(relation)
     for name in documents:
-        text, runs = sentences.segment(Document(name, corpus.documents[name], spoken=False))
-        for proposal in proposals(text, runs, connectives, everything=True):
-            relation = gold.get((name, proposal.connective.span))
-            arguments = cut(text, [proposal.arg1.span]), cut(text, [proposal.arg2.span])
-            overlap = matching.overlap(arguments[0], arguments[1], relation) if relation else 0.0
-            yield boundaries.features(proposal), overlap
+        for passage in passages.read(Document(name, corpus.documents[name], spoken=False)):
+            for rivals in miner.sites(passage):
+                site = rivals[0].connective
+                here = [r for r in gold[name] if _stands_at(r, site, passage.offset)][-1:]
+                overlaps = np.array(
+                    [
+                        matching.overlap(p.arg1.text, p.arg2.text, *here) if here else 0
+                        for p in rivals
+                    ]
+                )
+                levels = [matching.RIGHT, EXACT, 0 if here else np.inf]
+                yield Example(name, rivals, overlaps[:, None] >= levels)
 
 
-def fit(corpus: Reading, documents: list[str], path: Path, passes: int = 4) -> None:
-    features, overlaps = zip(*examples(corpus, documents), strict=True)
-    seen = Counter(name for names in features for name in names)
+def _stands_at(relation: Relation, site: Part, offset: int) -> bool:
+    sentence = site.sentence
+    start = sentence.offsets[site.start][0] + offset
+    if site.words:
+        return (start, site.span[1] + offset) in relation.connective_spans
+    return (
+        relation.type == "Implicit"
+        and 0 <= start - relation.arg2_spans[0][0] <= LEAD_IN
+        and relation.arg1_spans[0][0] - offset in range(*sentence.span)
+    )
+
+
+def judge(fitted_on: Sequence[Example], passes: int = 4) -> boundaries.Judge:
+    rows = [
+        [*features.of_site(proposal), *features.of_arguments(proposal)]
+        for example in fitted_on
+        for proposal in example.rivals
+    ]
+    # A feature counts once a site, however many proposals share it.
+    sites = np.repeat(np.arange(len(fitted_on)), [len(e.rivals) for e in fitted_on]).tolist()
+    distinct = {(site, name) for site, names in zip(sites, rows, strict=True) for name in names}
+    seen = Counter(name for _, name in distinct if name)
     vectoriser = DictVectorizer(dtype=np.float32)
     inputs = vectoriser.fit_transform(
-        {name: 1 for name in names if seen[name] >= LEAST_SEEN} for names in features
+        {name: 1 for name in names if seen[name] >= LEAST_SEEN} for names in rows
     )
-    labels = np.array(overlaps)[:, None] >= [matching.RIGHT, EXACT]
-    # Several small networks, averaged, are one wide one and steadier than any of them.
-    networks = [MLPClassifier([16], alpha=0.1, random_state=seed) for seed in range(4)]
-    for network in networks:
+    fitted = network(inputs, fitted_on, width=16, passes=passes, alpha=0.05)
+    padded = fitted._replace(hidden=np.pad(fitted.hidden, [(0, 1), (0, 0)]))
+    return boundaries.Judge({n: row for row, n in enumerate(vectoriser.feature_names_)}, padded)
+
+
+def checker(fitted_on: Sequence[Example], read: checking.Read) -> checking.Checker:
+    sites = [example.rivals for example in fitted_on]
+    words = checking.vectors(sites, read)
+    some = np.vstack(words[:: 1 + len(words) // 1000])
+    centre, spread = some.mean(0), some.std(0)
+    pca = PCA(min(COMPONENTS, *some.shape), random_state=0).fit((some - centre) / spread)
+    # Halfway to whitening, and at a scale at which Adam's default rate suits the network.
+    projection = (pca.components_ / spread).T / pca.explained_variance_**0.25 / 10
+    inputs = checking.inputs(sites, words, centre, projection)
+    return checking.Checker(centre, projection, network(inputs, fitted_on, 32, passes=8, alpha=0.3))
+
+
+def network(
+    inputs: Any, fitted_on: Sequence[Example], width: int, passes: int, alpha: float
+) -> Network:
+    """Several small networks, averaged, are one wide one and steadier than any of them."""
+    labels = np.vstack([example.labels for example in fitted_on])
+    networks = [MLPClassifier([width], alpha=alpha, random_state=seed) for seed in range(4)]
+    for one in networks:
         for _ in range(passes):
-            network.partial_fit(inputs, labels, classes=[0, 1])
-    hidden = np.hstack([network.coefs_[0] for network in networks])
-    np.savez_compressed(
-        path,
-        features=np.array(vectoriser.feature_names_),
-        hidden=np.pad(hidden, [(0, 1), (0, 0)]).astype(np.float16),
-        hidden_bias=np.hstack([network.intercepts_[0] for network in networks]),
-        output=np.vstack([network.coefs_[1] for network in networks]) / len(networks),
-        output_bias=np.mean([network.intercepts_[1] for network in networks], axis=0),
+            one.partial_fit(inputs, labels, classes=[0, 1, 2])
+    return Network(
+        hidden=np.hstack([one.coefs_[0] for one in networks]),
+        hidden_bias=np.hstack([one.intercepts_[0] for one in networks]),
+        output=np.vstack([one.coefs_[1][:, :2] for one in networks]) / len(networks),
+        output_bias=np.mean([one.intercepts_[1][:2] for one in networks], axis=0),
+    )
+
+
+def training_examples(folder: str, splits: str) -> list[Example]:
+    corpus, split = pdtb.read(Path(folder)), splitter(splits)
+    texts = corpus.documents.items()
+    return list(
+        examples(corpus, [n for n, t in texts if split(n) == "train" and not is_withheld(t)])
     )
 
 
 if __name__ == "__main__":
-    corpus, split = pdtb.read(Path(sys.argv[1])), splitter(sys.argv[2])
-    texts = corpus.documents.items()
-    fit(
-        corpus,
-        [n for n, t in texts if split(n) == "train" and not is_withheld(t)],
-        boundaries.WEIGHTS,
-    )
+    judge(training_examples(*sys.argv[1:])).save(boundaries.WEIGHTS)

@@ -1,24 +1,40 @@
-"""From a document to its stripped explicit relations."""
+"""From a passage to its stripped explicit relations, and the natural ones within its sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
-from msgspec.structs import replace
+import numpy as np
+from msgspec.structs import asdict, replace
 
 from augment.discourse import stripping
-from augment.discourse.relation import Relation, digest
+from augment.discourse.relation import Relation
 from augment.discourse.text import is_withheld, words
-from augment.extraction import grammar
 from augment.extraction.connectives.lexicon import Connective, Lexicon
-from augment.extraction.explicit import boundaries, screening
-from augment.extraction.explicit.arguments import Proposal, Sentence, propose
-from augment.extraction.transcripts import sentences
-from augment.extraction.transcripts.documents import Document
+from augment.extraction.explicit import boundaries, clauses, screening
+from augment.extraction.explicit.arguments import Part, Proposal, propose
+from augment.extraction.explicit.boundaries import Matrix, Rivals
+from augment.extraction.explicit.finder import Finder
+from augment.extraction.passages import Passage
 
-THRESHOLD = 0.5
-"""The least confidence when mining everything; set on GDTB's dev documents."""
-INTERJECTION = 12
+THRESHOLD = 0.4
+"""The least confidence when mining everything; set on the spoken genres of GDTB's dev part."""
+
+
+class Site(NamedTuple):
+    passage: Passage
+    rivals: Rivals
+
+
+class Candidate(Relation, frozen=True, kw_only=True):
+    """A pair with what it takes to judge it again."""
+
+    passage: Passage
+    entry: Connective
+    tokens: tuple[int, int]
+    """Where its connective is in the passage's sentence."""
 
 
 @dataclass(frozen=True)
@@ -28,25 +44,54 @@ class Miner:
     everything: bool = False
     """Mine every connective in the lexicon, and keep pairs that are not worth labelling."""
     judge: boundaries.Judge = field(default_factory=boundaries.load)
+    clauses: bool = False
+    """Also mine the clauses that no connective joins."""
+    provisional: float | None = None
+    """If set, give `Candidate`s for a second look, and ask only this share of the confidence."""
 
-    def __call__(self, document: Document) -> list[Relation]:
-        text, runs = sentences.segment(document)
-        found = [
-            proposal
-            for proposal in proposals(text, runs, self.lexicon, self.everything)
-            if self.everything or screening.is_plain_use(proposal, document.spoken)
-        ]
-        if not found:
-            return []
-        scored = zip(found, self.judge(found).tolist(), strict=True)
-        pairs = []
-        for _, rivals in groupby(scored, key=lambda item: item[0].connective):
-            best, (confidence, _) = max(rivals, key=lambda item: item[1][0] + item[1][1] / 2)
-            least = screening.threshold(best)
-            if confidence >= (min(least, THRESHOLD) if self.everything else least):
-                pairs.append(self.stripped(_located(best, document, confidence), text, best.entry))
+    def __call__(self, passages: Sequence[Passage]) -> list[Relation]:
+        sites = [Site(passage, rivals) for passage in passages for rivals in self.sites(passage)]
+        pairs = self.choose(sites, self.judge([site.rivals for site in sites])) if sites else []
+        for passage in passages if self.clauses else ():
+            for order in filter(None, map(clauses.imperative, passage.sentences)):
+                pairs.append(self._pair(order, clauses.IMPERATIVE_CONFIDENCE, passage))
         # "But instead" gives one pair twice, and the second connective says more about it.
-        return list({(p.arg1, p.arg2): p for p in pairs if p}.values())
+        return list({(p.document, p.arg1, p.arg2): p for p in pairs if p}.values())
+
+    def sites(self, passage: Passage) -> Iterator[Rivals]:
+        every = self.everything or self.clauses
+        for sentence in passage.sentences if every else self._finder(passage):
+            found = [(e, sentence.part(a, b)) for a, b, e in self.lexicon.matches(sentence.words)]
+            found = [site for site in found if self.everything or site[0].default]
+            for entry, connective in [*found, *(clauses.sites(sentence) if self.clauses else ())]:
+                if rivals := self.rivals(entry, connective, passage.spoken):
+                    yield rivals
+
+    def rivals(self, entry: Connective, connective: Part, spoken: bool) -> Rivals:
+        if self.everything:
+            return list(propose(entry, connective, far=True))
+        if spoken and screening.opens_a_point(entry, connective):
+            return []
+        return list(filter(screening.is_plain_use, propose(entry, connective, far=False)))
+
+    def choose(self, sites: Sequence[Site], logits: Matrix) -> list[Relation | None]:
+        """For each site, the pair that its best proposal makes, if that is good enough."""
+        chances = iter((1 / (1 + np.exp(-logits))).tolist())
+        pairs: list[Relation | None] = []
+        for passage, rivals in sites:
+            scored = zip(rivals, islice(chances, len(rivals)), strict=True)
+            best, (confidence, _) = max(scored, key=lambda item: item[1][0] + item[1][1] / 2)
+            least = screening.threshold(best)
+            least = (min(least, THRESHOLD) if self.everything else least) * (self.provisional or 1)
+            pair = self._pair(best, confidence, passage) if confidence >= least else None
+            if pair and self.provisional:
+                sentence, start, end = best.connective
+                excerpt = passage.around(sentence)
+                pair = Candidate(
+                    **asdict(pair), passage=excerpt, entry=best.entry, tokens=(start, end)
+                )
+            pairs.append(pair)
+        return pairs
 
     def from_gold(self, relation: Relation, text: str) -> Relation | None:
         """Strip a corpus's own explicit relation, if its connective is one to mine."""
@@ -55,55 +100,41 @@ class Miner:
             return None
         if not (self.everything or entry.default):
             return None
-        gold = replace(relation, confidence=1.0, provenance={"corpus_senses": relation.senses})
-        return self.stripped(gold, text, entry)
+        gold = replace(relation, provenance={"corpus_senses": relation.senses})
+        pair = replace(stripping.strip(gold, text, finite=entry.finite), senses=entry.senses)
+        return self._kept(pair, entry, 1.0, Passage(relation.document, False, text, 0, []))
 
-    def stripped(self, relation: Relation, text: str, entry: Connective) -> Relation | None:
-        pair = stripping.strip(relation, text, finite=entry.finite)
+    def _pair(self, proposal: Proposal, confidence: float, passage: Passage) -> Relation | None:
+        entry, connective = proposal[:2]
+        if connective.words:
+            pair = stripping.strip(_located(proposal), passage.text, finite=entry.finite)
+        else:
+            pair = clauses.natural(proposal)
+        return self._kept(pair, entry, confidence, passage)
+
+    def _kept(
+        self, pair: Relation, entry: Connective, confidence: float, passage: Passage
+    ) -> Relation | None:
         if any(is_withheld(argument) or not words(argument) for argument in (pair.arg1, pair.arg2)):
             return None
         if not (self.everything or screening.stands_alone(pair, finite=entry.finite)):
             return None
-        return replace(
-            stripping.with_context(pair, text),
-            id=pair_id(pair),
-            split="train",
-            source=self.source,
-            senses=entry.senses,
-        )
+        return passage.placed(replace(pair, source=self.source, confidence=round(confidence, 3)))
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(entry for entry in self.lexicon.entries.values() if entry.default)
 
 
-def pair_id(pair: Relation) -> str:
-    """From the words alone, so that a pair has one id whatever file it was found in."""
-    return digest(*(" ".join(words(argument)) for argument in (pair.arg1, pair.arg2)))
-
-
-def proposals(
-    text: str, runs: list[list[tuple[int, int]]], lexicon: Lexicon, everything: bool
-) -> Iterator[Proposal]:
-    for run in runs:
-        previous = None
-        for span in run:
-            sentence = Sentence(text, span)
-            if everything or lexicon.may_hold_default(text, span):
-                for start, end, entry in lexicon.matches(sentence.words):
-                    if everything or entry.default:
-                        yield from propose(entry, sentence.part(start, end), previous)
-            # "Yeah." and "Right?" do not part a sentence from the one before. "It rained." does.
-            if span[1] - span[0] > INTERJECTION or grammar.is_clause(sentence.classes):
-                previous = sentence
-
-
-def _located(proposal: Proposal, document: Document, confidence: float) -> Relation:
+def _located(proposal: Proposal) -> Relation:
     return Relation(
-        document=document.name,
         type="Explicit",
         arg1="",
         arg2="",
         connective=proposal.entry.connective,
+        senses=proposal.entry.senses,
         arg2_first=proposal.shape == "later",
         arg1_spans=(proposal.arg1.span,),
         arg2_spans=stripping.without(proposal.arg2.span, proposal.connective.span),
         connective_spans=(proposal.connective.span,),
-        confidence=round(confidence, 3),
     )

@@ -4,9 +4,12 @@ from itertools import dropwhile, takewhile
 
 from augment.discourse.relation import Relation
 from augment.extraction import grammar
-from augment.extraction.explicit.arguments import Proposal
+from augment.extraction.connectives.lexicon import Connective
+from augment.extraction.explicit import clauses
+from augment.extraction.explicit.arguments import Part, Proposal
 
 WORDS = range(3, 61)
+OPEN_A_POINT = ("so", "because")
 _UNFINISHED = frozenset(
     {"auxiliary", "clause", "negation", "adverb", "determiner", "subject", "conjunction", "to"}
 )
@@ -21,22 +24,33 @@ _DEPENDENT = frozenset({"to", "preposition", "relative", "subordinator"})
 def threshold(proposal: Proposal) -> float:
     """The least confidence. Where punctuation marks a connective, it is seldom anything else."""
     entry, (sentence, start, end), position = proposal[:3]
+    if start == end:
+        return 0.5
     opened = position == "start" or sentence.classes[start - 1] == "pause"
     closed = sentence.words[end : end + 1] in ([","], ["."])
     if entry.kind == "adverbial" and opened and closed:
         return 0.1
-    return 0.5 if proposal.arg2.classes[0] == "pause" else 0.6
+    return 0.35 if proposal.arg2.classes[0] == "pause" else 0.6
 
 
-def is_plain_use(proposal: Proposal, spoken: bool) -> bool:
+def opens_a_point(entry: Connective, connective: Part) -> bool:
+    """A speaker opens with "so" or "because" to start a new point, or to answer an old one."""
+    before = connective.sentence.classes[: connective.start]
+    return entry.connective in OPEN_A_POINT and grammar.OPENERS.issuperset(before)
+
+
+def is_plain_use(proposal: Proposal) -> bool:
     """Whether the connective joins two complete thoughts, and could go without changing them."""
-    entry, (sentence, start, _), position, shape, arg1, arg2 = proposal
-    if spoken and entry.connective in ("so", "because") and position == "start":
-        return False  # A speaker opens with these to start a new point, or to answer an old one.
+    entry, (sentence, start, end), position, shape, arg1, arg2 = proposal
     if arg2.end < len(sentence.words) and sentence.words[arg2.end] not in (";", "—", "--", ","):
         return False
-    if shape != "earlier":
-        return shape == "previous" or position == "start" or start <= 2
+    if start == end and entry.kind == "gerund" and not clauses.adds_to_the_verb(proposal):
+        return False
+    if shape == "previous":
+        return True
+    if shape == "later":
+        whole = arg1.end == len(sentence.words) and arg2.end < arg1.start
+        return whole and (position == "start" or start <= 2)
     if "?" in sentence.words or arg1.classes[-1] in _UNFINISHED or arg1.words[-1] in _FOCUS:
         return False  # "The reason is because", "partly by", "I'll start by"
     opening = list(dropwhile(grammar.OPENERS.__contains__, arg1.classes))
@@ -60,6 +74,8 @@ def stands_alone(pair: Relation, *, finite: bool = True) -> bool:
         return False
     if not all(len(argument.split()) in WORDS for argument in (pair.arg1, pair.arg2)):
         return False
+    if pair.provenance.get("suggested_by") == clauses.IMPERATIVE.connective:
+        return True  # An order has no subject, and is known to be whole.
     return _is_sentence(pair.arg1) and (not finite or _is_sentence(pair.arg2))
 
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from augment.discourse.relation import Relation
 from augment.discourse.text import words
+from augment.extraction import passages
 from augment.extraction.connectives import lexicon
 from augment.extraction.explicit import boundaries, fitting, matching
 from augment.extraction.explicit.duplicates import Duplicates
@@ -15,7 +16,7 @@ SHUT, OPEN = "The shop was shut all week.", "We bought our bread there."
 
 
 def mine(text, everything=False, spoken=True):
-    return Miner(LEXICON, "test", everything)(Document("doc", text, spoken))
+    return Miner(LEXICON, "test", everything)(passages.read(Document("doc", text, spoken)))
 
 
 def pairs(text, **options):
@@ -163,6 +164,8 @@ def test_fitting_learns_a_corpus_own_conventions(tmp_path):
             tmp_path, f"d{n}", text, ("Explicit", "but", "Contrast", "It was late", "we stayed on")
         )
     corpus = pdtb.read(tmp_path)
-    fitting.fit(corpus, list(corpus.documents), weights := tmp_path / "weights.npz", passes=40)
-    mined = Miner(LEXICON, "test", True, boundaries.load(weights))(Document("doc", text, False))
+    examples = list(fitting.examples(corpus, list(corpus.documents)))
+    fitting.judge(examples, passes=40).save(weights := tmp_path / "weights.npz")
+    miner = Miner(LEXICON, "test", True, boundaries.load(weights))
+    mined = miner(passages.read(Document("doc", text, False)))
     assert [pair.connective for pair in mined] == ["but"]

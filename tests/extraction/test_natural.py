@@ -1,7 +1,8 @@
 import pytest
 
-from augment.extraction import natural
+from augment.extraction import harvest
 from augment.extraction.connectives import lexicon
+from augment.extraction.explicit.miner import Miner
 from augment.extraction.transcripts.documents import Document
 
 FIRST = "The ferry stayed in port."
@@ -9,7 +10,7 @@ FIRST = "The ferry stayed in port."
 
 def sample(*texts, size=100):
     documents = [Document(f"d{n}", text, True) for n, text in enumerate(texts)]
-    return natural.sample(documents, lexicon.load(), "ted", size)
+    return harvest.sample(Miner(lexicon.load(), "ted"), documents, size)
 
 
 def test_a_pair_is_natural_and_knows_its_place():

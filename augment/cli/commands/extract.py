@@ -40,10 +40,24 @@ def extract(
             help="Also offer sentences with no connective, chosen by the current model.",
         ),
     ] = False,
+    clauses: Annotated[
+        bool | None,
+        typer.Option(
+            help="Also offer clauses that no connective joins in a sentence. On with --implicit.",
+            show_default=False,
+        ),
+    ] = None,
     scan: Annotated[
         int,
         typer.Option(min=1, max=200_000, help="For --implicit: how many pairs the model reads."),
     ] = 5000,
+    check: Annotated[
+        bool | None,
+        typer.Option(
+            help="Have RoBERTa check the boundaries. On when the queue is ranked with it.",
+            show_default=False,
+        ),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(help="Write all pairs to this .jsonl; queue none.", dir_okay=False),
@@ -60,11 +74,13 @@ def extract(
         "classes": classes,
         "scheme": splits,
         "scheduler": scheduler,
+        "clauses": clauses,
+        "check": check,
         "track": track,
     }
     if output:
         jsonl.check_target(output)
-        pairs = extracting.offered(workspace, source, files, 0, scan * implicit, **options)
+        pairs = extracting.listed(workspace, source, files, scan * implicit, **options)
         mined: Counter[str] = Counter()
         jsonl.write(_counting(pairs, mined), output)
         result = {"mined": mined.total(), "queued": 0, "senses": mined, "output": output}
@@ -84,7 +100,7 @@ def show(intake: "Intake") -> None:
     say(f"Found {intake.mined:,} pairs and queued {intake.queued:,}{batch}.")
     for count, what in (
         (intake.sampled, "of those are natural pairs drawn at random, for rounds to be judged on"),
-        (intake.suggested, "of those are natural pairs that a model chose"),
+        (intake.suggested, "of those are natural pairs that were chosen for their likely sense"),
         (intake.reserved, "of those are reserved as dev or test pairs, and will never train"),
         (intake.already_queued, "were in the queue already"),
         (intake.held_out, "were left out: their text is dev or test text"),

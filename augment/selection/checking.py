@@ -1,0 +1,49 @@
+"""Having the encoder check mined pairs.
+
+To fit its weights again: `python -m augment.selection.checking CORPUS SPLITS`.
+"""
+
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+
+from augment.discourse.progress import Track, silent
+from augment.discourse.relation import Relation
+from augment.extraction.explicit import checking
+from augment.extraction.explicit.miner import Candidate, Miner
+from augment.workspace import Workspace
+
+AT_ONCE = 256
+
+
+def is_at_hand(workspace: Workspace) -> bool:
+    """Whether the queue is ranked with the encoder that checks, which is then downloaded anyway."""
+    if not (run := workspace.current_run):
+        return False
+    from augment.model.classifier import saved_settings
+
+    return saved_settings(workspace.runs.find(run)).encoder == checking.ENCODER
+
+
+def checked(miner: Miner, pairs: Iterable[Relation], track: Track = silent) -> Iterator[Relation]:
+    """Each of the miner's candidates is dropped, or made a pair. Other pairs pass as they are."""
+    final, waiting = replace(miner, provisional=None), iter(track(pairs, "Checking boundaries"))
+    while some := list(islice(waiting, AT_ONCE)):
+        if candidates := [pair for pair in some if isinstance(pair, Candidate)]:
+            yield from checking.load()(final, _reader(), candidates)
+        yield from (pair for pair in some if not isinstance(pair, Candidate))
+
+
+@cache
+def _reader() -> checking.Read:
+    from augment.model.words import WordReader  # Only this needs torch.
+
+    return WordReader(checking.ENCODER, checking.LAYER)
+
+
+if __name__ == "__main__":
+    from augment.extraction.explicit import fitting
+
+    fitting.checker(fitting.training_examples(*sys.argv[1:]), _reader()).save(checking.WEIGHTS)

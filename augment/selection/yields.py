@@ -1,0 +1,59 @@
+"""Which senses a connective's pairs turn out to have, once it is stripped and they are labelled."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from augment.annotator.queue import outcomes
+from augment.discourse import senses
+from augment.discourse.relation import Relation
+from augment.discourse.senses import Distribution
+from augment.extraction.explicit import clauses
+from augment.workspace import Workspace
+
+PRIOR = 5
+"""How many labelled pairs the expectation before them is worth."""
+HINTED = 0.5
+"""The weight of a pair whose connective was shown, since people then tend to follow it."""
+
+
+class Yields:
+    """A connective starts from its shares in the lexicon, scaled by how its whole sense fares."""
+
+    def __init__(self, labelled: Iterable[outcomes.Outcome] = ()) -> None:
+        self._given: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self._kept: dict[str, float] = defaultdict(float)
+        self._promised: dict[str, float] = defaultdict(float)
+        for pair, choices, hinted in labelled:
+            if name := cue(pair):
+                weight, sense = HINTED if hinted else 1, pair.main_sense
+                for choice, count in Counter(choices).items():
+                    self._given[name][choice] += weight * count / len(choices)
+                self._kept[sense] += weight * choices.count(sense) / len(choices)
+                self._promised[sense] += weight * senses.roll_up(pair.senses, 2)[sense]
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Yields":
+        with workspace.reading() as session:
+            return cls(outcomes.expected_and_given(session))
+
+    def retention(self, sense: str) -> float:
+        """How often pairs keep the sense, against what the lexicon promised. At most 1."""
+        return min(1, (self._kept[sense] + PRIOR) / (self._promised[sense] + PRIOR))
+
+    def __call__(self, pair: Relation) -> Distribution:
+        """The chance of each level-2 sense. What is left over is that of a rejection."""
+        shares = senses.roll_up(pair.senses, 2)
+        if not (name := cue(pair)):
+            return shares
+        given = self._given.get(name, {})
+        counts = {sense: PRIOR * share * self.retention(sense) for sense, share in shares.items()}
+        for choice in filter(senses.find, given):
+            counts[choice] = counts.get(choice, 0) + given[choice]
+        return {sense: n / (PRIOR + sum(given.values())) for sense, n in counts.items()}
+
+
+def cue(pair: Relation) -> str:
+    """What its sense was expected from: a connective, or a kind of clause. Else nothing."""
+    if pair.stripped and pair.senses:
+        return pair.connective
+    return name if (name := pair.provenance.get("suggested_by")) in clauses.KINDS else ""

@@ -1,0 +1,111 @@
+"""A second opinion on proposals, from what a pretrained encoder makes of their words.
+
+The encoder is frozen and is handed in, as a `Read`. The small network on top of it was fitted on
+GDTB's training documents. Its logits are averaged with the judge's.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from augment.discourse.relation import Relation
+from augment.extraction.connectives.lexicon import Kind
+from augment.extraction.explicit.arguments import MAX_TOKENS, Proposal, Sentence, Shape
+from augment.extraction.explicit.boundaries import Matrix, Network, Rivals
+from augment.extraction.explicit.miner import Candidate, Miner, Site
+
+WEIGHTS = Path(__file__).with_name("checking.npz")
+ENCODER, LAYER = "FacebookAI/roberta-base", 8
+
+Read = Callable[[Sequence[Sequence[str]]], Sequence[Matrix]]
+"""From passages, as words with the space before them, to a vector for each word."""
+
+
+class Checker(NamedTuple):
+    centre: Matrix
+    projection: Matrix
+    """With `centre`, takes a word's vector to its principal components."""
+    network: Network
+
+    def __call__(self, miner: Miner, read: Read, found: Sequence[Candidate]) -> list[Relation]:
+        """The pairs that stand up, with the boundaries and confidence that both opinions give."""
+        sites = [
+            Site(c.passage, miner.rivals(c.entry, sentence.part(*c.tokens), c.passage.spoken))
+            for c in found
+            for sentence in c.passage.sentences
+        ]
+        if not (proposals := [site.rivals for site in sites]):
+            return []
+        rows = inputs(proposals, vectors(proposals, read), self.centre, self.projection)
+        logits = self.network.logits(rows @ self.network.hidden)
+        return list(filter(None, miner.choose(sites, (logits + miner.judge(proposals)) / 2)))
+
+    def save(self, path: Path) -> None:
+        self.network.save(path, centre=self.centre, projection=self.projection.astype(np.float16))
+
+
+@cache
+def load(path: Path = WEIGHTS) -> Checker:
+    with np.load(path) as arrays:
+        projection = arrays["projection"].astype(np.float32)
+        return Checker(arrays["centre"], projection, Network.of(arrays))
+
+
+def vectors(sites: Sequence[Rivals], read: Read) -> list[Matrix]:
+    """For each site, those of its sentence's words, after those of the sentences before it."""
+    passages = [
+        tuple(word for sentence in _window(rivals[0]) for word in _written(sentence))
+        for rivals in sites
+    ]
+    distinct = list(dict.fromkeys(passages))
+    found = dict(zip(distinct, read(distinct), strict=True))
+    return [found[passage] for passage in passages]
+
+
+def inputs(
+    sites: Sequence[Rivals], words: Sequence[Matrix], centre: Matrix, projection: Matrix
+) -> Matrix:
+    """A row for each proposal."""
+    reduced = ((rows - centre) @ projection for rows in words)
+    rows = [
+        _row(p, vectors) for rivals, vectors in zip(sites, reduced, strict=True) for p in rivals
+    ]
+    return np.array(rows, np.float32)
+
+
+def _row(proposal: Proposal, words: Matrix) -> Matrix:
+    """The words at the connective and at the arguments' edges, and each argument's mean."""
+    entry, (_, start, end), _, shape, arg1, arg2 = proposal
+    window = _window(proposal)
+    parts = np.split(words, np.cumsum([len(sentence.words) for sentence in window[:-1]], dtype=int))
+    first = parts[window.index(arg1.sentence)][arg1.start : arg1.end]
+    second = parts[-1][arg2.start : arg2.end]
+    own = np.vstack([parts[-1], np.zeros_like(words[:1])])  # Beyond either end are zeros.
+    means = first.mean(0), second.mean(0)
+    cosine = means[0] @ means[1] / np.linalg.norm(means, axis=1).prod()
+    shapes = np.equal(get_args(Shape), shape)
+    return np.hstack(
+        [
+            *own[[start - 1, start, max(end, start + 1), arg2.end]],
+            *first[[0, -1]],
+            *second[[0, -1]],
+            *means,
+            shapes,
+            shapes * cosine * 3,
+            np.equal(get_args(Kind), entry.kind),
+            start == end,
+        ]
+    )
+
+
+def _window(proposal: Proposal) -> list[Sentence]:
+    return [s for s in proposal.arg2.sentence.with_previous() if len(s.words) <= MAX_TOKENS]
+
+
+def _written(sentence: Sentence) -> list[str]:
+    """Spelt alike in prose and in tokenised text."""
+    words = (sentence.text[start:end].replace(" ", "") for start, end in sentence.offsets)
+    return [word if word in ".,;:?!)%" else f" {word}" for word in words]

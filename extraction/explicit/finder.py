@@ -1,0 +1,45 @@
+"""One search of the text for some connectives, which spares most sentences from being tokenised."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterable
+from itertools import groupby
+
+from augment.extraction import grammar
+from augment.extraction.connectives.lexicon import Connective
+from augment.extraction.explicit import screening
+from augment.extraction.explicit.arguments import Sentence
+from augment.extraction.passages import Passage
+
+
+class Finder:
+    def __init__(self, entries: Iterable[Connective]) -> None:
+        # Branches that share their first letter are tried as one.
+        by_letter = groupby(sorted(entries, key=_name), lambda entry: entry.connective[0])
+        branches = "|".join(
+            f"{re.escape(first)}(?:{'|'.join(map(_rest, group))})" for first, group in by_letter
+        )
+        self._pattern = re.compile(rf"[^a-z](?=({branches})(?![a-z]))")
+
+    def __call__(self, passage: Passage) -> list[Sentence]:
+        """Every sentence in which one of them could be mined, and some others."""
+        starts = [sentence.span[0] for sentence in passage.sentences]
+        found = {}
+        for hit in self._pattern.finditer(f" {grammar.folded(passage.text)}"):
+            if (number := bisect(starts, hit.start()) - 1) < 0:
+                continue
+            first = hit.start() == starts[number]
+            if not (first and passage.spoken and hit[1] in screening.OPEN_A_POINT):
+                found[number] = passage.sentences[number]
+        return list(found.values())
+
+
+def _name(entry: Connective) -> tuple[str, int]:
+    """The longest of those that start alike is matched first."""
+    return entry.connective[0], -len(entry.connective)
+
+
+def _rest(entry: Connective) -> str:
+    """A pattern for all but the connective's first letter."""
+    rest = re.escape(entry.connective[1:]).replace(r"\ ", r"\s+").replace("'", " ?'")
+    return rf"{rest}(?=\s+\S+(?: - \w+)*ing)" if entry.kind == "gerund" else rest

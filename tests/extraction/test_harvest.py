@@ -1,0 +1,111 @@
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+from distributed import Client, LocalCluster
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from augment.discourse import prose
+from augment.discourse import text as discourse_text
+from augment.discourse.errors import UserError
+from augment.extraction import harvest, natural, passages
+from augment.extraction.connectives import lexicon
+from augment.extraction.explicit.miner import Miner
+from augment.extraction.transcripts.documents import Document
+from augment.extraction.workers import cores
+
+MINER = Miner(lexicon.load(), "ted", clauses=True)
+SAYINGS = [
+    "We had {} hives then.",
+    "However, {} of them were empty.",
+    "We left because {} bees were angry.",
+    "Ann Lee: The farm sold {} jars.",
+    "(Laughter) We built {} sheds to store the honey.",
+    "♪ We sang {} songs. ♪",
+    "Yes.",
+]
+
+
+def talk(sentences, seed=0):
+    rng = random.Random(seed)
+    return " ".join(rng.choice(SAYINGS).format(rng.randrange(10**6)) for _ in range(sentences))
+
+
+def harvested(texts, scheduler=None):
+    drawn = natural.Sample(25)
+    documents = [Document(f"d{n}", text, True, (len(text) // 2,)) for n, text in enumerate(texts)]
+    found = harvest.pairs(MINER, documents, drawn, scheduler)
+    return sorted(found, key=lambda pair: (pair.document, pair.arg2_spans)), drawn.pairs()
+
+
+def test_cutting_a_long_document_into_pieces_changes_no_pair(monkeypatch):
+    whole = harvested([talk(400)])
+    monkeypatch.setattr(passages, "PIECE", 1500)
+    monkeypatch.setattr(passages, "MARGIN", 1200)
+    assert harvested([talk(400)]) == whole and len(whole[0]) > 40 and len(whole[1]) == 25
+
+
+def test_workers_find_what_one_core_does_in_the_same_order(monkeypatch):
+    monkeypatch.setattr(passages, "PIECE", 500)
+    documents = [Document(f"d{n}", talk(20, n), True) for n in range(20)]
+    results = []
+    for count in (1, 3):
+        monkeypatch.setattr(cores.loky, "cpu_count", lambda count=count: count)
+        drawn = natural.Sample(25)
+        results.append((list(harvest.pairs(MINER, documents, drawn)), drawn.pairs()))
+    assert results[0] == results[1] and results[0][1] == harvest.sample(MINER, documents, 25)
+
+
+def test_few_tasks_start_no_worker_and_a_lost_worker_is_explained(monkeypatch):
+    monkeypatch.setattr(cores.loky, "cpu_count", lambda: 2)
+    assert set(cores.results(lambda _: os.getpid(), iter(range(cores.FEW)))) == {os.getpid()}
+    with pytest.raises(UserError, match="was stopped"):
+        list(cores.results(os._exit, iter([1] * 20)))
+
+
+def test_a_script_with_no_main_guard_runs_once(tmp_path):
+    (tmp_path / "talk.txt").write_text(talk(300))
+    (script := tmp_path / "script.py").write_text(
+        "import augment, loky\n"
+        "from augment.extraction import passages\n"
+        "passages.PIECE, loky.cpu_count = 500, lambda: 2\n"
+        "print('started')\n"
+        "from pathlib import Path\n"
+        "print(len(list(augment.mine(augment.Workspace('w'), 'ted', [Path('talk.txt')]))))"
+    )
+    run = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    started, count = run.stdout.split()
+    assert (started, run.stderr) == ("started", "") and int(count) > 10
+
+
+def test_mining_outlives_its_workers_and_explains_a_stopped_cluster(monkeypatch):
+    monkeypatch.setattr(passages, "PIECE", 45)
+    said = "We had {0} hives then. However, {0} were empty."
+    texts = [Document(f"{n}", said.format(n + 10), True) for n in range(20)]
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, **options) as dask:
+        mined = harvest.pairs(MINER, texts, scheduler=dask.scheduler_address)
+        found = [next(mined)]
+        dask.scale(0)
+        dask.sync(dask._correct_state)
+        dask.scale(1)
+        found += [next(mined) for _ in range(6)]
+        with Client(dask) as other:
+            other.restart()
+        assert [*found, *mined] == [pair for text in texts for pair in MINER(passages.read(text))]
+        mined = harvest.pairs(MINER, texts, scheduler=dask.scheduler_address)
+        next(mined)
+    with pytest.raises(UserError, match="has stopped"):
+        list(mined)
+
+
+MARKS = [*",.;?%)]([$£-—–\"'“”’\0\xad\n", *" " * 12, "a", "s", "n't", "gon", "na", "Ta", "got", "é"]
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(MARKS), max_size=8).map("".join))
+def test_the_quick_cut_is_the_careful_one(text):
+    assert prose.cut(text, [(0, 99)]) == discourse_text.cut(text, [(0, 99)])
