@@ -115,8 +115,11 @@ def unpin(session: Session, user: User, key: str) -> None:
 
 
 def as_text(session: Session, label_set: senses.LabelSet) -> str:
-    """The current guidelines. Each answer is headed by the name that `Label.choice` has for it."""
-    guidelines = current(session)
+    return written(current(session), label_set)
+
+
+def written(guidelines: Guidelines, label_set: senses.LabelSet) -> str:
+    """Each answer is headed by the name that `Label.choice` has for it."""
     paragraphs = [guidelines.instructions]
     for entry in guidelines.entries(label_set):
         lines = [f"{entry.choice}: {entry.definition}"]

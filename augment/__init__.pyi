@@ -8,6 +8,8 @@ from .labelling.files import import_labels as import_labels
 from .labelling.models import ask_model as ask_model
 from .labelling.reliability import reliability as reliability
 from .model.classifier import Classifier as Classifier
+from .publishing.hub import publish as publish
+from .publishing.rehydrating import rehydrate as rehydrate
 from .reporting.page import report as report
 from .retraining.comparing import compare as compare
 from .retraining.datasets import curate as curate

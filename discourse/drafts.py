@@ -58,6 +58,14 @@ def scratch(target: Path) -> Iterator[Path]:
             raise
 
 
+def check_vacant(folder: Path) -> None:
+    """A folder is written whole, and never over something of the user's."""
+    if folder.is_file() or any(folder.glob("*")):
+        raise UserError(f"{folder} exists already. Name a new or empty folder.")
+    if folder.resolve() == Path.cwd():
+        raise UserError(f"{folder} is the folder that you are in. Name a new one.")
+
+
 def clear_abandoned(folder: Path) -> None:
     """Remove the drafts in `folder` that killed commands left."""
     for lock in folder.glob(f"{_PREFIX}*.lock"):

@@ -1,5 +1,6 @@
 """A trained model: predict with it, save it, load it."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -10,6 +11,7 @@ from typing import Self, TypedDict, cast
 import msgspec
 import numpy as np
 import torch
+from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
 from safetensors.torch import load_model, save_model
 from torch import Tensor
@@ -29,6 +31,7 @@ from augment.model.settings import Settings, from_stored
 
 CHUNK = 10_000
 """How many pairs' vectors are in memory at once."""
+HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 HEADS: dict[str, Callable[[Settings, int], Head]] = {
     "mask": TreeHead,
     "costa": CostaHead,
@@ -88,12 +91,14 @@ class Classifier:
         return cls(encoder, HEADS[settings.architecture](settings, encoder.width))
 
     @classmethod
-    def load(cls, folder: str | Path) -> Self:
-        """Open a run, made by this release or an earlier one. Nothing is written to it.
+    def load(cls, folder: str | Path, revision: str | None = None) -> Self:
+        """Open a run or a published model, of this release or an earlier one. It is not changed.
 
         Args:
-            folder: The run's folder. Unless it holds a fine-tuned encoder, the commit that it
-                was trained on is taken from the Hugging Face cache, or downloaded.
+            folder: Its folder, or its name on the Hugging Face hub, as `owner/name`. Unless it
+                holds its encoder, the commit that it was trained on is taken from the Hugging
+                Face cache, or downloaded.
+            revision: For a name on the hub, a branch, tag or commit.
 
         Returns:
             The run's model.
@@ -101,7 +106,7 @@ class Classifier:
         Example:
             >>> model = Classifier.load("workspace/runs/fast-1")
         """
-        folder = Path(folder)
+        folder = _on_disk(folder, revision)
         settings, tuned = saved_settings(folder), folder / "encoder"
         classifier = cls.untrained(Encoder(settings, tuned if tuned.is_dir() else None), settings)
         with _undamaged(folder):
@@ -262,6 +267,20 @@ class Classifier:
     ) -> Iterator[Tensor]:
         for start in range(0, max(1, len(relations)), CHUNK):
             yield self.encoder.vectors(relations[start : start + CHUNK], cache, track)
+
+
+def _on_disk(model: str | Path, revision: str | None) -> Path:
+    if isinstance(model, Path) or Path(model).exists() or not HUB_NAME.fullmatch(model):
+        return Path(model)
+    wanted = ["settings.json", "head.safetensors", "encoder/*"]
+    try:
+        return Path(snapshot_download(model, revision=revision, allow_patterns=wanted))
+    except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise UserError(
+            f"{model!r} is not a folder, and could not be had from the Hugging Face hub. Check "
+            f"the name, and that huggingface.co can be reached. ({cause})"
+        ) from None
 
 
 def saved_settings(folder: Path) -> Settings:

@@ -21,6 +21,7 @@ from augment.cli.commands.gold import gold
 from augment.cli.commands.grid import grid
 from augment.cli.commands.import_ import import_
 from augment.cli.commands.predict import predict
+from augment.cli.commands.publish import publish
 from augment.cli.commands.rank import rank
 from augment.cli.commands.reliability import reliability
 from augment.cli.commands.report import report
@@ -39,7 +40,7 @@ PANELS = {
     "Mine": (fetch, import_, connectives, extract, reserve, withdraw),
     "Label": (serve, status, rank, simulate, agreement, reliability, gold, backup, restore),
     "Train": (curate, train, retrain, evaluate, compare, predict, grid),
-    "Publish": (report, export, rehydrate),
+    "Publish": (report, publish, export, rehydrate),
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

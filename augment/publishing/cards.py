@@ -1,45 +1,145 @@
-"""Model cards and data cards, with the header that the Hugging Face hub reads."""
+"""The data card, with the header that the Hugging Face hub reads."""
 
-from dataclasses import asdict
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import DatasetCard, DatasetCardData, ModelCard, ModelCardData
+import msgspec
+from huggingface_hub import DatasetCard, DatasetCardData
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
-TEMPLATES = Path(__file__).with_name("templates")
-TAGS = ["discourse-relations", "pdtb"]
-LICENCES = {
-    "ted": "TED's transcripts are CC BY-NC-ND 4.0. Text derived from them may not be passed on: "
-    "publish these pairs as offsets.",
-    "pdtb": "The licence of the corpus that was mined applies. The PDTB's (LDC2019T05) forbids "
-    "passing its text on; GDTB's texts have various Creative Commons licences.",
-    "text": "The licence of the texts that the pairs come from applies.",
-}
+from augment.annotator import guidelines
+from augment.annotator.agreement import sources, summary
+from augment.annotator.store.tables import TRAINING, Origin, Stream
+from augment.discourse import senses
+from augment.discourse.files import read_text
+from augment.discourse.relation import Relation
+from augment.discourse.text import words
+from augment.publishing import licences, parquet
+from augment.retraining.cards import TAGS
+from augment.retraining.datasets import Manifest
+from augment.workspace import Workspace
+
+FILE = "README.md"
+QUOTATION = 7
+"""So many words in a row, shared with text that is withheld, are taken for a quotation of it."""
+REHYDRATED = (
+    "> **This copy has had all its text put back by `augment rehydrate`.** It is under the "
+    "sources' licences, below, and is not for uploading.\n\n"
+)
 
 
-def model_card(run: Any) -> ModelCard:
-    encoder = run.settings.encoder
-    header = ModelCardData(
-        language="en",
-        pipeline_tag="text-classification",
-        base_model=None if Path(encoder).is_absolute() else encoder,
-        tags=TAGS,
+def _plain(value: object) -> str:
+    """Users' text, such that Markdown shows it as it is."""
+    return re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", " ".join(str(value).split()))
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("augment.publishing"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(plain=_plain, number="{:,}".format)
+
+
+def for_export(
+    workspace: Workspace, dataset: Manifest, relations: Sequence[Relation], *, offsets: bool
+) -> DatasetCard:
+    return _card(workspace, [dataset], relations, lambda _: not offsets, {}, {})
+
+
+def for_hub(
+    workspace: Workspace,
+    name: str,
+    parts: Sequence[Manifest],
+    relations: Sequence[Relation],
+    licence: str | None,
+    declared: Mapping[str, str],
+) -> DatasetCard:
+    """`licence` is that of the labels, and `declared` has those of some sources' text."""
+    files = [{"split": parquet.SPLITS[p.split], "path": parquet.file_of(p.split)} for p in parts]
+    header = {
+        "pretty_name": name,
+        "license": list(dict.fromkeys([licence or "unknown", *declared.values()])),
+        "configs": [{"config_name": "default", "data_files": files}],
+    }
+    return _card(
+        workspace, parts, relations, lambda r: bool(licences.of_text(r, declared)), declared, header
     )
-    template = str(TEMPLATES / "model_card.md")
-    card: ModelCard = ModelCard.from_template(
-        header, template, run=run, settings=asdict(run.settings)
-    )
-    return card
 
 
-def data_card(dataset: Any, *, offsets: bool) -> DatasetCard:
+def mark_rehydrated(path: Path) -> None:
+    text = re.sub(r"(?m)^(?=# )", REHYDRATED, read_text(path), count=1)
+    path.write_text(text, encoding="utf-8")
+
+
+def _card(
+    workspace: Workspace,
+    parts: Sequence[Manifest],
+    relations: Sequence[Relation],
+    has_text: Callable[[Relation], bool],
+    declared: Mapping[str, str],
+    hub: dict[str, Any],
+) -> DatasetCard:
+    labels = senses.label_set(parts[0].label_set)
+    streams = [s for p in parts for s in (TRAINING if p.split == "train" else [Stream.RESERVED])]
+    with workspace.reading() as session:
+        table, edition = sources.from_database(session), guidelines.current(session)
+    table = table[table["stream"].isin(streams)]
+    withheld = [relation for relation in relations if not has_text(relation)]
+    labelled_by = Counter(map(parquet.labelled_by, relations))
+    creators = ["other" if kind == "people" else "machine-generated" for kind in labelled_by]
     header = DatasetCardData(
         language="en",
         task_categories=["text-classification"],
+        annotations_creators=sorted(set(creators)),
         tags=TAGS,
+        **hub,
     )
-    template = str(TEMPLATES / "data_card.md")
-    card: DatasetCard = DatasetCard.from_template(
-        header, template, dataset=dataset, offsets=offsets, licences=LICENCES
+    # A pinned example is a pair, which may be of a source that the dataset does not even hold.
+    rules = guidelines.written(msgspec.structs.replace(edition, pinned=()), labels)
+    votes = [vote for relation in relations for vote in relation.provenance["votes"]]
+    by_machine = (Origin.MODEL, Origin.SIMULATED)
+    content = _TEMPLATES.get_template("data_card.md").render(
+        header=header.to_yaml(),
+        hub=hub,
+        parts=parts,
+        names=parquet.SPLITS if hub else {part.split: part.split for part in parts},
+        labels=labels,
+        pairs=len(relations),
+        withheld=len(withheld),
+        unplaced=sum(not relation.arg1_spans for relation in withheld),
+        labelled_by=labelled_by,
+        people=len({vote["annotator"] for vote in votes if vote["origin"] not in by_machine}),
+        models=sorted({model for part in parts for model in part.models}),
+        origins=Counter(vote["origin"] for vote in votes),
+        sources=Counter((r.source, licences.terms(r), has_text(r)) for r in relations),
+        declared=declared,
+        agreement=summary.summarise_workspace(table) if len(table) else None,
+        edition=edition,
+        guidelines=_without_quotations(rules, withheld),
+        today=date.today(),
     )
-    return card
+    return DatasetCard(content)
+
+
+def _without_quotations(text: str, withheld: Iterable[Relation]) -> str:
+    """A team pastes hard cases into its guidelines, and those are the sources' text too."""
+
+    def phrases(passage: str) -> set[tuple[str, ...]]:
+        said = words(passage)
+        return set(zip(*(said[start:] for start in range(QUOTATION)), strict=False))
+
+    written, quoted = phrases(text), set()
+    for relation in withheld:
+        quoted |= written & phrases(
+            " ".join([relation.before, *relation.in_reading_order, relation.after])
+        )
+    return "\n".join(
+        "[A line that quotes a source is left out.]" if phrases(line) & quoted else line
+        for line in text.splitlines()
+    )

@@ -1,6 +1,7 @@
 """From labels to a dataset, a model and a verdict."""
 
 __all__ = [
+    "cards",
     "comparing",
     "data",
     "datasets",

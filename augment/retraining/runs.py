@@ -17,8 +17,7 @@ from augment.model.classifier import Classifier
 from augment.model.evaluation import baselines, metrics
 from augment.model.settings import Settings
 from augment.model.training.trainer import Trainer, is_main_process
-from augment.publishing import cards
-from augment.retraining import datasets, upgrades
+from augment.retraining import cards, datasets, upgrades
 from augment.retraining.data import Data, gather
 from augment.retraining.settings import resolved
 from augment.selection import leakage

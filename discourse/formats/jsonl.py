@@ -18,6 +18,7 @@ from augment.discourse.relation import Relation, digest, split_named
 from augment.discourse.text import normalise
 
 MAX_LINE = 2_000_000
+SUFFIXES = (".jsonl", ".json", ".ndjson")
 SENSES = ("senses", "sense", "label")
 
 
@@ -31,7 +32,7 @@ def fingerprint(relations: Iterable[Relation]) -> str:
 
 
 def check_target(path: Path) -> None:
-    if path.exists() and path.suffix.lower() not in (".jsonl", ".json", ".ndjson"):
+    if path.exists() and path.suffix.lower() not in SUFFIXES:
         raise UserError(f"{path} exists and is not JSON Lines. Name a .jsonl file to write to.")
 
 

@@ -19,7 +19,7 @@ SENSE_KEYS = ("senses", "sense", "label")
 
 def read(path: Path) -> Iterator[tuple[str, Relation]]:
     """Each pair and its place. A pair is for training unless it says otherwise."""
-    is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson")
+    is_json = path.suffix.lower() in jsonl.SUFFIXES
     for place, record in jsonl.records(path) if is_json else _rows(path):
         given = {key.lower(): value for key, value in record.items() if value not in (None, "")}
         label: object = next((given[key] for key in SENSE_KEYS if key in given), {})

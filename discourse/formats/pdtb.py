@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from augment.discourse import senses
 from augment.discourse.errors import UserError
 from augment.discourse.files import read_text, reading
+from augment.discourse.formats import pdtb_extras
 from augment.discourse.formats.reading import Reading, relation_type
 from augment.discourse.relation import Relation, Span
 from augment.discourse.text import cut
@@ -23,24 +24,25 @@ LITTER = (".xml", ".db", ".ini")
 PDTB2 = "is in the PDTB-2 format, whose senses differ. Only PDTB-3 (LDC2019T05) can be read."
 
 
-class _Line(NamedTuple):
+class Line(NamedTuple):
     place: str
     relation: Relation
     rejected: bool
 
 
 def read(root: Path) -> Reading:
-    result = Reading()
+    result, extras = Reading(), pdtb_extras.load(root)
     for annotations, raw in _documents(root):
-        if raw.name in result.documents:
-            raise UserError(f"{root} has two documents named {raw.name}. Name just one corpus.")
+        extra = extras.get(raw.name)
+        if (name := extra.name if extra else raw.name) in result.documents:
+            raise UserError(f"{root} has two documents named {name}. Name just one corpus.")
         lines = [
-            _parse(line, annotations, number)
+            parse(line, annotations, number)
             for number, line in enumerate(read_text(annotations).split("\n"), 1)
             if line.strip("| \t")
         ]
-        text = result.documents[raw.name] = _raw_text(raw, lines)
-        pairs: dict[object, _Line] = {}
+        text = result.documents[name] = _raw_text(raw, lines)
+        pairs: dict[object, Line] = {}
         for line in lines:
             new = line.relation
             key = (new.type, new.connective_spans, new.arg1_spans, new.arg2_spans)
@@ -56,7 +58,8 @@ def read(root: Path) -> Reading:
             if _cuts(line.relation, text):
                 result.left_out["a span cuts a word in half"].append(line.place)
             else:
-                result.add(with_text(line.relation, text), line.place)
+                read = with_text(line.relation, text)
+                result.add(extra.restored(read, line.place) if extra else read, line.place)
     return result
 
 
@@ -67,6 +70,11 @@ def with_text(relation: Relation, text: str) -> Relation:
         arg2=cut(text, relation.arg2_spans),
         connective=(cut(text, relation.connective_spans) or relation.connective).lower(),
     )
+
+
+def encoding(name: str) -> str:
+    """That of a raw text. The LDC's are Latin-1."""
+    return "latin-1" if name.startswith("wsj_") else "utf-8"
 
 
 def trees(root: Path) -> tuple[Path, Path] | None:
@@ -91,7 +99,7 @@ def _documents(root: Path) -> list[tuple[Path, Path]]:
     raise UserError(f"{root} is not a PDTB-3 corpus. Name the folder that holds gold/ and raw/.")
 
 
-def _parse(line: str, path: Path, number: int) -> _Line:
+def parse(line: str, path: Path, number: int) -> Line:
     place = f"{path}:{number}"
     fields = [field.strip() for field in line.split("|")]
     if len(fields) == PDTB2_FIELDS or line.startswith("________"):
@@ -118,7 +126,7 @@ def _parse(line: str, path: Path, number: int) -> _Line:
         arg2_spans=arg2,
         connective_spans=connective,
     )
-    return _Line(place, relation, fields[ADJUDICATION].lower() == "rejected")
+    return Line(place, relation, fields[ADJUDICATION].lower() == "rejected")
 
 
 def _spans(field: str, place: str) -> tuple[Span, ...]:
@@ -131,13 +139,13 @@ def _spans(field: str, place: str) -> tuple[Span, ...]:
     return tuple(sorted(spans))
 
 
-def _raw_text(path: Path, lines: list[_Line]) -> str:
+def _raw_text(path: Path, lines: list[Line]) -> str:
     """The text that the offsets were counted in.
 
     They count every character, so they go wrong when an editor or a checkout changes the line
     ends or the byte-order mark. Of the texts that differ only so, this is the one they fit.
     """
-    if path.name.startswith("wsj_"):  # The LDC's are Latin-1, unless they were converted.
+    if encoding(path.name) == "latin-1":  # Unless it was converted.
         with reading(path):
             readings = [path.read_bytes().decode(name, "replace") for name in ("latin-1", "utf-8")]
     else:

@@ -11,6 +11,7 @@ import pytest
 from augment.corpus import fetching
 from augment.discourse import senses
 from augment.discourse.formats import jsonl, table
+from augment.publishing import parquet
 from tests.annotator.conftest import Team
 from tests.conftest import DEMO, git, serving, write_pdtb
 
@@ -54,12 +55,15 @@ def test_the_commands_run(page, cli, workspace, downloads):
             for name in ("ana", "ben"):
                 Team(workspace.database_url).work(name)
         elif program == "augment":
-            cli(*(workspace.datasets.names()[0] if a == "ID" else a for a in arguments))
+            cli(*arguments)
     assert workspace.current_run and workspace.report.exists()
     if "tutorial" in page:
         (dataset,) = workspace.datasets.names()
-        assert {r.source for r in jsonl.load(Path("with-text.jsonl"))} == {"ted", "pdtb"}
-        assert dataset in Path("rare-senses.card.md").read_text()
+        assert {r.source for _, r, _ in parquet.read(Path("with-text")) if r.arg1} == {
+            "ted",
+            "pdtb",
+        }
+        assert dataset in Path("rare-senses/README.md").read_text()
         for example in blocks("docs/python.md", "python"):
             exec(example, {})
 

@@ -1,11 +1,13 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from augment.cli.options import Json, Output
+from augment.cli.options import Json
 from augment.cli.terminal import emit, say
 from augment.discourse.errors import UserError
+
+Output = Annotated[Path, typer.Option(help="The file or folder to write.")]
 
 
 def export(
@@ -13,12 +15,16 @@ def export(
     output: Output,
     corpus: Annotated[str | None, typer.Option(help="An imported corpus.")] = None,
     dataset: Annotated[str | None, typer.Option(help="A curated dataset's id.")] = None,
+    form: Annotated[
+        Literal["jsonl", "csv", "rels", "pdtb"] | None,
+        typer.Option("--format", help="By default as --output ends. pdtb writes a folder."),
+    ] = None,
     offsets: Annotated[
         bool, typer.Option("--offsets", help="Leave the text out, for licences that ask it.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Write a corpus, or a dataset and its data card, as .jsonl, .csv or .rels."""
+    """Write a corpus, or a dataset and its data card, as .jsonl, .csv, .rels or PDTB-3."""
     from augment.corpus import corpora
     from augment.publishing import cards, exporting
     from augment.retraining import datasets
@@ -29,27 +35,25 @@ def export(
     relations = (
         datasets.load(workspace, dataset) if dataset else corpora.load(workspace, corpus or "")
     )
-    exporting.export(relations, output, offsets=offsets)
+    exporting.export(relations, output, form, offsets=offsets)
     if dataset:
-        files.append(output.with_suffix(".card.md"))
-        card = cards.data_card(datasets.manifest(workspace, dataset), offsets=offsets)
-        card.save(files[-1])
+        files.append(output / cards.FILE if form == "pdtb" else output.with_suffix(".card.md"))
+        manifest = datasets.manifest(workspace, dataset)
+        cards.for_export(workspace, manifest, relations, offsets=offsets).save(files[-1])
     _done(len(relations), files, as_json)
 
 
 def rehydrate(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="A file from `export --offsets`.")],
+    published: Annotated[Path, typer.Argument(help="From `publish` or `export --offsets`.")],
     sources: Annotated[list[Path], typer.Argument(help="The transcripts, texts and corpora.")],
     output: Output,
     as_json: Json = False,
 ) -> None:
-    """Put the text back into a file of offsets."""
-    from augment.publishing import exporting
+    """Put the text back into a published dataset, or a file of offsets."""
+    from augment.publishing import rehydrating
 
-    relations = exporting.rehydrate(context.obj, file, sources)
-    exporting.export(relations, output)
-    _done(len(relations), [output], as_json)
+    _done(rehydrating.rehydrate(context.obj, published, sources, output), [output], as_json)
 
 
 def _done(n: int, files: list[Path], as_json: bool) -> None:

@@ -1,0 +1,178 @@
+"""Folders that are ready for the Hugging Face hub: a dataset, or a model. Nothing is uploaded."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from augment.annotator import curation
+from augment.discourse import senses
+from augment.discourse.drafts import check_vacant, staged
+from augment.discourse.errors import UserError
+from augment.discourse.relation import SPLITS, Relation
+from augment.publishing import cards, licences, parquet
+from augment.publishing.anonymity import without_names
+from augment.retraining import datasets as curated
+from augment.workspace import Workspace, records
+
+NO_LICENCE = "The card states no licence. Name one with --licence, such as cc-by-4.0."
+
+
+class Publication(msgspec.Struct, kw_only=True):
+    kind: Literal["dataset", "model"]
+    folder: Path
+    files: list[str]
+    splits: dict[str, int] = {}
+    """How many pairs each has, by the hub's name for it."""
+    datasets: list[str] = []
+    withheld: int = 0
+    """Pairs that are there without their text."""
+    notes: list[str]
+
+
+def publish(
+    workspace: Workspace,
+    folder: Path,
+    datasets: Sequence[str] = (),
+    *,
+    run: str | None = None,
+    policy: curation.Policy | None = None,
+    licence: str | None = None,
+    text: Mapping[str, str] = {},
+) -> Publication:
+    """Write the labels, or a run, as a folder with a card that the Hugging Face hub accepts.
+
+    Args:
+        workspace: Where the labels and the runs are.
+        folder: A new or empty folder. Nothing is uploaded.
+        datasets: Curated datasets, one for each split. By default the labels as they stand.
+        run: Write this run as a model, instead of a dataset.
+        policy: How the training pairs' votes become a label, as for `curate`.
+        licence: The hub's name for the licence that you give your labels or your model.
+        text: For each source whose text may be passed on, its licence. Other text is withheld,
+            and TED's and the PDTB's always is.
+
+    Returns:
+        What was written.
+
+    Example:
+        >>> publish(Workspace(), Path("rare-senses"), licence="cc-by-4.0").splits
+        {'train': 412, 'test': 580}
+    """
+    if run and (datasets or policy or text):
+        raise UserError(
+            "A folder holds a model or a dataset. Leave out --run, or the other option."
+        )
+    if policy and datasets:
+        raise UserError("A dataset has been curated already. Give --policy or --dataset, not both.")
+    check_vacant(folder := Path(folder))
+    licence = licence and licences.checked(licence)
+    text = {source: licences.checked(terms) for source, terms in text.items()}
+    result = Publication(
+        kind="model" if run else "dataset",
+        folder=folder,
+        files=[],
+        notes=[] if licence else [NO_LICENCE],
+    )
+    with staged(folder.resolve()) as draft:
+        draft.mkdir()
+        if run:
+            _write_model(workspace, run, draft, licence)
+        else:
+            parts = _named(workspace, datasets) or _as_they_stand(workspace, policy)
+            _write_dataset(workspace, parts, draft, licence, text, result)
+        files = filter(Path.is_file, draft.rglob("*"))
+        result.files = sorted(file.relative_to(draft).as_posix() for file in files)
+    return result
+
+
+def _named(workspace: Workspace, names: Sequence[str]) -> list[curated.Manifest]:
+    parts = [curated.manifest(workspace, name) for name in dict.fromkeys(names)]
+    for one, other in combinations(parts, 2):
+        if one.split == other.split:
+            raise UserError(f"{one.id} and {other.id} are both {one.split} data. Name one of them.")
+        if one.label_set != other.label_set:
+            raise UserError(f"{one.id} and {other.id} have different label sets. Curate anew.")
+    return sorted(parts, key=lambda part: SPLITS.index(part.split))
+
+
+def _as_they_stand(workspace: Workspace, policy: curation.Policy | None) -> list[curated.Manifest]:
+    parts, refusals = [], []
+    for split in SPLITS:
+        try:
+            parts.append(curated.curate(workspace, policy if split == "train" else None, split))
+        except curated.NothingCurated as error:
+            refusals.append(error)
+    if not parts:
+        raise refusals[0]
+    return parts
+
+
+def _write_dataset(
+    workspace: Workspace,
+    parts: Sequence[curated.Manifest],
+    folder: Path,
+    licence: str | None,
+    declared: Mapping[str, str],
+    result: Publication,
+) -> None:
+    loaded = (
+        msgspec.structs.replace(r, split=p.split)
+        for p in parts
+        for r in curated.load(workspace, p.id)
+    )
+    relations = without_names(list(loaded))
+    _check_apart(relations)
+    licences.check_sources(declared, relations)
+    labels = senses.label_set(parts[0].label_set)
+    for part in parts:
+        rows = [
+            parquet.row(relation, labels, text=bool(licences.of_text(relation, declared)))
+            for relation in relations
+            if relation.split == part.split
+        ]
+        parquet.write(rows, labels, folder / parquet.file_of(part.split))
+    card = cards.for_hub(workspace, folder.name, parts, relations, licence, declared)
+    card.save(folder / cards.FILE)
+
+    withheld = [relation for relation in relations if not licences.of_text(relation, declared)]
+    unknown = Counter(r.source for r in withheld if not licences.terms(r).closed)
+    result.splits = {parquet.SPLITS[part.split]: part.pairs for part in parts}
+    result.datasets, result.withheld = [part.id for part in parts], len(withheld)
+    result.notes += [
+        f"The text of {n:,} pairs from {source} is withheld, because its licence is not known. "
+        f"If it may be passed on, say so with --text {source}=LICENCE."
+        for source, n in unknown.items()
+    ]
+
+
+def _check_apart(relations: Sequence[Relation]) -> None:
+    """A dataset that was curated before some documents were reserved may hold pairs of them."""
+    training = {relation.document for relation in relations if relation.split == "train"}
+    if both := next((r for r in relations if r.split != "train" and r.document in training), None):
+        raise UserError(
+            f"{both.document} is in both the train and the {both.split} dataset. Leave --dataset "
+            "out, to curate the labels anew."
+        )
+
+
+def _write_model(workspace: Workspace, name: str, folder: Path, licence: str | None) -> None:
+    """Without the run's predictions and hashes, which are derived from its corpora."""
+    from augment.model.classifier import Classifier  # A dataset does not wait for torch.
+    from augment.retraining import results, runs
+    from augment.retraining.cards import model_card
+
+    run, model = runs.load(workspace, name), Classifier.load(workspace.runs.find(name))
+    local = Path(run.settings.encoder).is_absolute()
+    if local:  # Nobody else has that folder, so the encoder goes along and its path does not.
+        model.encoder.tuned = True
+        model.head.settings = replace(model.settings, encoder=Path(run.settings.encoder).name)
+        run.settings = model.settings
+    model.save(folder)
+    records.save(run, folder / "run.json")
+    verdict = results.load_round(workspace, name)
+    model_card(run, verdict, licence, on_hub=not local).save(folder / cards.FILE)

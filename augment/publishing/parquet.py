@@ -1,0 +1,115 @@
+"""A dataset as the `datasets` library reads it: a Parquet file for each split."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from augment.annotator import curation
+from augment.annotator.store.tables import REJECTIONS, Origin
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.formats import jsonl
+from augment.discourse.relation import Relation, Split
+from augment.publishing.exporting import checksum
+
+SPLITS: dict[Split, str] = {"train": "train", "dev": "validation", "test": "test"}
+"""The hub's name for each."""
+Row = dict[str, Any]
+
+_TEXT, _FLAG, _NUMBER = pa.string(), pa.bool_(), pa.float64()
+_VOTE = dict.fromkeys(("annotator", "origin", "choice", "direction", "second"), _TEXT)
+_SPANS = pa.list_(pa.list_(pa.int64()))
+_PROVENANCE = {
+    "votes": pa.list_(pa.struct(_VOTE | {"hinted": _FLAG, "guidelines": pa.int64()})),
+    **dict.fromkeys(("method", "adjudicator", "hint", "drawn", "suggested_by"), _TEXT),
+    "weight": _NUMBER,
+}
+COLUMNS = {
+    **dict.fromkeys(("id", "arg1", "arg2"), _TEXT),
+    "label": pa.int64(),
+    "soft_label": pa.list_(_NUMBER),
+    "senses": pa.list_(pa.struct({"sense": _TEXT, "share": _NUMBER})),
+    "labelled_by": _TEXT,
+    **_PROVENANCE,
+    **dict.fromkeys(("source", "document", "type", "connective"), _TEXT),
+    **dict.fromkeys(("stripped", "arg2_first"), _FLAG),
+    **dict.fromkeys(("arg1_spans", "arg2_spans", "connective_spans"), _SPANS),
+    "checksum": _TEXT,
+}
+"""Nothing else is published: a pair's context, or a user's own keys, could hold text or names."""
+
+
+def file_of(split: Split) -> str:
+    return f"data/{SPLITS[split]}.parquet"
+
+
+def row(relation: Relation, labels: senses.LabelSet, *, text: bool) -> Row:
+    votes = [vote for vote in relation.provenance["votes"] if vote["choice"] not in REJECTIONS]
+    voted = curation.decide(votes, "soft")
+    shares = {} if isinstance(voted, str) else labels.restrict(voted)
+    soft = senses.roll_up(shares or relation.senses, 2)
+    return {name: getattr(relation, name, relation.provenance.get(name)) for name in COLUMNS} | {
+        **({} if text else {"arg1": None, "arg2": None}),
+        "label": labels.level2.index(relation.main_sense),
+        "soft_label": [soft.get(sense, 0.0) for sense in labels.level2],
+        "senses": [{"sense": sense, "share": share} for sense, share in relation.senses.items()],
+        "votes": [{"guidelines": 0, **vote} for vote in relation.provenance["votes"]],
+        "labelled_by": labelled_by(relation),
+        "checksum": checksum(relation),
+    }
+
+
+def labelled_by(relation: Relation) -> str:
+    """`people` only where every vote is a person's."""
+    others = (str(kind) for kind in (Origin.SIMULATED, Origin.MODEL) if kind in relation.origins)
+    return next(others, "people")
+
+
+def write(rows: Sequence[Row], labels: senses.LabelSet, path: Path) -> None:
+    features = {"label": {"_type": "ClassLabel", "names": labels.level2}}
+    schema = pa.schema(COLUMNS, {"huggingface": json.dumps({"info": {"features": features}})})
+    _save(rows, schema, path)
+
+
+def read(folder: Path) -> Iterator[tuple[str, Relation, str]]:
+    """The place, the relation and the checksum of each row. Text that was withheld is empty."""
+    for split, table in _tables(folder).items():
+        for number, found in enumerate(table.to_pylist(), 1):
+            place = f"{folder / file_of(split)}, row {number}"
+            record = {"arg1": "", "arg2": ""} | {k: v for k, v in found.items() if v is not None}
+            record |= {
+                "split": split,
+                "senses": {one["sense"]: one["share"] for one in found["senses"]},
+                "provenance": {name: record[name] for name in _PROVENANCE if name in record},
+            }
+            yield place, jsonl.to_relation(record, place), found["checksum"]
+
+
+def copy_with_text(folder: Path, relations: Iterable[Relation], target: Path) -> None:
+    """`relations` are the folder's own, in the order in which they are `read`."""
+    texts = ({"arg1": relation.arg1, "arg2": relation.arg2} for relation in relations)
+    for split, table in _tables(folder).items():
+        rows = [found | next(texts) for found in table.to_pylist()]
+        _save(rows, table.schema, target / file_of(split))
+
+
+def _save(rows: Sequence[Row], schema: pa.Schema, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pq.write_table(pa.Table.from_pylist(rows, schema), path)
+
+
+def _tables(folder: Path) -> dict[Split, pa.Table]:
+    files = {split: file for split in SPLITS if (file := folder / file_of(split)).is_file()}
+    if not files:
+        raise UserError(
+            f"{folder} has no {file_of('train')} or other split. Name a dataset's folder from "
+            "`augment publish`."
+        )
+    try:
+        return {split: pq.read_table(file).select(list(COLUMNS)) for split, file in files.items()}
+    except (pa.ArrowException, KeyError) as error:
+        raise UserError(f"{folder} is damaged ({error}). Download it again.") from None

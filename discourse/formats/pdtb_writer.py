@@ -1,0 +1,116 @@
+"""Writing PDTB-3 stand-off files, which the PDTB Annotator opens.
+
+A workspace keeps pairs, not whole documents. So each raw text is made of its document's pairs, one
+a paragraph with the context that it has, and the offsets count in that.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from augment.discourse import senses
+from augment.discourse.drafts import check_vacant, staged
+from augment.discourse.formats import pdtb, pdtb_extras
+from augment.discourse.relation import Relation, Span, Split, digest
+
+OFFSET = 31
+"""The field that the Annotator sorts by: the connective's span, or where Arg2 starts."""
+MOST_HELD_OUT: tuple[Split, ...] = ("test", "test2", "dev", "train")
+
+
+def write(relations: Sequence[Relation], root: Path) -> None:
+    check_vacant(root)
+    documents = defaultdict(list)
+    for relation in relations:
+        documents[relation.document].append(relation)
+    extras: dict[str, pdtb_extras.Document] = {}
+    taken: set[str] = set()
+    with staged(root.resolve()) as draft:
+        for tree in ("gold", "raw"):
+            (draft / tree).mkdir(parents=True)
+        for document, own in documents.items():
+            text, lines = _stand_off(own)
+            name = _file_name(document, text, taken)
+            taken.add(name.lower())
+            (draft / "raw" / name).write_bytes(text.encode(pdtb.encoding(name)))
+            (gold := draft / "gold" / name).write_bytes("\n".join([*lines, ""]).encode())
+            split = min((relation.split for relation in own), key=MOST_HELD_OUT.index)
+            extras[name] = pdtb_extras.Document(document, split)
+            for number, (relation, line) in enumerate(zip(own, lines, strict=True), 1):
+                read = pdtb.with_text(pdtb.parse(line, gold, number).relation, text)
+                extras[name].note(relation, read)
+        (draft / pdtb_extras.FILE).write_bytes(msgspec.json.encode(extras))
+        (draft / "splits.md").write_text(_splits(list(extras.values())), encoding="utf-8")
+
+
+def _stand_off(relations: Sequence[Relation]) -> tuple[str, list[str]]:
+    text, lines = "", []
+    for relation in relations:
+        spans: dict[str, Span] = {}
+        for part, piece in _paragraph(relation).items():
+            if piece:
+                text += " " * bool(spans)
+                spans[part] = (len(text), len(text) + len(piece))
+                text += piece
+        text += "\n\n"
+        if inside := _within_arg2(relation):
+            spans["connective"] = (spans["arg2"][0] + inside[0], spans["arg2"][0] + inside[1])
+        lines.append(_line(relation, spans))
+    return text, lines
+
+
+def _paragraph(relation: Relation) -> dict[str, str]:
+    """A stripped pair gets its connective back, lest other tools take it for a natural one."""
+    written = relation.type == "Explicit" or (
+        relation.type.startswith("AltLex") and not _within_arg2(relation)
+    )
+    first = {"arg1": relation.arg1}
+    second = {"connective": relation.connective * written, "arg2": relation.arg2}
+    arguments = second | first if relation.arg2_first else first | second
+    return {"before": relation.before, **arguments, "after": relation.after}
+
+
+def _within_arg2(relation: Relation) -> Span | None:
+    """Where an alternative lexicalisation is, which the PDTB counts as part of Arg2."""
+    if not (relation.type.startswith("AltLex") and relation.connective):
+        return None
+    found = re.search(rf"(?<!\w){re.escape(relation.connective)}(?!\w)", relation.arg2, re.I)
+    return found.span() if found else None
+
+
+def _line(relation: Relation, spans: dict[str, Span]) -> str:
+    ranges = {part: f"{start}..{end}" for part, (start, end) in spans.items()}
+    fields = {
+        pdtb.TYPE: relation.type,
+        pdtb.CONNECTIVE_SPAN: ranges.get("connective", ""),
+        pdtb.CONNECTIVE: " ".join(relation.connective.replace("|", " ").split()),
+        pdtb.ARG1: ranges.get("arg1", ""),
+        pdtb.ARG2: ranges.get("arg2", ""),
+        OFFSET: ranges.get("connective") or ranges.get("arg2", "").partition("..")[0],
+        # A line says that each of its senses holds, so those of a minority are left out.
+        **dict(zip(pdtb.SENSES, senses.tops(relation.senses), strict=False)),
+    }
+    return "|".join(fields.get(field, "") for field in range(pdtb.FIELDS))
+
+
+def _file_name(document: str, text: str, taken: set[str]) -> str:
+    """The document's own name, if every system can store it and it is read back rightly."""
+    plain = re.fullmatch(r"\w[\w.+-]{0,99}", document, re.ASCII) and document[-1] != "."
+    storable = text.encode(pdtb.encoding(document), "replace").decode(pdtb.encoding(document))
+    free = document.lower() not in taken and Path(document).suffix not in pdtb.LITTER
+    if plain and free and storable == text:
+        return document
+    stem = "_".join(re.findall(r"[A-Za-z0-9]+", document))[-60:]
+    return f"{digest(document)}-{stem}.txt"
+
+
+def _splits(documents: Sequence[pdtb_extras.Document]) -> str:
+    """The list that keeps `extract --source pdtb` from mining what is held out."""
+    return "".join(
+        f"## {split}\n{''.join(names)}"
+        for split in reversed(MOST_HELD_OUT)
+        if (names := [f"* {one.name}\n" for one in documents if one.split == split])
+    )

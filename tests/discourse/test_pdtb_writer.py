@@ -1,0 +1,69 @@
+import tempfile
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from augment.discourse.formats import jsonl, pdtb, pdtb_writer
+from augment.discourse.relation import Relation
+from augment.discourse.text import normalise
+
+CAUSE, CONTRAST = "Contingency.Cause.Reason", "Comparison.Contrast"
+TEXT = st.text("ab é中😀|.,'\n", max_size=12).map(lambda text: normalise(f"So {text}"))
+RELATIONS = st.builds(
+    Relation,
+    id=st.text(max_size=3),
+    document=st.sampled_from(["a", "A", "wsj_0001", "../up", "https://x.org/a?b", "n.xml", ".h"]),
+    type=st.sampled_from(["Implicit", "Explicit", "AltLex"]),
+    split=st.sampled_from(["train", "dev"]),
+    arg1=TEXT,
+    arg2=TEXT,
+    before=st.just("") | TEXT,
+    connective=st.sampled_from(["", "so", "as a result", "a|b"]),
+    senses=st.sampled_from([{CAUSE: 1}, {CAUSE: 0.5, CONTRAST: 0.5}, {CAUSE: 0.3, CONTRAST: 0.7}]),
+    arg2_first=st.booleans(),
+    stripped=st.booleans(),
+)
+
+
+def unplaced(relations):
+    """Offsets count in the exported texts, so they alone may differ."""
+    bare = (replace(r, arg1_spans=(), arg2_spans=(), connective_spans=()) for r in relations)
+    return sorted(bare, key=lambda relation: relation.document)
+
+
+@settings(max_examples=30)
+@given(st.lists(RELATIONS, min_size=1, max_size=6))
+def test_what_is_written_is_read_back_and_the_stand_off_files_alone_hold_the_pairs(relations):
+    with tempfile.TemporaryDirectory() as scratch:
+        pdtb_writer.write(relations, root := Path(scratch) / "corpus")
+        assert unplaced(pdtb.read(root).relations) == unplaced(relations)
+        (root / "extras.json").unlink()
+        plain = pdtb.read(root).relations
+
+    def core(r):
+        tops = sorted(s for s, share in r.senses.items() if share >= 0.5)
+        return r.type, r.arg1, r.arg2, r.arg2_first, tops
+
+    assert sorted(map(core, plain)) == sorted(map(core, relations))
+
+
+def test_a_sense_that_is_changed_in_another_tool_wins_over_the_votes(tmp_path):
+    voted = {"senses": {CAUSE: 0.7, CONTRAST: 0.3}, "provenance": {"method": "soft"}}
+    pair = Relation(id="p", document="d", split="dev", arg1="It rained.", arg2="We left.", **voted)
+    pdtb_writer.write([pair], root := tmp_path / "corpus")
+    (root / "gold/d").write_text((root / "gold/d").read_text().replace(CAUSE, CONTRAST))
+    assert unplaced(pdtb.read(root).relations) == [
+        replace(pair, senses={CONTRAST: 1}, provenance={})
+    ]
+
+
+def test_a_corpus_is_exported_and_imported_again_unchanged(cli, workspace, sample, tmp_path):
+    options = ["--corpus", "sample", "--output", root := tmp_path / "out"]
+    assert "--format pdtb" in cli.error("export", *options)
+    cli("export", *options, "--format", "pdtb")
+    assert "exists already" in cli.error("export", *options, "--format", "pdtb")
+    cli("import", "--source", "pdtb", root, "--name", "again")
+    first, again = (workspace.corpora.find(n) / "relations.jsonl" for n in ("sample", "again"))
+    assert unplaced(jsonl.load(again)) == unplaced(jsonl.load(first))
