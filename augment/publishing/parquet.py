@@ -27,6 +27,7 @@ _PROVENANCE = {
     "votes": pa.list_(pa.struct(_VOTE | {"hinted": _FLAG, "guidelines": pa.int64()})),
     **dict.fromkeys(("method", "adjudicator", "hint", "drawn", "suggested_by"), _TEXT),
     "weight": _NUMBER,
+    "corrected": _FLAG,
 }
 COLUMNS = {
     **dict.fromkeys(("id", "arg1", "arg2"), _TEXT),
