@@ -58,12 +58,11 @@ def test_the_commands_run(page, cli, workspace, downloads):
             cli(*arguments)
     assert workspace.current_run and workspace.report.exists()
     if "tutorial" in page:
-        (dataset,) = workspace.datasets.names()
         assert {r.source for _, r, _ in parquet.read(Path("with-text")) if r.arg1} == {
             "ted",
             "pdtb",
         }
-        assert dataset in Path("rare-senses/README.md").read_text()
+        assert "| ted | " in Path("rare-senses/README.md").read_text()
         for example in blocks("docs/python.md", "python"):
             exec(example, {})
 
