@@ -1,26 +1,34 @@
 """Accuracy, speed and memory of the miner: `python benchmarks/miner.py DATA PART...`.
 
-The parts are accuracy, leakage, speed and scale.
+The parts are accuracy, clauses, yields, leakage, speed and scale. The first two also run RoBERTa.
 """
 
-import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from statistics import mean
 
+import psutil
+from msgspec.structs import replace
 from nltk.tokenize import PunktSentenceTokenizer, TreebankWordTokenizer
 
 import augment
-from augment.discourse import splits
-from augment.discourse.formats import pdtb, table
-from augment.discourse.relation import Relation
+from augment.annotator.queue.outcomes import Outcome
+from augment.discourse import senses, splits
+from augment.discourse.formats import jsonl, pdtb, table
+from augment.discourse.relation import Relation, draw
+from augment.extraction import passages
 from augment.extraction.connectives import lexicon
 from augment.extraction.explicit import matching
 from augment.extraction.transcripts import documents, sentences
 from augment.selection import leakage as guard
+from augment.selection.yields import Yields
 
 DATA = Path(sys.argv[1])
 TED = DATA / "ted" / "transcripts.csv"
@@ -53,31 +61,82 @@ def by_rules(name, text, anywhere):
             yield Relation(document=name, connective=word, arg1=arg1, arg2=arg2)
 
 
-def accuracy():
+def parts(*titles):
+    """Each part's texts and gold relations, and a function that mines the texts."""
     split_of = splits.splitter(str(DATA / "gdtb" / "splits.md"))
-    for title, folder, split in (
-        ("GDTB dev", "gdtb", "dev"),
-        ("GDTB test", "gdtb", "test"),
-        ("TED-MDB", "ted-mdb", None),
-    ):
-        corpus = pdtb.read(DATA / folder)
+    for title in titles:
+        corpus = pdtb.read(DATA / ("ted-mdb" if title == "TED-MDB" else "gdtb"))
+        split = {"GDTB dev": "dev", "GDTB test": "test"}.get(title)
         texts = {name: text for name, text in corpus.documents.items() if split_of(name) == split}
-        gold = [relation for relation in corpus.relations if relation.document in texts]
         with tempfile.TemporaryDirectory() as scratch:
             for name, text in texts.items():
                 Path(scratch, name).write_text(text, encoding="utf-8")
             source = "text" if split else "ted"
-            ours = list(
-                augment.mine(augment.Workspace(scratch), source, [Path(scratch)], everything=True)
-            )
+            mine = partial(augment.mine, augment.Workspace(scratch), source, [Path(scratch)])
+            yield title, texts, [r for r in corpus.relations if r.document in texts], mine
+
+
+def accuracy():
+    for title, texts, gold, mine in parts("GDTB dev", "GDTB test", "TED-MDB"):
         for method, mined in {
-            "ours": ours,
+            "ours": mine(everything=True),
+            "ours, checked": mine(everything=True, check=True),
             "opening and comma": [p for n, t in texts.items() for p in by_rules(n, t, False)],
             "anywhere": [p for n, t in texts.items() for p in by_rules(n, t, True)],
         }.items():
             match = matching.score(mined, gold, SCORED)
             scores = f"precision {match.precision:.3f}, recall {match.recall:.3f}"
             print(f"{title}, {method}: {scores}, {match}")
+
+
+def clauses():
+    """Natural pairs within a sentence, against the implicit relations that lie within one."""
+    for title, texts, relations, mine in parts("GDTB dev", "GDTB test"):
+        starts = {
+            name: [s.span[0] + p.offset for p in passages.read(document) for s in p.sentences]
+            for name, text in texts.items()
+            for document in [documents.Document(name, text, spoken=False)]
+        }
+        gold = [
+            r
+            for r in relations
+            if r.type == "Implicit"
+            for spans in [sorted(r.arg1_spans + r.arg2_spans)]
+            if not any(spans[0][0] < start < spans[-1][1] for start in starts[r.document])
+        ]
+        for check in (False, True):
+            mined = [pair for pair in mine(clauses=True, check=check) if pair.natural]
+            print(f"{title}{', checked' * check}, any sense: {overlapping(mined, gold)}")
+            for sense in ("Contingency.Purpose", "Expansion.Manner", "Contingency.Condition"):
+                ours, theirs = ([r for r in rs if r.main_sense == sense] for rs in (mined, gold))
+                print(f"  {sense}: {overlapping(ours, theirs)}")
+
+
+def overlapping(mined, gold):
+    """Scored as explicit relations are, as if they all had one connective."""
+    alike = ([replace(r, type="Explicit", connective="") for r in rs] for rs in (mined, gold))
+    match = matching.score(*alike, {""})
+    return f"precision {match.precision:.2f}, recall {match.recall:.2f}, {match}"
+
+
+def yields():
+    """Learn from some of the labelled stripped pairs, and predict which others keep their sense."""
+    given = defaultdict(list)
+    for _, row in table.rows(DATA / "ted-labels" / "labels.csv", "item"):
+        given[row["item"]].append(senses.find(row["label"]) or row["label"])
+    pairs = [p for p in jsonl.load(DATA / "ted-labels" / "pairs.jsonl") if p.stripped]
+    pairs.sort(key=lambda pair: draw(pair.id, "yields"))
+    rest = pairs[len(pairs) // 2 :]
+    kept = [given[p.id].count(p.main_sense) / len(given[p.id]) for p in rest]
+    for size in (0, 100, len(pairs) // 2):
+        learnt = Yields(Outcome(pair, given[pair.id], False) for pair in pairs[:size])
+        chances = [learnt(pair)[pair.main_sense] for pair in rest]
+        brier = mean((chance - truth) ** 2 for chance, truth in zip(chances, kept, strict=True))
+        rows = [n for n, p in enumerate(rest) if p.main_sense == "Temporal.Synchronous"]
+        print(
+            f"{size} labels: Brier score {brier:.3f} on {len(rest)} others. {len(rows)} Synchronous: "
+            f"expected {mean(chances[n] for n in rows):.2f}, kept {mean(kept[n] for n in rows):.2f}"
+        )
 
 
 def leakage():
@@ -95,22 +154,18 @@ def leakage():
 
 
 def extract(path):
-    """Seconds and peak megabytes of the whole command."""
+    """Seconds, and the peak megabytes of the command and its workers together."""
     with tempfile.TemporaryDirectory() as scratch:
-        command = [
-            Path(sys.executable).with_name("augment"),
-            "-w",
-            scratch,
-            "extract",
-            "--source",
-            "ted",
-            path,
-        ]
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss // 1024} MB"
+        program = Path(sys.executable).with_name("augment")
+        command = [program, "-w", scratch, "extract", "--source", "ted", path]
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
+            time.sleep(0.05)
+        assert process.returncode == 0
+        return f"{time.perf_counter() - start:.1f} s, {peak // 2**20} MB"
 
 
 def speed():
@@ -130,9 +185,19 @@ def scale():
             talks = enumerate(documents.read([TED], spoken=True))
             table.write(file, ["url", "transcript"], (talk[:2] for n, talk in talks if n % 10 == 0))
         print("every tenth talk:", extract(tenth))
-    print("all talks:", extract(TED))
+        print("all talks:", extract(TED))
+        many, one = Path(scratch, "many"), Path(scratch, "one.txt")
+        many.mkdir()
+        with one.open("w", encoding="utf-8") as file:
+            for n, talk in zip(range(1600), documents.read([TED], spoken=True), strict=False):
+                (many / f"{n}.txt").write_text(talk.text, encoding="utf-8")
+                file.write(f"{talk.text}\n\n")
+        print("1,600 talks in as many files:", extract(many))
+        print("the same in one file:", extract(one))
 
 
 if __name__ == "__main__":
     for chosen in sys.argv[2:]:
-        {part.__name__: part for part in (accuracy, leakage, speed, scale)}[chosen]()
+        {part.__name__: part for part in (accuracy, clauses, yields, leakage, speed, scale)}[
+            chosen
+        ]()

@@ -8,7 +8,7 @@ from augment.annotator.queue import intake
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.selection import quotas
+from augment.selection import quotas, yields
 from augment.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -69,7 +69,11 @@ def reorder(
     # The model's label set need not be the workspace's.
     level2 = list(map(unconditional, model.predict_encoded(vectors), pairs))
     predicted = hierarchy.matrix(level2, labels, 2)
-    order, shift = ranking.rank(pairs, predicted, vectors.numpy(), labels, *quotas.needs(workspace))
+    learnt, needs = yields.Yields.of(workspace), quotas.needs(workspace)
+    expected = [learnt(pair) if yields.cue(pair) else {} for pair in pairs]
+    order, shift = ranking.rank(
+        pairs, predicted, vectors.numpy(), labels, *needs, expected=expected
+    )
     with workspace.writing() as session:
         intake.reorder(session, [pairs[i].id for i in order])
     return {pairs[i].id: None if isnan(shift[i]) else float(shift[i]) for i in order}

@@ -19,7 +19,14 @@ INFINITIVE = Connective(
     senses={"Contingency.Purpose.Arg2-as-goal": 1.0},
 )
 PARTICIPLE = Connective(
-    connective="participle clause", kind="gerund", senses={"Expansion.Manner.Arg2-as-manner": 1.0}
+    connective="participle clause",
+    kind="gerund",
+    senses={  # Counted in GDTB's training documents.
+        "Expansion.Manner.Arg2-as-manner": 0.35,
+        "Contingency.Cause": 0.26,
+        "Expansion.Level-of-detail": 0.25,
+        "Temporal.Asynchronous": 0.14,
+    },
 )
 IMPERATIVE = Connective(
     connective="imperative", kind="coordinator", senses={"Contingency.Condition.Arg1-as-cond": 1.0}
@@ -50,6 +57,7 @@ _NOT_PARTICIPLES = frozenset(
     {"including", "according", "regarding", "concerning", "considering", "depending", "following"}
     | {"interesting", "amazing", "morning", "evening", "speaking", "ranging"}
 )
+_PASSIVE = frozenset({"is", "are", "was", "were", "be", "been", "being"})
 _POINTING = frozenset({"there", "there's", "here", "here's", "this", "that's", "it's"})
 _ORDERS = (grammar.VERBS | {"do"}) - (
     {"let", "thank", "imagine", "suppose", "remember", "think", "believe", "trust", "mind", "need"}
@@ -73,7 +81,7 @@ def sites(sentence: Sentence) -> Iterator[tuple[Connective, Part]]:
         if not opening and kinds[i - 1] in _NOT_BEFORE_A_CLAUSE:
             continue
         if word == "to" and (words[i + 1] in grammar.VERBS or words[i + 1] in ("be", "do", "have")):
-            habit = words[i - 1] == "used" and "subject" in kinds[max(0, i - 3) : i]
+            habit = words[i - 1] == "used" and _PASSIVE.isdisjoint(words[max(0, i - 3) : i])
             if opening or not (habit or words[i - 1] in _TAKE_AN_INFINITIVE):
                 yield INFINITIVE, sentence.part(i, i)
         elif kinds[i] == "-ing" and word not in _NOT_PARTICIPLES and word not in grammar.VERBS:
@@ -84,10 +92,11 @@ def sites(sentence: Sentence) -> Iterator[tuple[Connective, Part]]:
 
 def adds_to_the_verb(proposal: Proposal) -> bool:
     """Whether a participle clause says more of the main one, not of a noun, and is in no list."""
-    words, kinds = proposal.arg1.words, proposal.arg1.classes
-    opening = list(dropwhile(lambda word: grammar.word_class(word) in grammar.OPENERS, words))
-    listed = any(a in ("pause", "auxiliary") and b == "-ing" for a, b in pairwise(kinds))
-    return not (listed and "pause" in kinds) and _POINTING.isdisjoint(opening[:1])
+    first = next(
+        (w for w in proposal.arg1.words if grammar.word_class(w) not in grammar.OPENERS), ""
+    )
+    participles = list(pairwise(proposal.arg2.sentence.classes)).count(("pause", "-ing"))
+    return participles < 2 and first not in _POINTING
 
 
 def imperative(sentence: Sentence) -> Proposal | None:

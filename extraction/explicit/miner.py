@@ -80,7 +80,7 @@ class Miner:
         pairs: list[Relation | None] = []
         for passage, rivals in sites:
             scored = zip(rivals, islice(chances, len(rivals)), strict=True)
-            best, (confidence, _) = max(scored, key=lambda item: item[1][0] + item[1][1] / 2)
+            best, (confidence, _) = max(scored, key=lambda item: item[1][0] + item[1][1] / 4)
             least = screening.threshold(best)
             least = (min(least, THRESHOLD) if self.everything else least) * (self.provisional or 1)
             pair = self._pair(best, confidence, passage) if confidence >= least else None

@@ -1,6 +1,7 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from augment.discourse.relation import Relation
 from augment.discourse.senses import LabelSet
@@ -69,3 +70,17 @@ def test_every_pair_gets_exactly_one_place(size, horizon, seed):
     vectors, wanted = rng.integers(2, size=(size, 3)), SENSES[: rng.integers(4)]
     found = rank(rng.dirichlet([1] * 3, size), pairs, vectors, wanted=wanted, horizon=horizon)
     assert sorted(found.order) == list(range(size))
+
+
+def test_a_connective_is_served_by_what_its_labels_said():
+    pairs, predicted = [stripped(CONTRAST), stripped(MANNER)], [[0, 1, 0], [0, 0, 1]]
+    assert rank(predicted, pairs, expected=[{CONTRAST: 0.9}, {MANNER: 0.3}]).order == [0, 1]
+    assert rank(predicted, pairs, expected=[{CONTRAST: 0.3}, {MANNER: 0.9}]).order == [1, 0]
+
+
+def test_a_sense_that_the_model_and_the_miner_are_surer_of_does_not_crowd_out_another():
+    sure = replace(stripped(MANNER), connective="by", confidence=0.9)
+    unsure = replace(stripped(CONTRAST), connective="whereas", confidence=0.3)
+    predicted, have = [[0, 0, 1]] * 32 + [[1, 0, 0]] * 32, {MANNER: 100, CONTRAST: 300}
+    first = rank(predicted, [sure] * 32 + [unsure] * 32, have=have).order[:20]
+    assert 7 <= sum(row >= 32 for row in first) <= 10
