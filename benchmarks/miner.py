@@ -134,7 +134,7 @@ def yields():
         brier = mean((chance - truth) ** 2 for chance, truth in zip(chances, kept, strict=True))
         rows = [n for n, p in enumerate(rest) if p.main_sense == "Temporal.Synchronous"]
         print(
-            f"{size} labels: Brier score {brier:.3f} on {len(rest)} others. {len(rows)} Synchronous: "
+            f"{size} labels: Brier {brier:.3f} on {len(rest)} others. {len(rows)} Synchronous: "
             f"expected {mean(chances[n] for n in rows):.2f}, kept {mean(kept[n] for n in rows):.2f}"
         )
 

@@ -26,11 +26,18 @@ class Piece(NamedTuple):
 
 
 def pieces(document: Document) -> Iterator[Piece]:
-    for start in range(0, len(document.text), PIECE):
+    rest, text = iter(document.rest), document.text
+    offset = start = 0  # Where `text` and the next piece's own part start in the document.
+    while True:
         left, right = max(0, start - MARGIN), start + PIECE + MARGIN
+        while offset + len(text) < right and (more := next(rest, None)) is not None:
+            text, offset = text[left - offset :] + more, left
+        if start >= offset + len(text):
+            return
         turns = tuple(turn - left for turn in document.turns if left <= turn < right)
-        cut = document._replace(text=document.text[left:right], turns=turns)
+        cut = Document(document.name, text[left - offset : right - offset], document.spoken, turns)
         yield Piece(cut, left, range(start - left, start - left + PIECE))
+        start += PIECE
 
 
 class Passage(NamedTuple):

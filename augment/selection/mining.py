@@ -118,7 +118,7 @@ class Mining:
         return harvest.pairs(miner, self.texts(), sample, self.options.scheduler)
 
     def texts(self) -> Iterable[documents.Document]:
-        found = documents.read(self.paths, spoken=self.source == "ted")
+        found = documents.read(self.paths, spoken=self.source == "ted", stream=True)
         return self.track(minable.only(found, ", ".join(map(str, self.paths))), "Mining documents")
 
 

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,16 +16,44 @@ class Document(NamedTuple):
     """A transcript has stage notes and speakers, and its line breaks mean nothing."""
     turns: tuple[int, ...] = ()
     """Where the speaker changes, if the file said so in a way that `text` does not show."""
+    rest: Iterable[str] = ()
+    """If the document is streamed, what follows `text`."""
 
 
-def read(paths: Iterable[Path], *, spoken: bool) -> Iterator[Document]:
-    return (prepare(source, spoken=spoken) for source in sources.read(paths, tables=spoken))
+def read(paths: Iterable[Path], *, spoken: bool, stream: bool = False) -> Iterator[Document]:
+    found = sources.read(paths, tables=spoken, stream=stream)
+    return ((_streamed if stream else prepare)(source, spoken=spoken) for source in found)
 
 
 def prepare(source: sources.Source, *, spoken: bool) -> Document:
     """A source that is cut into cues is speech, whatever `spoken` says."""
-    if cues := captions.cues(source, spoken=spoken):
-        text, turns = speech.joined(cues)
-        return Document(source.name, text, True, turns)
+    document = _streamed(source, spoken=spoken)
+    return document._replace(text="".join([document.text, *document.rest]), rest=())
+
+
+def _streamed(source: sources.Source, *, spoken: bool) -> Document:
+    """A text's first block says whether it has cues. If so, all of it is needed at once."""
+    text, size = source.text, sources.BLOCK
+    may_be_cued = source.kind in ("subtitles", "cues") or len(text) < size
+    if may_be_cued or captions.cues(source._replace(text=text[:size]), spoken=spoken):
+        source = sources.whole(source)
+        if cues := captions.cues(source, spoken=spoken):
+            text, turns = speech.joined(cues)
+            return Document(source.name, text, True, turns)
     not_prose = markup.INLINE if source.kind == "cell" else markup.IN_FILES
-    return Document(source.name, html.unescape(not_prose.sub(markup.blank, source.text)), spoken)
+    blocks = (source.text[start : start + size] for start in range(0, len(source.text), size))
+    parts = _at_breaks(chain(blocks, source.rest))
+    prose = (html.unescape(not_prose.sub(markup.blank, part)) for part in parts)
+    return Document(source.name, next(prose, ""), spoken, rest=prose)
+
+
+def _at_breaks(blocks: Iterator[str]) -> Iterator[str]:
+    """The same text, cut where no markup is likely to lie across the cut."""
+    text = next(blocks, "")
+    for block in blocks:
+        unclosed_code = text.rfind("\n```") if f"\n{text}".count("\n```") % 2 else -1
+        breaks = (unclosed_code, *(text.rfind(gap) for gap in ("\n\n", "\n", " ")))
+        cut = next((at for at in breaks if at > len(text) // 2), len(text))
+        yield text[:cut]
+        text = text[cut:] + block
+    yield text

@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple, TextIO
 
@@ -11,6 +12,8 @@ from augment.discourse.files import decoded, files_in, legible, open_text, readi
 from augment.discourse.formats import table
 
 MAX_DOCUMENT = 20_000_000
+BLOCK = 200_000
+"""Characters of a long text file that are read at a time."""
 TABLES = (".csv", ".tsv")
 SUBTITLES = (".vtt", ".srt", ".sbv", ".ass", ".ssa")
 PROSE = (".txt", ".md", ".markdown", "")
@@ -28,9 +31,11 @@ class Source(NamedTuple):
     text: str
     kind: Literal["prose", "subtitles", "cell", "cues"]
     """`cues` has one a line."""
+    rest: Iterable[str] = ()
+    """If the source is streamed, what follows `text`. It can be read until the next source is."""
 
 
-def read(paths: Iterable[Path], *, tables: bool) -> Iterator[Source]:
+def read(paths: Iterable[Path], *, tables: bool, stream: bool = False) -> Iterator[Source]:
     """One text at a time. `tables` says whether to read tables and zips too."""
     suffixes = (*PROSE, *SUBTITLES, *((*TABLES, ".zip") if tables else ()))
     for root, files in [(root, files_in(root, *suffixes)) for root in paths]:
@@ -45,7 +50,18 @@ def read(paths: Iterable[Path], *, tables: bool) -> Iterator[Source]:
             else:
                 name = path.relative_to(root).as_posix() if root.is_dir() else path.name
                 with open_text(path) as file:
-                    yield from _sources(file, legible(name), str(path))
+                    short = path.stat().st_size <= MAX_DOCUMENT  # Any other is refused at once.
+                    if stream and short and path.suffix.lower() in PROSE:
+                        rest = _blocks(file, str(path))
+                        yield Source(legible(name), str(path), next(rest, ""), "prose", rest)
+                    else:
+                        yield from _sources(file, legible(name), str(path))
+
+
+def _blocks(file: TextIO, place: str) -> Iterator[str]:
+    with reading(place):
+        while block := file.read(BLOCK):
+            yield _bounded([block], place)
 
 
 def _without_metadata(files: list[Path]) -> list[Path]:
@@ -82,6 +98,10 @@ def _sources(file: TextIO, name: str, place: str) -> Iterator[Source]:
             for _, row in found.rows()
         )
         yield Source(name, place, _bounded(cues, place), "cues")
+
+
+def whole(source: Source) -> Source:
+    return source._replace(text=_bounded(chain([source.text], source.rest), source.place), rest=())
 
 
 def _bounded(pieces: Iterable[str], place: str) -> str:

@@ -14,6 +14,7 @@ from augment.discourse.errors import UserError
 from augment.extraction import harvest, natural, passages
 from augment.extraction.connectives import lexicon
 from augment.extraction.explicit.miner import Miner
+from augment.extraction.transcripts import documents, sources
 from augment.extraction.transcripts.documents import Document
 from augment.extraction.workers import cores
 
@@ -34,10 +35,10 @@ def talk(sentences, seed=0):
     return " ".join(rng.choice(SAYINGS).format(rng.randrange(10**6)) for _ in range(sentences))
 
 
-def harvested(texts, scheduler=None):
+def harvested(said):
     drawn = natural.Sample(25)
-    documents = [Document(f"d{n}", text, True, (len(text) // 2,)) for n, text in enumerate(texts)]
-    found = harvest.pairs(MINER, documents, drawn, scheduler)
+    texts = [Document(f"d{n}", text, True, (len(text) // 2,)) for n, text in enumerate(said)]
+    found = harvest.pairs(MINER, texts, drawn)
     return sorted(found, key=lambda pair: (pair.document, pair.arg2_spans)), drawn.pairs()
 
 
@@ -48,15 +49,27 @@ def test_cutting_a_long_document_into_pieces_changes_no_pair(monkeypatch):
     assert harvested([talk(400)]) == whole and len(whole[0]) > 40 and len(whole[1]) == 25
 
 
+def test_a_long_file_is_streamed_and_gives_the_text_that_offsets_count_in(tmp_path, monkeypatch):
+    parts = (f"# Part {n}\n\n{talk(9, n)} Tea &amp; cake.\n\n```\ncode\n\n```\n" for n in range(30))
+    (file := tmp_path / "book.md").write_text("".join(parts))
+    (whole,) = documents.read([file], spoken=False)
+    for module, name, size in ((sources, "BLOCK", 1000), (passages, "PIECE", 700)):
+        monkeypatch.setattr(module, name, size)
+    assert list(documents.read([file], spoken=False)) == [whole] and "code" not in whole.text
+    for streamed in documents.read([file], spoken=False, stream=True):
+        assert len(streamed.text) <= 1000
+        assert list(passages.pieces(streamed)) == list(passages.pieces(whole))
+
+
 def test_workers_find_what_one_core_does_in_the_same_order(monkeypatch):
     monkeypatch.setattr(passages, "PIECE", 500)
-    documents = [Document(f"d{n}", talk(20, n), True) for n in range(20)]
+    texts = [Document(f"d{n}", talk(20, n), True) for n in range(20)]
     results = []
     for count in (1, 3):
         monkeypatch.setattr(cores.loky, "cpu_count", lambda count=count: count)
         drawn = natural.Sample(25)
-        results.append((list(harvest.pairs(MINER, documents, drawn)), drawn.pairs()))
-    assert results[0] == results[1] and results[0][1] == harvest.sample(MINER, documents, 25)
+        results.append((list(harvest.pairs(MINER, texts, drawn)), drawn.pairs()))
+    assert results[0] == results[1] and results[0][1] == harvest.sample(MINER, texts, 25)
 
 
 def test_few_tasks_start_no_worker_and_a_lost_worker_is_explained(monkeypatch):
