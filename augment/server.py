@@ -6,7 +6,9 @@ from pathlib import Path
 from flask import Flask
 
 from augment.annotator import web
+from augment.annotator.answers import labels
 from augment.annotator.settings import Rules
+from augment.background import page
 from augment.discourse.errors import UserError
 from augment.selection.quotas import rules
 from augment.workspace import Workspace
@@ -41,5 +43,8 @@ def create_app(path: str | Path | None = None) -> Flask:
         watched = (workspace.settings_file, workspace.corpora.path)
         return rules_as_of(*(file.stat().st_mtime_ns for file in watched if file.exists()))
 
-    app = web.create_app(workspace.database(), current_rules, workspace.report)
+    with (database := workspace.database()).writing() as session:
+        labels.note_finished(session, in_force)
+    app = web.create_app(database, current_rules, workspace.report)
+    app.register_blueprint(page.blueprint(workspace))
     return app

@@ -82,7 +82,7 @@ def unreviewed(session: Session) -> list[Relation]:
     """The stripped pairs that no person or model has answered, under their connective's senses."""
     unanswered = select(Pair).where(Pair.in_use(TRAINING), Pair.answers == 0, ~HAS_MODEL_LABEL)
     pairs = (pair.relation for pair in session.scalars(unanswered.order_by(Pair.key)))
-    return [pair for pair in pairs if pair.stripped and pair.senses]
+    return [replace(pair, split="train") for pair in pairs if pair.stripped and pair.senses]
 
 
 def upcoming(session: Session, rules: Rules) -> list[Pair]:

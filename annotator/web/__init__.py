@@ -55,6 +55,7 @@ def create_app(
     app.jinja_env.filters.update(choice=keys.title, number="{:,}".format)
     app.jinja_env.globals.update(senses=senses, rejections=REJECTIONS, site=site, keys=keys.keys)
     app.jinja_env.globals.update(corrected=boundaries.corrected)
+    app.jinja_env.globals.update(has_page=app.view_functions.__contains__)
     return app
 
 

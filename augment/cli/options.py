@@ -10,6 +10,9 @@ from augment.discourse.errors import UserError
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value instead.")]
 Corpus = Annotated[str, typer.Option(help="An imported corpus.")]
 Corpora = Annotated[list[str], typer.Option("--corpus", help="An imported corpus. Repeat to mix.")]
+OptionalCorpora = Annotated[
+    list[str] | None, typer.Option("--corpus", help="An imported corpus. Repeat to mix.")
+]
 Output = Annotated[Path, typer.Option(help="The file to write.", dir_okay=False)]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A trained model's name.")]
 Name = Annotated[str | None, typer.Option(help="A name for the run.")]

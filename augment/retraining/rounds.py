@@ -1,6 +1,7 @@
 """A round of retraining: curate, gather, fit, compare, keep."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
@@ -26,7 +27,7 @@ from augment.workspace import Workspace
 
 def retrain(
     workspace: Workspace,
-    corpus: str | None = None,
+    corpus: str | Sequence[str] = (),
     settings: Settings | None = None,
     *,
     policy: curation.Policy | None = None,
@@ -47,7 +48,7 @@ def retrain(
 
     Args:
         workspace: Where the corpus and the labels are.
-        corpus: The imported corpus that every model learns from. With none, the team's pairs
+        corpus: The corpus or corpora that every model learns from. With none, the team's pairs
             are judged against the same pairs with their labels shuffled.
         settings: From `configure`; the `fast` preset by default.
         policy: How votes become a label, as for `curate`.
@@ -71,7 +72,9 @@ def retrain(
     """
     settings = resolved(workspace, settings).for_rare_senses()
     target = workspace.runs.new(name or runs.free_name(workspace, "round"))
-    names = [workspace.corpora.find(corpus).name] if corpus else []
+    names = [
+        workspace.corpora.find(c).name for c in ([corpus] if isinstance(corpus, str) else corpus)
+    ]
     guard = leakage.held_out(workspace)
 
     # Curate
@@ -147,8 +150,7 @@ def _additions(
     if policy and dataset:
         raise UserError("A dataset has been curated already. Give --policy or --dataset, not both.")
     with workspace.reading() as session:
-        waiting = intake.unreviewed(session) if weak is not False else []
-    unreviewed = [msgspec.structs.replace(pair, split="train") for pair in waiting]
+        unreviewed = intake.unreviewed(session) if weak is not False else []
     try:
         made = (
             datasets.manifest(workspace, dataset)

@@ -26,6 +26,8 @@ class QuotaSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     label_set: str = "costa"
     database_url: str | None = None
+    refit_every: Annotated[int, Meta(ge=0)] = 100
+    """After this many answers, the server's worker reorders the queue. 0 is never."""
     quota: QuotaSettings = QuotaSettings()
     annotation: AnnotationSettings = AnnotationSettings()
     training: dict[str, Any] = {}

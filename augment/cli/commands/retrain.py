@@ -3,7 +3,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from augment.cli import verdicts
-from augment.cli.options import Changes, Encoder, Json, Name, Policy, Preset, Test, changed
+from augment.cli.options import (
+    Changes,
+    Encoder,
+    Json,
+    Name,
+    OptionalCorpora,
+    Policy,
+    Preset,
+    Test,
+    changed,
+)
 from augment.cli.terminal import emit, say, track
 
 if TYPE_CHECKING:
@@ -12,9 +22,7 @@ if TYPE_CHECKING:
 
 def retrain(
     context: typer.Context,
-    corpus: Annotated[
-        str | None, typer.Option(help="An imported corpus to learn from too.")
-    ] = None,
+    corpus: OptionalCorpora = None,
     policy: Policy = None,
     dataset: Annotated[
         str | None, typer.Option(help="Add this dataset, instead of the labels as they stand.")
@@ -53,7 +61,7 @@ def retrain(
 
     result = rounds.retrain(
         context.obj,
-        corpus,
+        corpus or [],
         settings_for(context.obj, preset, changed(changes, encoder=encoder)),
         policy=policy,
         dataset=dataset,

@@ -19,10 +19,11 @@ def serve(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Serve the labelling pages."""
+    """Serve the labelling pages, and learn from the labels as they come."""
     import waitress
 
     from augment.annotator.store import people
+    from augment.background.supervisor import Supervisor
     from augment.server import create_app
 
     try:
@@ -52,4 +53,5 @@ def serve(
     emit(
         {"url": url}, as_json, lambda _: say(f"Serving {context.obj.path} at {url} (Ctrl-C stops)")
     )
+    Supervisor(context.obj, app.extensions["site"].database).start()
     server.run()

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from augment.cli.commands.evaluate import show_levels
-from augment.cli.options import Changes, Encoder, Json, Name, Preset, Test, changed
+from augment.cli.options import Changes, Encoder, Json, Name, OptionalCorpora, Preset, Test, changed
 from augment.cli.terminal import emit, say, track
 
 if TYPE_CHECKING:
@@ -12,9 +12,7 @@ if TYPE_CHECKING:
 
 def train(
     context: typer.Context,
-    corpus: Annotated[
-        list[str] | None, typer.Option(help="An imported corpus. Repeat to mix.")
-    ] = None,
+    corpus: OptionalCorpora = None,
     dataset: Annotated[str | None, typer.Option(help="A curated dataset to add.")] = None,
     preset: Preset = "fast",
     encoder: Encoder = None,

@@ -1,0 +1,47 @@
+"""What the worker does. Each job says in a sentence how it went."""
+
+from augment.annotator import curation
+from augment.annotator.queue import intake
+from augment.corpus import corpora
+from augment.model.training.trainer import Trainer
+from augment.reporting.page import report
+from augment.retraining import runs
+from augment.retraining.data import gather
+from augment.retraining.rounds import retrain
+from augment.retraining.settings import quick_settings
+from augment.selection import ordering, quotas
+from augment.workspace import Workspace
+
+
+def refit(workspace: Workspace, trainer: Trainer) -> str:
+    """Reorder the queue by a frozen head that knows every label so far. No run is kept."""
+    current = runs.load(workspace, ordering.current_model(workspace))
+    settings = quick_settings(
+        workspace, encoder=current.settings.encoder, revision=current.settings.revision
+    )
+    with workspace.reading() as session:
+        curated, _ = curation.curate(session, quotas.rules(workspace), "adjudicated")
+        unreviewed, waiting = intake.unreviewed(session), intake.waiting(session)
+    if not waiting:
+        return "No pair is waiting to be ranked."
+    data = gather(workspace, _corpora(workspace), settings.labels).plus(curated + unreviewed)
+    data = data.plus_rejections(workspace)
+    model = trainer.train(settings, data.train, data.dev, directions=False)
+    trainer.teach_no_relation(model, data.train, data.unrelated)
+    ordering.reorder(workspace, model, waiting)
+    return f"Learnt from {len(curated):,} labelled pairs, and reordered {len(waiting):,} others."
+
+
+def full_round(workspace: Workspace) -> str:
+    summary = retrain(workspace, _corpora(workspace)).summary
+    ordering.rank(workspace)
+    report(workspace)
+    return summary
+
+
+def _corpora(workspace: Workspace) -> list[str]:
+    """Those that the current model learnt from, or with no model all that can teach."""
+    teaching = [m.name for m in corpora.manifests(workspace) if m.implicit_training]
+    if run := workspace.current_run:
+        return [name for name in runs.load(workspace, run).corpora if name in teaching]
+    return teaching
