@@ -1,4 +1,4 @@
-"""The report's plots, each as an address that holds the picture itself."""
+"""The report's plots."""
 
 import io
 from base64 import b64encode
@@ -19,18 +19,18 @@ VERDICTS = {"better": GREEN, "worse": RUST, "not distinguishable": "#666666"}
 DIAGNOSES = {"lacks data": (BLUE, "o"), "hard": (RUST, "^"), "learnt": (GREEN, "s")}
 
 
-def changes(one: Round) -> str:
+def changes(one: Round) -> Figure:
     main = one.main
     by_sense = [(senses.short(sense), change) for sense, change in main.f1.items() if change]
     return _intervals([*by_sense, ("macro-F1", main.macro_f1)], "change in F1")
 
 
-def progress(rounds: Sequence[Round]) -> str:
+def progress(rounds: Sequence[Round]) -> Figure:
     rows = [(f"{one.run} (+{sum(one.added.values()):,})", one.main.macro_f1) for one in rounds]
     return _intervals(rows, "change in macro-F1")
 
 
-def learning(curves: Sequence[Curve]) -> str:
+def learning(curves: Sequence[Curve]) -> Figure:
     figure, axes = blank("examples of the sense (log scale)", "F1 (%)", 5)
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter(ScalarFormatter())
@@ -46,17 +46,17 @@ def learning(curves: Sequence[Curve]) -> str:
     axes.set(xlim=(0.9 * SHARES[0] * sizes.min(), 2.8 * sizes.max()), ylim=(-6, 104))
     axes.legend(frameon=False, loc="upper left")
     name_points(axes, [(senses.short(c.sense), c.examples, 100 * c.f1[-1]) for c in curves])
-    return _address(figure)
+    return figure
 
 
-def _intervals(rows: Sequence[tuple[str, Change]], measure: str) -> str:
+def _intervals(rows: Sequence[tuple[str, Change]], measure: str) -> Figure:
     figure, axes = blank(f"{measure}, in points, with its 95% interval", "", 0.9 + 0.27 * len(rows))
     axes.axvline(0, color=GREY, linewidth=1)
     for place, (_, change) in enumerate(rows):
         _mark(axes, place, change)
     axes.set_yticks(range(len(rows)), [name for name, _ in rows], parse_math=False)
     axes.set_ylim(len(rows) - 0.4, -0.6)
-    return _address(figure)
+    return figure
 
 
 def _mark(axes: Axes, place: int, change: Change) -> None:
@@ -67,6 +67,7 @@ def _mark(axes: Axes, place: int, change: Change) -> None:
     axes.plot(100 * change.gain, place, "o", color=colour, mfc=colour if change.interval else "w")
 
 
-def _address(figure: Figure) -> str:
+def address(figure: Figure) -> str:
+    """One that holds the picture itself."""
     figure.savefig(file := io.BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
     return f"data:image/svg+xml;base64,{b64encode(file.getvalue()).decode()}"

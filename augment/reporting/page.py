@@ -13,9 +13,9 @@ from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.model.analysis import cues, learning_curves
 from augment.publishing import exporting
-from augment.reporting import advice, analyses, figures
+from augment.reporting import advice, analyses, figures, tables
+from augment.reporting import paper as for_paper
 from augment.reporting.analyses import RunAnalysis
-from augment.retraining.results import TITLES
 from augment.workspace import Workspace
 
 NO_ROUND = "No round of retraining is in this report, so it cannot say what your labels gained."
@@ -27,12 +27,12 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(senses=senses, figures=figures, learning=learning_curves, titles=TITLES)
+_TEMPLATES.globals.update(senses=senses, figures=figures, learning=learning_curves, tables=tables)
 _TEMPLATES.filters.update(
     short=senses.short,
     number="{:,}".format,
     percent=lambda share: "–" if share is None else f"{100 * share:.1f}",
-    points=lambda change: f"{100 * change:+.1f}",
+    address=figures.address,
 )
 
 
@@ -46,6 +46,8 @@ class ReportSummary(msgspec.Struct):
     """How many relations went into the cue-free test set, if one was asked for."""
     notes: list[str]
     """What is missing from the report, and why."""
+    paper: list[Path]
+    """The tables and figures that were written for a paper."""
 
 
 def report(
@@ -54,6 +56,7 @@ def report(
     output: Path | None = None,
     *,
     cue_free: Path | None = None,
+    paper: Path | None = None,
     parser: str | None = None,
     test: bool = False,
     track: Track = silent,
@@ -66,6 +69,7 @@ def report(
             gives the learning curves, and the test set for `cue_free`.
         output: The file to write; by default the one that the web app shows.
         cue_free: A file to export the test relations with no surface cue to.
+        paper: A folder to write every table to as LaTeX and CSV, and every figure as PDF.
         parser: A spaCy model, by name or folder.
         test: Analyse the corpus's test part instead of its dev part.
         track: Shows progress.
@@ -80,6 +84,8 @@ def report(
     output = output or workspace.report
     if output.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The name of {output} must end in .html.")
+    if paper and Path(paper).is_file():
+        raise UserError(f"{paper} is a file. Name a folder for the tables and figures.")
     names = list(dict.fromkeys(runs)) or _all(workspace)
     shown = [RunAnalysis.load(workspace, name, "test" if test else "dev", track) for name in names]
     first, notes = shown[0].run, [one.gap for one in shown if one.gap]
@@ -122,7 +128,12 @@ def report(
     )
     with staged(output) as draft:
         draft.write_text(page, encoding="utf-8")
-    return ReportSummary(summary, output, names, advised.label_next, exported, notes)
+    files = (
+        for_paper.write(Path(paper), shown, rounds, advised.curves, workspace.current_run)
+        if paper
+        else []
+    )
+    return ReportSummary(summary, output, names, advised.label_next, exported, notes, files)
 
 
 def _all(workspace: Workspace) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
@@ -57,7 +58,7 @@ def simulation(result: "Simulation", path: Path) -> None:
         axes.plot(spent, mean, color=colour, marker=marker, label=title)
         axes.fill_between(spent, mean - spread, mean + spread, color=colour, alpha=0.12, lw=0)
     axes.legend(frameon=False)
-    _save(figure, path)
+    save(figure, path)
 
 
 def omissibility(measures: Sequence[Measures], corpus: str, path: Path) -> None:
@@ -78,11 +79,12 @@ def omissibility(measures: Sequence[Measures], corpus: str, path: Path) -> None:
         axes.plot([x, x], [y, m.chance_differential or y], color=GREY, linewidth=1, zorder=0)
     axes.legend(frameon=False)
     name_points(axes, [(m.connective, x, y) for m, x, y in points])
-    _save(figure, path)
+    save(figure, path)
 
 
-def _save(figure: Figure, path: Path) -> None:
-    with staged(checked(path)) as draft:
+def save(figure: Figure, path: Path) -> None:
+    """A PDF gets TrueType fonts, since publishers refuse Matplotlib's usual Type 3."""
+    with staged(checked(path)) as draft, rc_context({"pdf.fonttype": 42}):
         figure.savefig(draft, dpi=130)
 
 

@@ -1,34 +1,80 @@
-"""Adding a run's probabilities to a file of pairs."""
+"""A model's probabilities for a file of pairs, or for the relations in a text."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
+from augment.discourse import senses
 from augment.discourse.errors import UserError
+from augment.discourse.files import open_text
 from augment.discourse.formats import jsonl
 from augment.discourse.progress import Track, silent
+from augment.discourse.relation import Relation
 from augment.model.classifier import Classifier
+from augment.model.hierarchy import LEVELS
+from augment.selection import parsing
 from augment.workspace import Workspace
+
+FOUND = (
+    *("document", "type", "connective", "arg1", "arg2", "arg2_first"),
+    *("arg1_spans", "arg2_spans", "connective_spans", "confidence"),
+)
+"""What is written of a relation that was found in a text."""
+Line = dict[str, Any]
 
 
 def predict(
-    workspace: Workspace, name: str, file: Path, output: Path, track: Track = silent
+    workspace: Workspace,
+    name: str,
+    file: Path,
+    output: Path,
+    track: Track = silent,
+    *,
+    source: parsing.Source = "ted",
 ) -> int:
-    """Write each line of a file again, with `level1` to `level3` added.
+    """Add `level1` to `level3` to each line of a file of pairs, or to each relation in a text.
 
     Args:
         workspace: Where the run is kept.
-        name: The run.
-        file: JSON Lines with `arg1` and `arg2`.
-        output: The file to write.
+        name: The run. With a slash, it is a model's folder or its name on the Hugging Face hub.
+        file: JSON Lines with `arg1` and `arg2`, or a transcript, a text or a folder of them.
+        output: The file to write, as JSON Lines.
         track: Shows progress.
+        source: `ted` to read text as speech, or `text` as prose.
 
     Returns:
         How many lines were written.
 
     Example:
-        >>> predict(Workspace(), "fast-1", Path("pairs.jsonl"), Path("senses.jsonl"))
+        >>> predict(Workspace(), "fast-1", Path("talk.srt"), Path("senses.jsonl"))
         120
     """
-    folder = workspace.runs.find(name)
+    file, output = Path(file), Path(output)
+    model = name if "/" in name else workspace.runs.find(name)
+    jsonl.check_target(output)
+    if of_pairs := _holds_pairs(file):
+        lines, relations = _pairs(file)
+    else:
+        relations = list(parsing.relations(workspace, file, source, track))
+        if not relations:
+            raise UserError(f"No relation was found in {file}. It takes two clauses to make one.")
+    asked = [relation for relation in relations if relation.type != "Explicit"]
+    predictions = iter(Classifier.load(model).predict(asked, workspace.cache, track))
+    if of_pairs:
+        jsonl.write((line | {**next(predictions)} for line in lines), output)
+    else:
+        jsonl.write(_described(relations, predictions), output)
+    return len(relations)
+
+
+def _holds_pairs(file: Path) -> bool:
+    if file.is_dir() or file.suffix.lower() in (".zip", *jsonl.SUFFIXES):
+        return file.suffix.lower() in jsonl.SUFFIXES
+    with open_text(file) as text:
+        return text.read(1000).lstrip().startswith('{"')
+
+
+def _pairs(file: Path) -> tuple[list[Line], list[Relation]]:
     lines, relations = [], []
     for place, record in jsonl.records(file):
         needed = {k: v for k, v in record.items() if k.lower() in ("arg1", "arg2", "arg2_first")}
@@ -39,6 +85,16 @@ def predict(
         relations.append(relation)
     if not lines:
         raise UserError(f'{file} is empty. It needs lines such as {{"arg1": "…", "arg2": "…"}}.')
-    predictions = Classifier.load(folder).predict(relations, workspace.cache, track)
-    jsonl.write((line | levels for line, levels in zip(lines, predictions, strict=True)), output)
-    return len(lines)
+    return lines, relations
+
+
+def _described(relations: Sequence[Relation], predictions: Iterator[Any]) -> Iterator[Line]:
+    """The model knows only implicit relations, so an explicit one has its connective's senses."""
+    for relation in relations:
+        if relation.type == "Explicit":
+            levels = {f"level{n}": senses.roll_up(relation.senses, n) for n in LEVELS}
+            found = levels | {"no_relation": None, "senses_from": "connective"}
+        else:
+            found = next(predictions) | {"senses_from": "model"}
+        fields = {field: getattr(relation, field) for field in FOUND}
+        yield fields | {"sense": senses.top(found["level2"]), **found}

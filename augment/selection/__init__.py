@@ -7,6 +7,7 @@ __all__ = [
     "leakage",
     "mining",
     "ordering",
+    "parsing",
     "quotas",
     "reserving",
     "yields",

@@ -1,6 +1,8 @@
+import csv
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 from msgspec.structs import replace
@@ -9,6 +11,8 @@ from augment import server
 from augment.annotator.store import people
 from augment.discourse.formats import jsonl
 from augment.model.analysis import cues
+from augment.reporting import paper
+from augment.reporting.tables import Cell, Table
 from tests.annotator.conftest import CONTRAST, PASSWORD, Client
 from tests.augment.conftest import configure
 from tests.conftest import DEMO
@@ -26,7 +30,7 @@ def test_a_report_needs_a_run_that_exists(cli, workspace, sample, tiny):
 def test_a_report_holds_every_analysis_and_needs_no_other_file(cli, workspace, labelled):
     result = cli("retrain", "--corpus", "sample", "--name", "after", "--json").json
     cli("train", "--corpus", "sample", "--preset", "costa-single", "--set", "epochs=1")
-    written = cli("report", "--json").json
+    written = cli("report", "--paper", folder := workspace.path / "paper", "--json").json
     assert (written["runs"][0], sorted(written["runs"])) == (
         workspace.current_run,
         workspace.runs.names(),
@@ -40,6 +44,37 @@ def test_a_report_holds_every_analysis_and_needs_no_other_file(cli, workspace, l
     assert written["summary"] == result["summary"] and result["summary"] in page
     change = result["against"]["corrected"]["macro_f1"]
     assert f"<td>{100 * change['before']:.1f}</td><td>{100 * change['after']:.1f}</td>" in page
+
+    assert sorted(written["paper"]) == sorted(map(str, folder.iterdir()))
+    figures = {file.stem: file.read_bytes() for file in folder.glob("*.pdf")}
+    assert set(figures) == {"rounds", "learning", "after-changes"}
+    assert all(pdf.startswith(b"%PDF") and b"/Type3" not in pdf for pdf in figures.values())
+    assert (
+        len(list(folder.glob("*.tex"))) == len(list(folder.glob("*.csv"))) == page.count("<table")
+    )
+    both = f"{100 * change['before']:.1f} & {100 * change['after']:.1f} & "
+    assert both in (folder / "rounds.tex").read_text()
+    (row,) = csv.DictReader((folder / "rounds.csv").read_text("utf-8-sig").splitlines())
+    assert (row["round"], float(row["after"])) == ("after", 100 * change["after"])
+
+
+HOSTILE = ["[a]_b & 5% #1 {x} $y$ ~^ <|>", r"\input{secret} a--b", "*=1+1"]
+SAMPLE = Table("a_b", " ".join(HOSTILE), ["name"], [[Cell(t, {"": t})] for t in HOSTILE])
+
+
+def test_names_stay_text_in_latex():
+    assert paper.escaped(HOSTILE[1]) == r"\textbackslash{}input\{secret\} a-{}-b"
+    assert paper.escaped("round-1 -2.5 to +1") == "round-1 $-$2.5 to +1"
+    assert "\n{[}a]\\_b \\& 5\\% \\#1 " in paper.latex(SAMPLE)
+
+
+@pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="no TeX")
+def test_latex_prints_them_as_they_are(tmp_path):
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "t.tex").write_text(f"{start}\n{paper.latex(SAMPLE)}\\end{{document}}")
+    subprocess.run(["pdflatex", "-interaction=nonstopmode", "t"], cwd=tmp_path, check=True)
+    printed = subprocess.check_output(["pdftotext", "t.pdf", "-"], cwd=tmp_path, text=True)
+    assert all(text in printed for text in ("& 5% #1 {x} $y$", "<|>", *HOSTILE[1:]))
 
 
 def test_corpus_text_stays_text_and_a_changed_corpus_is_not_passed_off_as_the_old(

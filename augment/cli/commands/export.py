@@ -35,6 +35,8 @@ def export(
     relations = (
         datasets.load(workspace, dataset) if dataset else corpora.load(workspace, corpus or "")
     )
+    if corpus and form == "pdtb":  # The one format that has lines for EntRel and NoRel.
+        relations += corpora.unrelated(workspace, corpus)
     exporting.export(relations, output, form, offsets=offsets)
     if dataset:
         files.append(output / cards.FILE if form == "pdtb" else output.with_suffix(".card.md"))

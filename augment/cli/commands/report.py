@@ -24,6 +24,10 @@ def report(
         Path | None,
         typer.Option(help="Also export the test relations that have no cue.", dir_okay=False),
     ] = None,
+    paper: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Also write the tables as LaTeX and CSV, figures as PDF."),
+    ] = None,
     parser: Annotated[str | None, typer.Option(help="A spaCy model, by name or folder.")] = None,
     test: Annotated[bool, typer.Option("--test", help="Analyse the test part, not dev.")] = False,
     as_json: Json = False,
@@ -32,7 +36,14 @@ def report(
     from augment.reporting import page
 
     written = page.report(
-        context.obj, runs or [], output, cue_free=cue_free, parser=parser, test=test, track=track
+        context.obj,
+        runs or [],
+        output,
+        cue_free=cue_free,
+        paper=paper,
+        parser=parser,
+        test=test,
+        track=track,
     )
     for note in written.notes:
         warn(note)
@@ -44,5 +55,7 @@ def show(written: "ReportSummary", cue_free: Path | None) -> None:
     say(f"Wrote {written.output}, on {', '.join(written.runs)}.")
     if cue_free:
         say(f"Wrote {written.cue_free:,} relations with no cue to {cue_free}.")
+    if written.paper:
+        say(f"Wrote {len(written.paper)} files of tables and figures to {written.paper[0].parent}.")
     if written.label_next:
         say(f"Senses that lack data: {', '.join(map(senses.short, written.label_next))}.")
