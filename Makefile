@@ -15,7 +15,7 @@ demo: install
 	@$(BIN)/python demo/run.py $(if $(DATA),"$(DATA)")
 
 test: install
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

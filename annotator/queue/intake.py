@@ -50,7 +50,10 @@ def enqueue(
     total = in_slice + _count(session, Stream.RANKED) + len(chosen)
     wanted = settings.opening + round(settings.random_share * max(0, total - settings.opening))
     size = max(0, wanted - in_slice)
-    streams[Stream.RANDOM], streams[Stream.RANKED] = chosen[:size], chosen[size:]
+    # The pairs that everyone labels are the slice's first, so the sample makes up any shortfall.
+    sample, short = streams[Stream.SAMPLE], max(0, settings.everyone - in_slice - len(chosen))
+    streams[Stream.RANDOM] = chosen[:size] + sample[:short]
+    streams[Stream.RANKED], streams[Stream.SAMPLE] = chosen[size:], sample[short:]
     for stream, arrivals in streams.items():
         _insert(session, stream, arrivals, batch)
         if arrivals and stream != Stream.RANKED:

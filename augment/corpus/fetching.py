@@ -2,11 +2,10 @@
 
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from augment.discourse.drafts import staged
+from augment.discourse.drafts import scratch, staged
 from augment.discourse.errors import UserError
 from augment.workspace import Workspace
 
@@ -61,7 +60,7 @@ def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
     if not shutil.which("git"):
         raise UserError("Fetching needs git. Install it, or download the corpus by hand.")
     url = mirror or remote.repository
-    with tempfile.TemporaryDirectory() as clone, staged(target) as draft:
+    with scratch(target) as clone, staged(target) as draft:
         for arguments in (
             ["init"],
             [
@@ -81,7 +80,7 @@ def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
             ["checkout", remote.commit],
         ):
             # Offsets count line ends, so git must leave them alone.
-            command = ["git", "-C", clone, "-c", "core.autocrlf=false", *arguments]
+            command = ["git", "-C", str(clone), "-c", "core.autocrlf=false", *arguments]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace")
             if done.returncode:
                 reason = done.stderr.strip().partition("\n")[0]

@@ -11,6 +11,7 @@ from augment.corpus import corpora
 from augment.discourse.relation import Relation, Split
 from augment.discourse.senses import LabelSet
 from augment.model.evaluation.comparison import Gold
+from augment.model.hierarchy import in_label_set
 from augment.selection import leakage, quotas
 from augment.workspace import Workspace
 
@@ -70,10 +71,12 @@ def available(
     test: bool,
 ) -> list[GoldSet]:
     """What there is to score on, the team's own text first. `trained` are corpora that teach."""
-    drawn = [r for r in _curated(workspace, labels, Stream.SAMPLE) if r.drawn_at_random]
+    drawn = [r for r in _curated(workspace, Stream.SAMPLE, Stream.RANDOM) if r.drawn_at_random]
     blind = [r for r in drawn if not any(vote["hinted"] for vote in r.provenance["votes"])]
     title = "pairs drawn at random from your own text"
-    found = [GoldSet([r for r in blind if r not in guard], labels, SAMPLE, title)]
+    found = [
+        GoldSet(in_label_set((r for r in blind if r not in guard), labels), labels, SAMPLE, title)
+    ]
     found += _parts(workspace, labels, trained, "dev")
     found += _parts(workspace, labels, trained, "test") if test else []
     return [gold for gold in found if gold.relations]
@@ -83,7 +86,7 @@ def part(workspace: Workspace, corpus: str | None, split: Split) -> list[Relatio
     """The natural relations of a corpus's part, or with no corpus of the team's reserved pairs."""
     if corpus:
         return corpora.natural_part(corpora.load(workspace, corpus), split)
-    return corpora.natural_part(_curated(workspace, None, Stream.RESERVED), split)
+    return corpora.natural_part(_curated(workspace, Stream.RESERVED), split)
 
 
 def unscored_corpora(workspace: Workspace) -> list[str]:
@@ -103,11 +106,10 @@ def _parts(
         title = f"{split} relations of {corpus}" if corpus else f"reserved {split} pairs"
         if corpus and corpus not in trained and split == "dev" and not relations:
             relations, title = part(workspace, corpus, "train"), f"relations of {corpus}"
-        covered = [relation for relation in relations if labels.restrict(relation.senses)]
+        covered = in_label_set(relations, labels)
         yield GoldSet(covered, labels, f"{corpus or RESERVED}/{split}", title, split == "test")
 
 
-def _curated(workspace: Workspace, labels: LabelSet | None, stream: Stream) -> list[Relation]:
+def _curated(workspace: Workspace, *streams: Stream) -> list[Relation]:
     with workspace.reading() as session:
-        relations, _ = curation.curate(session, quotas.rules(workspace), "scoring", [stream])
-    return [relation for relation in relations if not labels or labels.restrict(relation.senses)]
+        return curation.curate(session, quotas.rules(workspace), "scoring", streams).relations

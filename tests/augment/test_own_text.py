@@ -188,3 +188,11 @@ def test_rare_senses_are_drawn_more_often_and_weights_undo_that():
 def test_a_test_set_has_the_size_that_was_asked_for(rows, size, seed):
     predicted = np.random.default_rng(seed).dirichlet([0.1] * 4, rows)
     assert len(sampling.systematic(sampling.chances(predicted, size), seed)) == min(rows, size)
+
+
+def test_everyone_labels_the_first_pairs_even_if_all_are_in_the_sample(workspace, own):
+    configure(workspace, "[annotation]\noverlap = 1\neveryone = 4")
+    assert own(map(pair, range(10))).json["sampled"] == 10
+    team = Team(workspace.database_url)
+    team.rules = quotas.rules(workspace)
+    assert team.work("ana")[:4] == team.work("ben")
