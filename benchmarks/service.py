@@ -1,7 +1,7 @@
-"""Load, crash and latency of the server: `python benchmarks/store.py PART...`.
+"""Load, crash and latency of the server: `python benchmarks/service.py PART...`.
 
 Run it under `.ci/with-services`, which provides PostgreSQL and Label Studio. The parts are load,
-latency and studio. Every annotator is simulated, and every request goes to loopback.
+latency, studio, scale, tables and spammers. Every annotator is simulated, and every request goes to loopback.
 """
 
 import http.client
@@ -20,24 +20,38 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
+import pandas as pd
 import psutil
 import sqlalchemy as sa
 from flask.sessions import SecureCookieSessionInterface
 from itsdangerous import URLSafeTimedSerializer
+from msgspec.structs import replace
 
 from augment import server
 from augment.annotator import labelstudio
+from augment.annotator.agreement import reliability
 from augment.annotator.queue import intake
 from augment.annotator.store import people
 from augment.annotator.store.tables import Assignment, Label, Pair
-from augment.annotator.web.accounts import Visitor
-from augment.discourse.relation import Relation
+from augment.discourse.relation import Relation, digest
 from augment.selection import quotas
 from augment.workspace import Workspace
 
 TEXT = "A sentence of about the length that mined arguments have, give or take a few words."
+PAIR = Relation(
+    arg1=TEXT,
+    arg2=TEXT,
+    connective="so",
+    senses={"Contingency.Cause": 1.0},
+    stripped=True,
+    before=3 * TEXT,
+    after=3 * TEXT,
+    arg1_spans=((600, 683),),
+    arg2_spans=((684, 767),),
+    provenance={"passage": {"start": 0, "text": 16 * f"{TEXT} "}},
+)
 
 
 @contextmanager
@@ -56,10 +70,7 @@ def project(pairs, database="sqlite"):
         workspace.settings_file.write_text(settings)
         senses = workspace.label_set.level2
         entries = (
-            intake.Entry(
-                Relation(id=f"p{i}", arg1=TEXT, arg2=TEXT, connective="so"), senses[i % 14], i
-            )
-            for i in range(pairs)
+            intake.Entry(replace(PAIR, id=digest(str(i))), senses[i % 14], i) for i in range(pairs)
         )
         with workspace.writing() as session:
             intake.enqueue(session, entries, workspace.config.annotation)
@@ -107,16 +118,15 @@ class Client:
         raise TimeoutError(path)
 
 
-def annotators(workspace, ports, count):
+def annotators(workspace, ports, count, role="annotator"):
     """Signed-in clients. Their cookies are made here: hashing passwords is beside the point."""
     app = server.create_app(workspace.path)
     cookies = SecureCookieSessionInterface().get_signing_serializer(app)
     token = URLSafeTimedSerializer(app.secret_key, salt="wtf-csrf-token").dumps("token")
     with workspace.writing() as session:
-        users = [people.add(session, f"simulated-{uuid.uuid4().hex}") for _ in range(count)]
-    signed = (
-        cookies.dumps({"_user_id": Visitor(u).get_id(), "csrf_token": "token"}) for u in users
-    )
+        users = [people.add(session, f"simulated-{uuid.uuid4().hex}", role) for _ in range(count)]
+        sign_ins = [people.start_sign_in(session, user) for user in users]
+    signed = (cookies.dumps({"_user_id": one, "csrf_token": "token"}) for one in sign_ins)
     name = app.config["SESSION_COOKIE_NAME"]
     return [
         Client(ports[i % len(ports)], {"Cookie": f"{name}={cookie}", "X-CSRFToken": token})
@@ -174,26 +184,162 @@ def load():
 
 
 def latency():
-    for pairs, database in ((100_000, "sqlite"), (100_000, "postgresql"), (1_000_000, "sqlite")):
+    for pairs, database in ((100_000, "sqlite"), (100_000, "postgresql")):
         with project(pairs, database) as workspace, Server(workspace) as server:
             (client,) = annotators(workspace, [server.port], 1)
             saves = median(label(client, 400).values())
             floor = median(timed(client.call, "/static/icon.svg") for _ in range(200))
             print(f"{database}, {pairs:,} pairs: save and next {1000 * saves:.1f} ms,", end=" ")
             print(f"against {1000 * floor:.1f} ms for a static file", flush=True)
-            if pairs == 100_000:
-                label_everything(workspace)
-                for page in ("/progress", "/agreement"):
-                    seconds = median(timed(client.call, page) for _ in range(3))
-                    print(f"  {page} at 200,000 labels: {seconds:.2f} s", flush=True)
             assert set(client.statuses) == {200}
+
+
+def scale():
+    """200,000 labels by 200 people. The baseline for a save is the same save on a quiet server."""
+    for database in os.environ.get("DATABASES", "sqlite postgresql").split():
+        with project(100_000, database) as workspace:
+            with Server(workspace) as server:
+                (saver,) = annotators(workspace, [server.port], 1)
+                own = [pair["key"] for pair in json.loads(saver.call("/api/next", {}))["pairs"]]
+            label_everything(workspace)
+            with workspace.writing() as session:  # What is left is for the saver alone.
+                session.execute(sa.update(Pair).where(Pair.key.in_(own)).values(taken=2))
+            print(f"{database}, at a load average of {os.getloadavg()[0]:.1f}:", flush=True)
+            with server:
+                pages(server, workspace)
+                saves(server, workspace, saver, own)
+            print("  curate: {:.1f} s, {} MB".format(*measured("-w", workspace.path, "curate")))
+
+
+def pages(server, workspace):
+    (admin,) = annotators(workspace, [server.port], 1, "admin")
+    start = time.perf_counter()
+    while b'id="alpha"' not in admin.call("/agreement"):
+        time.sleep(0.1)
+    print(f"  agreement is worked out {time.perf_counter() - start:.1f} s after the server starts")
+    for page in ("/agreement", "/progress", "/pairs?text=absent", "/pairs?state=disputed"):
+        print(f"  {page}: {median(timed(admin.call, page) for _ in range(5)):.3f} s", flush=True)
+    before, start = megabytes(server.process.pid), time.perf_counter()
+    admin.connection.request("GET", "/labels.csv", headers=admin.headers)
+    download = admin.connection.getresponse()
+    size, first, most = len(download.read(1000)), time.perf_counter() - start, before
+    while chunk := download.read(2**22):
+        size, most = size + len(chunk), max(most, megabytes(server.process.pid))
+    print(
+        f"  download: first rows after {first:.2f} s, {size / 2**20:.0f} MB in",
+        f"{time.perf_counter() - start:.1f} s, while the server grows by {most - before} MB",
+    )
+
+
+def saves(server, workspace, saver, own):
+    """One person revises their answers, and is told each time that the queue is finished."""
+    tabs = annotators(workspace, [server.port], 200)
+    readers = annotators(workspace, [server.port], 8, "admin")
+    polling = [(tab, "/api/next", {}, 10) for tab in tabs]  # Three times as often as real tabs.
+    others = ["/progress", "/pairs?text=absent", "/pairs?state=disputed", "/adjudicate"]
+    others += ["/reliability", "/labels.csv", "/team", "/agreement"]
+
+    def repeat(stop, client, path, body, pause):
+        seconds = []
+        stop.wait(random.uniform(0, pause))
+        while not stop.is_set():
+            seconds.append(timed(client.call, path, body))
+            stop.wait(pause)
+        return seconds
+
+    for name, background in {
+        "alone": [],
+        "8 load Agreement, 200 poll": [(r, "/agreement", None, 1) for r in readers] + polling,
+        "8 load other pages, 200 poll": [
+            *((reader, path, None, 1) for reader, path in zip(readers, others, strict=True)),
+            *polling,
+        ],
+    }.items():
+        stop, seconds = threading.Event(), []
+        with ThreadPoolExecutor(256) as pool:
+            work = [pool.submit(repeat, stop, *job) for job in background]
+            for n in range(500):
+                choice = random.choice(workspace.label_set.level2)
+                answer = {"token": uuid.uuid4().hex, "pair": own[n % len(own)], "choice": choice}
+                seconds.append(timed(saver.call, "/api/answers", answer))
+                time.sleep(0.04)
+            stop.set()
+        print(f"  a save, {name}: median {1000 * median(seconds):.0f} ms,", end=" ")
+        print(f"99% under {1000 * quantiles(seconds, n=100)[-1]:.0f} ms", flush=True)
+        if "Agreement" in name:
+            slowest = max(max(future.result()) for future in work[:8])
+            print(f"    the slowest Agreement page took {slowest:.2f} s")
+    assert {status for c in (saver, *tabs, *readers) for status in c.statuses} <= {200, 302}
+
+
+def tables():
+    """`agreement --from` on a wide table and on one with many labels, beside a tiny one."""
+    rng = random.Random(0)
+    for items, persons, labels in ((10, 2, 2), (300, 500, 14), (13_000, 5, 200)):
+        rows = (
+            f"{item},p{person},x{item % labels if rng.random() < 0.6 else rng.randrange(labels)}"
+            for item in range(items)
+            for person in range(persons)
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "labels.csv")).write_text(
+                "\n".join(["item,annotator,label", *rows])
+            )
+            cost = "{:.1f} s, {} MB".format(*measured("-w", folder, "agreement", "--from", file))
+        print(f"{items:,} items by {persons} people, {labels} labels: {cost}", flush=True)
+
+
+def spammers(seeds=20, items=1000):
+    """Seven people are right 55 to 85% of the time. Two guess, and one always says the same."""
+    skill = {f"p{n}": 0.55 + 0.05 * n for n in range(7)} | dict.fromkeys(["s1", "s2", "s3"], 0)
+    for votes in (2, 3, 5, 10):
+        counts = Counter()
+        for rng in map(random.Random, range(seeds)):
+            truth = rng.choices(range(14), [1 / n for n in range(1, 15)], k=items)
+            rows = [
+                (item, name, right if rng.random() < skill[name] else guess, 9)
+                for item, right in enumerate(truth)
+                for name in rng.sample(sorted(skill), votes)
+                for guess in [3 if name == "s3" else rng.randrange(14)]
+            ]
+            table = pd.DataFrame(rows, columns=["item", "annotator", "label", "seconds"])
+            tops = {i: Counter(v).most_common(1)[0] for i, v in table.groupby("item")["label"]}
+            for method, choices in {
+                "majority": {item: top for item, (top, n) in tops.items() if 2 * n > votes},
+                "commonest": {item: top for item, (top, _) in tops.items()},
+                "weighted": reliability.fit(table).choices,
+                "likeliest": reliability.fit(table, sure=0).choices,
+            }.items():
+                counts[method, "kept"] += len(choices)
+                counts[method, "right"] += sum(truth[item] == c for item, c in choices.items())
+            counts.update(person.name[0] for person in reliability.by_person(table) if person.flags)
+        print(f"{votes} votes: flagged {counts['s']} of {3 * seeds} spammers,", end=" ")
+        print(f"and {counts['p']} of {7 * seeds} others")
+        for method in ("majority", "weighted", "commonest", "likeliest"):
+            kept, right = counts[method, "kept"], counts[method, "right"]
+            print(
+                f"  {method} keeps {kept / seeds / items:.1%}, {right / kept:.1%} right", flush=True
+            )
+
+
+def measured(*arguments):
+    """A command's seconds, and its peak memory in MB."""
+    start = time.perf_counter()
+    command = [Path(sys.executable).with_name("augment"), *arguments]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        status, peak = Path(f"/proc/{process.pid}/status"), 0
+        while process.poll() is None:
+            peak = max([peak, *map(int, re.findall(r"VmHWM:\s*(\d+)", status.read_text()))])
+            time.sleep(0.02)
+    assert process.returncode == 0
+    return time.perf_counter() - start, peak // 1024
 
 
 def label_everything(workspace):
     """Two labels on every pair that has none, written straight into the tables."""
     senses = workspace.label_set.level2
     with workspace.writing() as session:
-        users = [people.add(session, f"simulated-{n}").id for n in range(10)]
+        users = [people.add(session, f"simulated-{n}").id for n in range(200)]
         free = session.execute(sa.select(Pair.id, Pair.sense).filter_by(taken=0)).all()
         labels, seats, pairs = [], [], []
         for pair, sense in free:
@@ -258,4 +404,4 @@ def megabytes(pid):
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:]:
-        {"load": load, "latency": latency, "studio": studio}[chosen]()
+        {f.__name__: f for f in (load, latency, studio, scale, tables, spammers)}[chosen]()

@@ -11,8 +11,7 @@ import pandas as pd
 
 from augment.discourse.errors import UserError
 
-FEWEST_LABELS, FEWEST_PEOPLE = 20, 3
-"""Of two people who disagree, the labels cannot say which is right."""
+FEWEST_LABELS = 20
 GUESSING = 0.15
 """Someone with less competence than this is flagged."""
 HASTY = 2.0
@@ -24,9 +23,9 @@ SURE = 2 / 3
 class Person(msgspec.Struct):
     name: str
     shared: int
-    """Their labels on items that someone else has labelled too."""
+    """Their labels that can be checked against others, beyond their one commonest partner."""
     competence: float | None
-    """The estimated share of those that they knew. None if there are too few to say."""
+    """The estimated share of their answers that they knew. None if there are too few to say."""
     seconds: float | None
     """Their median time."""
     flags: list[str]
@@ -44,7 +43,8 @@ def fit(table: pd.DataFrame, sure: float = SURE) -> Fit:
     except ModuleNotFoundError:
         raise UserError('Reliability needs crowd-kit: pip install ".[reliability]".') from None
     shared = _shared(table)
-    if shared["annotator"].nunique() < FEWEST_PEOPLE:
+    known = _evidence(shared).loc[lambda n: n >= FEWEST_LABELS].index
+    if known.empty:
         return Fit({}, {})
     # Its MACE numbers people and labels both by first appearance and in sorted order. Given these
     # codes, the two are the same. Its restarts all start from one seed, so one is enough.
@@ -54,20 +54,19 @@ def fit(table: pd.DataFrame, sure: float = SURE) -> Fit:
     model = MACE(n_restarts=1).fit(pd.DataFrame({"task": task, "worker": worker, "label": label}))
     knowing = model.spamming_[:, 1] / model.spamming_.sum(1)
     chances = np.asarray(model.probas_)
-    likely = chances.max(1) >= sure
+    likely = (chances.max(1) >= sure) & items.isin(shared["item"][shared["annotator"].isin(known)])
     return Fit(
-        dict(zip(names, knowing.tolist(), strict=True)),
+        {name: k for name, k in zip(names, knowing.tolist(), strict=True) if name in known},
         dict(zip(items[likely].tolist(), labels[chances.argmax(1)[likely]], strict=True)),
     )
 
 
 def by_person(table: pd.DataFrame) -> list[Person]:
     """For `sources.from_database`. The flagged come first, and then the least competent."""
-    competence, shared = fit(table).competence, _shared(table)["annotator"].value_counts()
+    competence, shared = fit(table).competence, _evidence(_shared(table))
     persons = []
     for name, seconds in table["seconds"].astype(float).groupby(table["annotator"]):
-        n = int(shared.get(name, 0))
-        knows = competence.get(str(name)) if n >= FEWEST_LABELS else None
+        n, knows = int(shared.get(name, 0)), competence.get(str(name))
         median = float(seconds.median()) if seconds.count() >= FEWEST_LABELS else None
         signs = {
             "answers at random": knows is not None and knows < GUESSING,
@@ -79,3 +78,11 @@ def by_person(table: pd.DataFrame) -> list[Person]:
 
 def _shared(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["item"].duplicated(keep=False)]
+
+
+def _evidence(shared: pd.DataFrame) -> "pd.Series[int]":
+    """Of two people who only ever meet each other, the labels cannot say which is right."""
+    twos = shared[shared.groupby("item")["item"].transform("size") == 2][["item", "annotator"]]
+    met = twos.merge(twos, on="item").query("annotator_x != annotator_y")
+    partner = met.groupby(["annotator_x", "annotator_y"]).size().groupby(level=0).max()
+    return shared["annotator"].value_counts().sub(partner, fill_value=0).astype(int)

@@ -69,7 +69,13 @@ class Figures:
         address = self._database.engine.url.render_as_string(hide_password=False)
         try:
             # -P keeps a user's own files out of its imports. The address may hold a password.
-            command = [sys.executable, "-P", "-m", __name__, self._kind]
+            command = [
+                sys.executable,
+                "-P",
+                "-c",
+                f"from {__name__} import main; main()",
+                self._kind,
+            ]
             done = subprocess.run(command, input=address, stdout=subprocess.PIPE, text=True)
             content = content if done.returncode else json.loads(done.stdout)
         finally:
@@ -91,7 +97,8 @@ def work_out(database: Database, kind: str) -> dict[str, Any]:
     return dict(msgspec.to_builtins({"summary": figures, "tables": figures.tables()}))
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """The other process."""
     if hasattr(os, "nice"):
         os.nice(19)
     with closing(Database(sys.stdin.read(), create=False)) as opened:

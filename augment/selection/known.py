@@ -15,6 +15,8 @@ from augment.workspace import Workspace
 
 MODELLED_ON = 5000
 """How many of the queue's pairs show what a real one looks like."""
+_PHRASES = ("Expansion.Manner", "Contingency.Purpose")
+"""Within a sentence, Arg2 of these senses is seldom a clause that could stand alone."""
 
 
 def add_known(workspace: Workspace, corpus: str, practice: int, gold: int) -> dict[str, int]:
@@ -23,7 +25,7 @@ def add_known(workspace: Workspace, corpus: str, practice: int, gold: int) -> di
     turns: Counter[str] = Counter()
     entries = []
     candidates = corpora.natural_part(everything, "train", workspace.label_set)
-    for relation in sorted(candidates, key=lambda r: draw(r.id, "known")):
+    for relation in sorted(candidates, key=lambda r: (not _are_sentences(r), draw(r.id, "known"))):
         if len(senses.roll_up(relation.senses, 2)) == 1:
             turns[relation.main_sense] += 1
             entries.append(intake.Entry(relation, relation.main_sense, turns[relation.main_sense]))
@@ -54,6 +56,9 @@ def _disguised(
         if pair.stripped and pair.connective and pair.senses:
             hints[pair.main_sense].append(pair.connective)
     fitting, hinted = hints[relation.main_sense], sum(map(len, hints.values()))
+    if not _are_sentences(relation):
+        relation = stripping.tidied(relation, finite=relation.main_sense not in _PHRASES)
+    relation = replace(relation, connective="")
     if fitting and draw(key, "hinted") * len(real) < hinted:
         hint = fitting[int(draw(key, "which") * len(fitting))]
         relation = replace(relation, connective=hint, stripped=True)
@@ -62,6 +67,11 @@ def _disguised(
     if not (relation.before or relation.after):
         relation = _in_context(relation, [r for r in everything if r.document == relation.document])
     return replace(relation, id=key)
+
+
+def _are_sentences(relation: Relation) -> bool:
+    """As the queue's natural pairs are. Mined pairs have been tidied to look so."""
+    return all(arg[:1].isupper() and arg[-1] in ".?!" for arg in (relation.arg1, relation.arg2))
 
 
 def _in_context(relation: Relation, document: Sequence[Relation]) -> Relation:

@@ -126,6 +126,12 @@ def test_three_spammers_in_ten_are_flagged_and_weighting_beats_the_majority():
     assert right[0] > right[1] + 20
 
 
+def test_of_two_people_who_only_meet_each_other_neither_is_judged():
+    _, table = simulated(random.Random(0), 200, 2)
+    table["annotator"] = ["ana", "ben"] * 100 + ["cy", "di"] * 100
+    assert reliability.fit(table) == ({}, {})
+
+
 def test_the_weighted_policy_and_the_page_follow_the_reliable(team, cli, workspace):
     workspace.settings_file.write_text("[annotation]\noverlap = 3")
     team.set(overlap=3)

@@ -3,15 +3,19 @@ const $ = (id) => document.getElementById(id);
 const WORD = 0, CLAUSE = 1, SENTENCE = 2;
 const OPENS_CLAUSE = /^(and|but|or|so|because|which|who|that|when|while|if|although)$/i;
 
-// The text of Arg1, of Arg2, and of what lies before and after the two.
-export function texts(passage, bounds) {
+// The text of Arg1, of Arg2, and of what lies around them. The server tidies it when it is saved.
+export function texts({ passage, arg1, arg2 }, bounds) {
   const characters = [...passage.text];
   const cut = (start, end) => characters.slice(start, end).join("").replace(/\s+/g, " ").trim();
+  const argument = (n, mined) =>
+    bounds[n] === passage.bounds[n] && bounds[n + 1] === passage.bounds[n + 1]
+      ? mined
+      : cut(bounds[n], bounds[n + 1]).replace(/^[,;: ]+| (?=,)/g, "");
   return {
-    arg1: cut(bounds[0], bounds[1]),
-    arg2: cut(bounds[2], bounds[3]),
-    before: cut(0, Math.min(...bounds)),
-    after: cut(Math.max(...bounds)),
+    arg1: argument(0, arg1),
+    arg2: argument(2, arg2),
+    before: cut(0, Math.min(...bounds)).replace(/^.* (.{300,})$/, "… $1"),
+    after: cut(Math.max(...bounds)).replace(/^(.{300,}?) .*$/, "$1 …"),
     arg2First: bounds[2] < bounds[0],
   };
 }

@@ -99,7 +99,7 @@ function show(pair = null, kept = pair?.earlier) {
 }
 
 function showText() {
-  const shown = draft.bounds ? texts(current.passage, draft.bounds) : current;
+  const shown = draft.bounds ? texts(current, draft.bounds) : current;
   for (const part of ["arg1", "arg2", "before", "after"]) $(part).textContent = shown[part];
   const round = isWorker ? "qualifying round" : "practice";
   $("hint").textContent = current.hint ?? "";
@@ -252,7 +252,7 @@ for (const button of buttons) {
   for (const event of ["pointerenter", "focus"]) button.addEventListener(event, () => preview(true));
   button.addEventListener("pointerleave", () => preview(false));
 }
-remember("context", isWorker);
+remember("context", isWorker && matchMedia("(min-width: 60rem)").matches);
 remember("level3", false);
 $("two")?.addEventListener("click", () => {
   $("two").ariaPressed = String(!pressed("two"));

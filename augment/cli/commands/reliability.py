@@ -17,7 +17,7 @@ def reliability(context: typer.Context, as_json: Json = False) -> None:
 
 
 def show(persons: list["Person"]) -> None:
-    from augment.annotator.agreement.reliability import FEWEST_LABELS, FEWEST_PEOPLE
+    from augment.annotator.agreement.reliability import FEWEST_LABELS
 
     def figure(value: float | None, digits: int) -> str:
         return "–" if value is None else f"{value:.{digits}f}"
@@ -28,8 +28,6 @@ def show(persons: list["Person"]) -> None:
     )
     table(["person", "flags", "competence", "shared labels", "seconds"], rows, text_columns=2)
     if not persons or any(person.competence is None for person in persons):
-        say(
-            f"An estimate needs {FEWEST_PEOPLE} people, and {FEWEST_LABELS} labels on shared pairs."
-        )
+        say(f"An estimate needs {FEWEST_LABELS} shared labels beyond those with one partner.")
     if any(person.flags for person in persons):
         say("Read their answers. `augment labels exclude --annotator NAME` sets them aside.")
