@@ -3,6 +3,7 @@
 Hovy, Berg-Kirkpatrick, Vaswani and Hovy (2013), "Learning Whom to Trust with MACE".
 """
 
+import warnings
 from typing import NamedTuple
 
 import msgspec
@@ -51,7 +52,10 @@ def fit(table: pd.DataFrame, sure: float = SURE) -> Fit:
     (task, items), (worker, names), (label, labels) = (
         pd.factorize(shared[column]) for column in ("item", "annotator", "label")
     )
-    model = MACE(n_restarts=1).fit(pd.DataFrame({"task": task, "worker": worker, "label": label}))
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Its, not ours.
+        model = MACE(n_restarts=1).fit(
+            pd.DataFrame({"task": task, "worker": worker, "label": label})
+        )
     knowing = model.spamming_[:, 1] / model.spamming_.sum(1)
     chances = np.asarray(model.probas_)
     likely = (chances.max(1) >= sure) & items.isin(shared["item"][shared["annotator"].isin(known)])

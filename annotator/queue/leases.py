@@ -183,15 +183,15 @@ def why_empty(session: Session, user: User, rules: Rules) -> str:
 
     overlap = rules.settings.overlap
     free, here = Pair.taken < overlap, Pair.external_task.is_(None)
-    leased = select(Pair.id).join(Assignment).where(Assignment.expires > now())
-    waits = leased.where(Pair.in_use(), Pair.answers < overlap, ~_SEEN.correlate(Pair))
+    leased = select(Pair.id).join(Assignment).where(Assignment.expires > now(), Pair.is_real())
+    waits = leased.where(Pair.answers < overlap, ~_SEEN.correlate(Pair))
     if user.excluded:
         return "Your labels have been set aside. Ask whoever runs this project."
     if session.scalar(waits.limit(1), {"user": user.id}):
         return "Other people have the remaining pairs open. Any that they leave will come back."
     if any_pair(free, here, ~_SEEN, Pair.crowd_size == 0):
         return "The remaining pairs are for senses whose quota is full."
-    if any_pair(free, here) or session.scalar(leased.where(Pair.in_use()).limit(1)):
+    if any_pair(free, here) or session.scalar(leased.limit(1)):
         return "You have seen every remaining pair. They are waiting for someone else's label."
     if any_pair(free):
         return "The remaining pairs are being labelled in Label Studio."

@@ -80,13 +80,14 @@ def by_sense(session: Session, rules: Rules) -> Progress:
         {s: SenseProgress(rules.have.get(s, 0), rules.want.get(s, 0)) for s in rules.labels.level2}
     )
     overlap = rules.settings.overlap
-    groups = (Pair.sense, Pair.capped, Pair.stream, Pair.outcome, Pair.answers, Pair.crowd_size)
-    counts = select(*groups, Pair.is_finished(overlap), func.count()).where(Pair.in_use())
+    # In the order of an index, which then is all that is read.
+    groups = (Pair.outcome, Pair.stream, Pair.answers, Pair.enough, Pair.crowd_size)
+    kinds = (Pair.withdrawn, Pair.sense, Pair.capped)
+    counts = select(*groups, *kinds, Pair.is_finished(overlap), func.count()).where(Pair.is_real())
     untouched: Counter[str] = Counter()
     underway: Counter[str] = Counter()
-    for sense, capped, stream, outcome, answers, crowd_size, finished, pairs in session.execute(
-        counts.group_by(*groups, Pair.enough)
-    ):
+    rows = session.execute(counts.group_by(*groups, *kinds))
+    for outcome, stream, answers, _, crowd_size, _, sense, capped, finished, pairs in rows:
         result.labels += answers * pairs
         row = result.senses.setdefault(sense, SenseProgress()) if sense else result.unsorted
         if not finished:
@@ -113,6 +114,9 @@ def by_sense(session: Session, rules: Rules) -> Progress:
 
     teaches = func.count().filter(Pair.answers == 0, Pair.stream.in_(TRAINING))
     by_model = labels.standing(Label.choice, func.count(), teaches, by=MODELS)
+    by_model = by_model.where(
+        User.id.in_(session.scalars(select(User.id).where(User.is_model)).all())
+    )
     for choice, given, teaching in session.execute(by_model.group_by(Label.choice)):
         result.model_labels += given
         if choice in result.senses:
@@ -126,11 +130,12 @@ def by_sense(session: Session, rules: Rules) -> Progress:
 
 def by_person(session: Session) -> list[PersonProgress]:
     tested = scores(session, Stream.GOLD)
-    answered = select(User.id, User.name, func.count()).join(Assignment)
-    answered = answered.where(Assignment.state == State.ANSWERED).group_by(User.id)
+    answered = select(Assignment.user_id, func.count()).filter_by(state=State.ANSWERED)
+    counts = dict(session.execute(answered.group_by(Assignment.user_id)).all())
     return [
-        PersonProgress(name, count, *tested.get(user, (0, 0)))
-        for user, name, count in session.execute(answered.order_by(User.name))
+        PersonProgress(name, counts[user], *tested.get(user, (0, 0)))
+        for user, name in session.execute(select(User.id, User.name).order_by(User.name))
+        if user in counts
     ]
 
 

@@ -164,10 +164,20 @@ class Pair(Base):
     __tablename__ = "pairs"
     __table_args__ = (
         Index(None, "stream", "position"),
-        # With these two, finding that a queue or a quota is finished reads no finished pair.
+        # With these two, neither finding that a queue is finished nor counting reads any pair.
         Index(None, "stream", "taken"),
         Index(
-            "ix_pairs_outcome", "outcome", "stream", "answers", "enough", "crowd_size", "withdrawn"
+            "ix_pairs_outcome",
+            *(
+                "outcome",
+                "stream",
+                "answers",
+                "enough",
+                "crowd_size",
+                "withdrawn",
+                "sense",
+                "capped",
+            ),
         ),
     )
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -218,6 +228,11 @@ class Pair(Base):
     def in_use(cls, streams: Iterable[str] = REAL) -> ColumnElement[bool]:
         return and_(cls.stream.in_(streams), ~cls.withdrawn)
 
+    @classmethod
+    def is_real(cls) -> ColumnElement[bool]:
+        """The same as `in_use()`, for a query that an index of streams would only slow down."""
+        return and_(cls.stream.not_in([s for s in Stream if s not in REAL]), ~cls.withdrawn)
+
 
 class Label(Base):
     __tablename__ = "labels"
@@ -249,7 +264,7 @@ class Assignment(Base):
     """Where one person stands with one pair. The key is why nobody can count twice."""
 
     __tablename__ = "assignments"
-    __table_args__ = (Index(None, "user_id", "label_id"),)
+    __table_args__ = (Index(None, "user_id", "label_id"), Index(None, "user_id", "state"))
     pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"), primary_key=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
     state: Mapped[str]

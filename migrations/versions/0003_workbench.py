@@ -29,7 +29,8 @@ def upgrade() -> None:
     _fill_searchable()
     op.drop_index("ix_pairs_outcome_pairs_answers_pairs_stream", "pairs")
     outcome = ["outcome", "stream", "answers", "enough", "crowd_size", "withdrawn"]
-    op.create_index("ix_pairs_outcome", "pairs", outcome)
+    op.create_index("ix_pairs_outcome", "pairs", [*outcome, "sense", "capped"])
+    op.create_index("ix_assignments_user_id_assignments_state", "assignments", ["user_id", "state"])
     op.create_index("ix_pairs_stream_pairs_taken", "pairs", ["stream", "taken"])
     op.execute(
         """UPDATE assignments SET revealed = true WHERE (state = 'skipped' AND label_id IS NULL)
