@@ -163,8 +163,8 @@ def extract(path):
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
-            time.sleep(0.05)
-        assert process.returncode == 0
+                process.wait(0.3)
+        assert process.wait() == 0
         return f"{time.perf_counter() - start:.1f} s, {peak // 2**20} MB"
 
 

@@ -7,7 +7,12 @@ from pathlib import Path
 
 # A token is the same in prose and in tokenised text: "don't" and "do n't", "re-run" and "re - run".
 TOKEN = re.compile(
-    r"\w+(?:(?:[-'’.,:]| - )\w+| (?i:n['’]t|['’](?:s|re|m|ve|ll|d))\b)*|--|\.\.\.|\S"
+    r"""\s*+(
+      [a-z]++(?=[ ][a-mo-z])  # Most words are this plain, and are spared the next line.
+    | \w++(?:(?:[-'’.,:]|[ ]-[ ])\w++|[ ](?i:n['’]t|['’](?:s|re|m|ve|ll|d))\b)*+
+    | -- | \.\.\. | \S
+    )""",
+    re.VERBOSE,
 )
 PAUSES = frozenset({",", ";", ":", "—", "--", "(", ")"})
 STOPS = frozenset({".", "?", "!", '"', "'", "…", "..."})

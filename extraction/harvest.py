@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from augment.discourse.relation import Relation
 from augment.extraction import natural, passages
@@ -10,11 +11,13 @@ from augment.extraction.passages import Passage, Piece
 from augment.extraction.transcripts.documents import Document
 from augment.extraction.workers import cluster, cores
 
+FEW = 12
+"""This many batches are mined here in less time than workers take to start."""
+
 
 @dataclass(frozen=True)
 class _Task:
     pieces: list[Piece]
-    mine: bool
     floor: str | None
     """The sample's, when the task was made. An older one costs time and changes no result."""
 
@@ -22,6 +25,7 @@ class _Task:
 @dataclass(frozen=True)
 class _Work:
     miner: Miner
+    mine: bool
 
     def __call__(self, task: _Task) -> tuple[list[Relation], list[natural.Lot]]:
         read, miner = list(map(Passage.of, task.pieces)), self.miner
@@ -29,7 +33,7 @@ class _Work:
         if task.floor is not None:
             for passage in read:
                 lots += natural.lots(passage, miner.lexicon, miner.source, task.floor)
-        return miner(read) if task.mine else [], lots
+        return miner(read) if self.mine else [], lots
 
 
 def pairs(
@@ -39,22 +43,30 @@ def pairs(
     scheduler: str | None = None,
 ) -> Iterator[Relation]:
     """The mined pairs, in one order however many workers there are. `drawn` fills on the way."""
-    work = _Work(miner)
-    tasks = (_Task(batch, True, drawn.floor if drawn else None) for batch in _batches(documents))
-    results = cluster.results(work, tasks, scheduler) if scheduler else cores.results(work, tasks)
-    for found, lots in results:
-        if drawn:
-            drawn.add(lots)
-        yield from found
+    return _run(_Work(miner, mine=True), documents, drawn, scheduler)
 
 
 def sample(miner: Miner, documents: Iterable[Document], size: int) -> list[Relation]:
     """The sample alone."""
     drawn = natural.Sample(size)
-    tasks = (_Task(batch, False, drawn.floor) for batch in _batches(documents))
-    for _, lots in cores.results(_Work(miner), tasks):
-        drawn.add(lots)
+    list(_run(_Work(miner, mine=False), documents, drawn, None))
     return drawn.pairs()
+
+
+def _run(
+    work: _Work, documents: Iterable[Document], drawn: natural.Sample | None, scheduler: str | None
+) -> Iterator[Relation]:
+    batches = _batches(documents)
+    first = list(islice(batches, FEW + 1))
+    tasks = (_Task(batch, drawn.floor if drawn else None) for batch in chain(first, batches))
+    if scheduler:
+        results = cluster.results(work, tasks, scheduler)
+    else:
+        results = cores.results(work, tasks) if len(first) > FEW else map(work, tasks)
+    for found, lots in results:
+        if drawn:
+            drawn.add(lots)
+        yield from found
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[list[Piece]]:

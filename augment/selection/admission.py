@@ -204,7 +204,7 @@ def _standardised(pair: Relation) -> Relation:
 
 def _expected(pair: Relation) -> str:
     """The level-2 sense that a pair is likely to have, if that is known."""
-    return pair.main_sense if pair.senses and "." in pair.main_sense else ""
+    return sense if pair.senses and "." in (sense := pair.main_sense) else ""
 
 
 def ranked(pairs: Sequence[Relation], sense: str, yields: Yields) -> list[Relation]:

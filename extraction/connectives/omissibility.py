@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 import msgspec
 import numpy as np
 from msgspec.structs import replace
-from scipy.spatial.distance import jensenshannon
 
 from augment.discourse import senses
 from augment.discourse.relation import Relation
@@ -82,6 +81,8 @@ def _divergence(bags: Sequence[list[str]], sides: Iterable[bool]) -> float:
     for bag, side in zip(bags, sides, strict=True):
         counts[int(side)].update(bag)
     vocabulary = list(counts[0] + counts[1])
+    from scipy.spatial.distance import jensenshannon  # Mining does not wait for SciPy.
+
     return float(jensenshannon(*([side[word] for word in vocabulary] for side in counts)) ** 2)
 
 

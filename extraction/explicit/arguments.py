@@ -46,7 +46,7 @@ class Sentence:
 
     @cached_property
     def offsets(self) -> list[Span]:
-        return [match.span() for match in grammar.TOKEN.finditer(self.text, *self.span)]
+        return [match.span(1) for match in grammar.TOKEN.finditer(self.text, *self.span)]
 
     @cached_property
     def joints(self) -> list[int]:
@@ -89,6 +89,8 @@ class Part(NamedTuple):
 
     @property
     def span(self) -> Span:
+        if self.end - self.start == len(self.sentence.words):
+            return self.sentence.span
         return self.sentence.offsets[self.start][0], self.sentence.offsets[self.end - 1][1]
 
 

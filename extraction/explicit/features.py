@@ -22,6 +22,7 @@ _CONTROLLING = grammar.inflected(
 )
 _GRADING = frozenset({"too", "enough", "it's", "it", "how", "than", "from", "not"})
 _MEANS = grammar.inflected("use need work build built design create do did done went go come came")
+_FIRST_HALVES = frozenset({"if", "only", "either", "not", "when", "although"})
 _FINITE = [""] * 5
 
 
@@ -34,6 +35,7 @@ def of_site(proposal: Proposal) -> list[str]:
         for i in (start - 2, start - 1, end, end + 1, end + 2)
     ]
     tag_2, tag_1, tag1, tag2, tag3 = (word and grammar.tag(word) for word in near)
+    before = reversed(sentence.words[:start])
     return [
         name,
         f"{name} before {right}",
@@ -43,6 +45,7 @@ def of_site(proposal: Proposal) -> list[str]:
         f"{name} then {tag1} {tag2}",
         f"{kind} {position} between {tag_1} {tag1}",
         f"{kind} {position} after {tag_2} {tag_1}",
+        f"{name} second half of {next(filter(_FIRST_HALVES.__contains__, before), '')}",
         f"after {left}",
         f"well after {far_left}",
         f"before {right}",

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import groupby
 
 from augment.extraction import grammar
@@ -11,26 +11,30 @@ from augment.extraction.explicit import screening
 from augment.extraction.explicit.arguments import Sentence
 from augment.extraction.passages import Passage
 
+_OPENING_WORDS = (word for word, kind in grammar.WORD_CLASS.items() if kind in grammar.OPENERS)
+_OPENERS = re.compile(rf"(?:\W|(?:{'|'.join(_OPENING_WORDS)})\b)*+")
+
 
 class Finder:
-    def __init__(self, entries: Iterable[Connective]) -> None:
+    def __init__(self, entries: Sequence[Connective]) -> None:
         # Branches that share their first letter are tried as one.
         by_letter = groupby(sorted(entries, key=_name), lambda entry: entry.connective[0])
         branches = "|".join(
             f"{re.escape(first)}(?:{'|'.join(map(_rest, group))})" for first, group in by_letter
         )
         self._pattern = re.compile(rf"[^a-z](?=({branches})(?![a-z]))")
+        self._only_opening = {e.connective for e in entries if e.positions == {"start"}}
 
     def __call__(self, passage: Passage) -> list[Sentence]:
         """Every sentence in which one of them could be mined, and some others."""
+        text, found = grammar.folded(passage.text), {}
         starts = [sentence.span[0] for sentence in passage.sentences]
-        found = {}
-        for hit in self._pattern.finditer(f" {grammar.folded(passage.text)}"):
-            if (number := bisect(starts, hit.start()) - 1) < 0:
-                continue
-            first = hit.start() == starts[number]
-            if not (first and passage.spoken and hit[1] in screening.OPEN_A_POINT):
-                found[number] = passage.sentences[number]
+        never_opening = screening.OPEN_A_POINT if passage.spoken else ()
+        for hit in self._pattern.finditer(f" {text}"):
+            if (number := bisect(starts, hit.start()) - 1) >= 0:
+                opening = _OPENERS.fullmatch(text, starts[number], hit.start())
+                if hit[1] not in (never_opening if opening else self._only_opening):
+                    found[number] = passage.sentences[number]
         return list(found.values())
 
 

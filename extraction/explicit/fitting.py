@@ -28,6 +28,7 @@ from augment.extraction.transcripts.documents import Document
 EXACT = 0.85
 LEAST_SEEN = 5
 COMPONENTS = 160
+NETWORKS = 4
 LEAD_IN = 12
 """How many characters, such as "just", a gold Arg2 may have before its infinitive or participle."""
 
@@ -63,7 +64,8 @@ def _stands_at(relation: Relation, site: Part, offset: int) -> bool:
     sentence = site.sentence
     start = sentence.offsets[site.start][0] + offset
     if site.words:
-        return (start, site.span[1] + offset) in relation.connective_spans
+        # The "then" of "if ... then" makes no relation by itself.
+        return relation.connective_spans == ((start, site.span[1] + offset),)
     return (
         relation.type == "Implicit"
         and 0 <= start - relation.arg2_spans[0][0] <= LEAD_IN
@@ -107,15 +109,20 @@ def network(
 ) -> Network:
     """Several small networks, averaged, are one wide one and steadier than any of them."""
     labels = np.vstack([example.labels for example in fitted_on])
-    networks = [MLPClassifier([width], alpha=alpha, random_state=seed) for seed in range(4)]
-    for one in networks:
+    fitted = []
+    for seed in range(NETWORKS):
+        one, states = MLPClassifier([width], alpha=alpha, random_state=seed), []
         for _ in range(passes):
             one.partial_fit(inputs, labels, classes=[0, 1, 2])
+            states.append([array.copy() for array in (*one.coefs_, *one.intercepts_)])
+        # Adam never settles, so the weights are the mean of the later passes'.
+        fitted.append([np.mean(arrays, 0) for arrays in zip(*states[passes // 2 :], strict=True)])
+    hidden, output, hidden_bias, output_bias = zip(*fitted, strict=True)
     return Network(
-        hidden=np.hstack([one.coefs_[0] for one in networks]),
-        hidden_bias=np.hstack([one.intercepts_[0] for one in networks]),
-        output=np.vstack([one.coefs_[1][:, :2] for one in networks]) / len(networks),
-        output_bias=np.mean([one.intercepts_[1][:2] for one in networks], axis=0),
+        np.hstack(hidden),
+        np.hstack(hidden_bias),
+        np.vstack(output)[:, :2] / NETWORKS,
+        np.mean(output_bias, 0)[:2],
     )
 
 

@@ -123,7 +123,7 @@ class Miner:
 
     @cached_property
     def _finder(self) -> Finder:
-        return Finder(entry for entry in self.lexicon.entries.values() if entry.default)
+        return Finder([entry for entry in self.lexicon.entries.values() if entry.default])
 
 
 def _located(proposal: Proposal) -> Relation:

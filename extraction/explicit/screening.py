@@ -29,8 +29,8 @@ def threshold(proposal: Proposal) -> float:
     opened = position == "start" or sentence.classes[start - 1] == "pause"
     closed = sentence.words[end : end + 1] in ([","], ["."])
     if entry.kind == "adverbial" and opened and closed:
-        return 0.1
-    return 0.35 if proposal.arg2.classes[0] == "pause" else 0.6
+        return 0.05
+    return 0.3 if proposal.arg2.classes[0] == "pause" else 0.6
 
 
 def opens_a_point(entry: Connective, connective: Part) -> bool:

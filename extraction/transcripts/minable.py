@@ -54,8 +54,8 @@ def only(documents: Iterable[Document], origin: str) -> Iterator[Document]:
 def _fault(text: str) -> str | None:
     text = _UNSPOKEN.sub(" ", text)
     said = words(text)
-    letters = sum(len(word) for word in said if word.isalpha())
-    if letters >= FEWEST_LETTERS and sum(word in _COMMON for word in said) < ENGLISH * len(said):
+    letters = sum(map(len, filter(str.isalpha, said)))
+    if letters >= FEWEST_LETTERS and sum(map(_COMMON.__contains__, said)) < ENGLISH * len(said):
         return NOT_ENGLISH
     if len(said) >= FEWEST_WORDS and sum(map(text.count, ".?!")) < STOPS * len(said):
         return UNPUNCTUATED

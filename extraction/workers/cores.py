@@ -4,7 +4,6 @@ import gc
 import multiprocessing
 import signal
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
 from typing import Any, TypeVar
 
 import loky
@@ -15,8 +14,6 @@ from augment.extraction.workers import window
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-FEW = 12
-"""This many tasks are done here in less time than workers take to start."""
 IDLE = 10
 """Seconds after which a worker with nothing to do leaves, as it must if we were killed."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -24,15 +21,14 @@ _work: Callable[[Any], Any]
 
 
 def results(work: Callable[[Task], Result], tasks: Iterator[Task]) -> Iterator[Result]:
-    first = list(islice(tasks, FEW + 1))
     workers = 1 if multiprocessing.current_process().daemon else loky.cpu_count()
-    if len(first) <= FEW or workers == 1:
-        yield from map(work, chain(first, tasks))
+    if workers == 1:
+        yield from map(work, tasks)
         return
     options = {"initializer": _start, "initargs": (work,), "timeout": IDLE, "env": _ONE_THREAD}
     try:
         with loky.ProcessPoolExecutor(workers, **options) as pool:
-            futures = (pool.submit(_do, task) for task in chain(first, tasks))
+            futures = (pool.submit(_do, task) for task in tasks)
             yield from (future.result() for future in window.ahead(futures, workers))
     except loky.BrokenProcessPool:
         raise UserError(

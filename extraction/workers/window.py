@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
-PER_WORKER = 3
+PER_WORKER = 2
 
 
 def ahead(submissions: Iterator[T], workers: int) -> Iterator[T]:

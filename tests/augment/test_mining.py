@@ -7,7 +7,7 @@ from augment.annotator.queue import intake
 from augment.annotator.queue.outcomes import Outcome
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
-from augment.publishing import exporting
+from augment.publishing import exporting, rehydrating
 from augment.selection import checking, quotas
 from augment.selection.yields import Yields
 
@@ -68,7 +68,8 @@ def test_clauses_are_offered_only_when_asked_and_their_offsets_rehydrate(cli, wo
     clauses = [pair for pair in upcoming(workspace) if pair.suggested]
 
     exporting.export(clauses, offsets, offsets=True)
-    restored = exporting.rehydrate(workspace, offsets, [talk])
+    rehydrating.rehydrate(workspace, offsets, [talk], output)
+    restored = jsonl.load(output)
     assert [(p.arg1, p.arg2) for p in restored] == [(p.arg1, p.arg2) for p in clauses]
     assert "plain text" in cli.error("extract", "--source", "pairs", output, "--clauses")
 

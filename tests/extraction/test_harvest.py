@@ -72,11 +72,12 @@ def test_workers_find_what_one_core_does_in_the_same_order(monkeypatch):
     assert results[0] == results[1] and results[0][1] == harvest.sample(MINER, texts, 25)
 
 
-def test_few_tasks_start_no_worker_and_a_lost_worker_is_explained(monkeypatch):
+def test_a_lost_worker_is_explained_and_a_short_text_starts_none(monkeypatch):
     monkeypatch.setattr(cores.loky, "cpu_count", lambda: 2)
-    assert set(cores.results(lambda _: os.getpid(), iter(range(cores.FEW)))) == {os.getpid()}
     with pytest.raises(UserError, match="was stopped"):
         list(cores.results(os._exit, iter([1] * 20)))
+    monkeypatch.delattr(cores.loky, "ProcessPoolExecutor")
+    assert harvested([talk(20)])[0]
 
 
 def test_a_script_with_no_main_guard_runs_once(tmp_path):
