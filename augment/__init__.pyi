@@ -15,6 +15,7 @@ from .retraining.comparing import compare as compare
 from .retraining.datasets import curate as curate
 from .retraining.evaluating import evaluate as evaluate
 from .retraining.predicting import predict as predict
+from .retraining.rerunning import rerun as rerun
 from .retraining.rounds import retrain as retrain
 from .retraining.runs import train as train
 from .retraining.settings import configure as configure

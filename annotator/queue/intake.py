@@ -81,6 +81,11 @@ def waiting(session: Session) -> list[Relation]:
     return [pair.relation for pair in session.scalars(here.order_by(Pair.key))]
 
 
+def ever_queued(session: Session) -> list[Relation]:
+    """Withdrawn pairs too."""
+    return [pair.relation for pair in session.scalars(select(Pair))]
+
+
 def unreviewed(session: Session) -> list[Relation]:
     """The stripped pairs that no person or model has answered, under their connective's senses."""
     unanswered = select(Pair).where(Pair.in_use(TRAINING), Pair.answers == 0, ~HAS_MODEL_LABEL)

@@ -25,6 +25,7 @@ from augment.cli.commands.publish import publish
 from augment.cli.commands.rank import rank
 from augment.cli.commands.reliability import reliability
 from augment.cli.commands.report import report
+from augment.cli.commands.rerun import rerun
 from augment.cli.commands.reserve import reserve
 from augment.cli.commands.retrain import retrain
 from augment.cli.commands.serve import serve
@@ -40,7 +41,7 @@ PANELS = {
     "Mine": (fetch, import_, connectives, extract, reserve, withdraw),
     "Label": (serve, status, rank, simulate, agreement, reliability, gold, backup, restore),
     "Train": (curate, train, retrain, evaluate, compare, predict, grid),
-    "Publish": (report, publish, export, rehydrate),
+    "Publish": (report, rerun, publish, export, rehydrate),
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

@@ -7,6 +7,7 @@ __all__ = [
     "datasets",
     "evaluating",
     "predicting",
+    "rerunning",
     "results",
     "rounds",
     "runs",

@@ -61,6 +61,11 @@ class GoldSet(Gold):
     """Says what its relations are, after their number."""
     is_test: bool = False
 
+    @property
+    def is_own(self) -> bool:
+        """Whether its pairs are the team's, and not a corpus's."""
+        return self.name == SAMPLE or self.name.startswith(f"{RESERVED}/")
+
 
 def available(
     workspace: Workspace,

@@ -16,7 +16,7 @@ from augment.discourse.relation import Relation
 from augment.model.settings import Settings
 from augment.model.training.trainer import Trainer, is_main_process
 from augment.retraining import cai as cais_protocol
-from augment.retraining import choosing, datasets, gold, results, runs
+from augment.retraining import choosing, datasets, gold, inputs, results, runs
 from augment.retraining.data import Data, cross_validation, gather
 from augment.retraining.results import RETRAINED, Round
 from augment.retraining.settings import resolved
@@ -85,7 +85,8 @@ def retrain(
     base = gather(workspace, names, settings.labels, guard)
     if not (added := base.plus(pairs).train[len(base.train) :]):
         raise UserError("There are no pairs to add. Queue some with `augment extract`.")
-    exams = _exams(workspace, base, settings, by, test)
+    sets = gold.available(workspace, base.labels, base.guard, base.corpora, test=test)
+    exams = exams_on(workspace, sets, base, settings, by, test=test)
 
     # Fit
     trainer = Trainer(workspace.cache, track)
@@ -121,7 +122,11 @@ def retrain(
     )
 
     # Keep
-    extras = {results.ROUND: result, runs.HELD_OUT: _held_out(trial)}
+    extras = {
+        results.ROUND: result,
+        runs.HELD_OUT: _held_out(trial),
+        inputs.FILE: inputs.Inputs.of(trial, by, test=test, cai=cai),
+    }
     data = base.plus(pairs, additions.dataset).plus_rejections(workspace)
     runs.save(target, trial.models[RETRAINED][0], data, trainer, test=test, extras=extras)
     if best and result.current and is_main_process():
@@ -167,16 +172,18 @@ def _additions(
     return _Additions(pairs, made.id, made.policy, made.left_out)
 
 
-def _exams(
+def exams_on(
     workspace: Workspace,
+    sets: Sequence[gold.GoldSet],
     base: Data,
     settings: Settings,
     by: Literal["document", "section"] | None,
+    *,
     test: bool,
 ) -> list[Exam]:
     """In the order in which they are asked for a verdict."""
     exams, trained = [], leakage.TextIndex.of(base.train)
-    for found in gold.available(workspace, base.labels, base.guard, base.corpora, test=test):
+    for found in sets:
         # The guard keeps dev and test text out of training. Nothing does that for other text.
         unseen = [r for r in found.relations if r.split != "train" or r not in trained]
         if unseen and (found := replace(found, relations=unseen)).name == gold.SAMPLE:

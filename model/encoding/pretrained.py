@@ -1,5 +1,6 @@
 """Getting an encoder from the Hugging Face hub or a folder, and choosing where it runs."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -105,6 +106,22 @@ def quietly() -> Iterator[None]:
             restore.callback(logging.enable_progress_bar)
             logging.disable_progress_bar()
         yield
+
+
+def circumstances(settings: Settings) -> dict[str, str]:
+    """What an encoder's vectors depend on. A folder is known by its content, wherever it is."""
+    source = Source(settings.encoder, settings.revision)
+    files = [] if source.revision else sorted(filter(Path.is_file, Path(source.name).glob("[!.]*")))
+    return {
+        "weights": digest(*map(_content, files)) if files else source.identity,
+        "device": device().type,
+        "precision": "bf16" if uses_bfloat16(settings) else "fp32",
+    }
+
+
+def _content(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "blake2b").hexdigest()
 
 
 def device() -> torch.device:

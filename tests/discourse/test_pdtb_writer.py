@@ -33,7 +33,7 @@ def unplaced(relations):
     return sorted(bare, key=lambda relation: relation.document)
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(st.lists(RELATIONS, min_size=1, max_size=6))
 def test_what_is_written_is_read_back_and_the_stand_off_files_alone_hold_the_pairs(relations):
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,0 +1,43 @@
+from typing import TYPE_CHECKING
+
+import typer
+
+from augment.cli.options import Changes, Encoder, Json, RunName, changed
+from augment.cli.terminal import emit, figure, say, table, track
+
+if TYPE_CHECKING:
+    from augment.retraining.rerunning import Rerun
+
+SHOWN = 10
+
+
+def rerun(
+    context: typer.Context,
+    run: RunName,
+    encoder: Encoder = None,
+    changes: Changes = None,
+    as_json: Json = False,
+) -> None:
+    """Run a kept round again from its record, and say whether its figures match."""
+    from augment.retraining import rerunning
+
+    result = rerunning.rerun(context.obj, run, changed(changes, encoder=encoder), track=track)
+    emit(result, as_json, show)
+
+
+def show(result: "Rerun") -> None:
+    say(result.summary)
+    causes = [(kind, one) for kind, found in result.differences.items() for one in found]
+    if causes:
+        say()
+        rows = ([kind, one.name, str(one.then), str(one.now)] for kind, one in causes)
+        table(["changed", "", "then", "now"], rows, text_columns=4)
+    if result.figures:
+        say()
+        rows = ([f.name, _shown(f.then), _shown(f.now)] for f in result.figures[:SHOWN])
+        table(["figure", "then", "now"], rows)
+        say(f"The verdict is now: {result.verdict}. --json lists every figure that differs.")
+
+
+def _shown(value: object) -> str:
+    return figure(value, 4) if value is None or isinstance(value, float) else str(value)
