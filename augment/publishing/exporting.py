@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
@@ -14,45 +13,33 @@ from augment.discourse.relation import Relation, digest
 from augment.discourse.text import words
 from augment.publishing.anonymity import without_names
 
-Format = Literal["jsonl", "csv", "rels", "pdtb"]
+SUFFIXES = (".jsonl", ".csv", ".rels")
 TEXT = ("arg1", "arg2", "before", "after")
 
 
 def export(
-    relations: Sequence[Relation],
-    output: Path,
-    form: Format | None = None,
-    *,
-    offsets: bool = False,
+    relations: Sequence[Relation], output: Path, *, offsets: bool = False, stand_off: bool = False
 ) -> None:
-    """The format is by default the one that `output`'s extension names."""
-    writers = {
-        "jsonl": jsonl.write,
-        "csv": _write_csv,
-        "rels": disrpt.write,
-        "pdtb": pdtb_writer.write,
-    }
-    name = form or format_of(output)
-    if offsets and name != "jsonl":
+    """As a folder of PDTB-3 `stand_off` files, or in the format that `output`'s extension names."""
+    suffix = output.suffix.lower()
+    if offsets and (stand_off or suffix != ".jsonl"):
         raise UserError(
             f"The name of {output} must end in .jsonl, to hold offsets. No other format can."
         )
-    if not name:
+    if not (stand_off or suffix in SUFFIXES):
         raise UserError(
-            f"The name of {output} must end in .jsonl, .csv or .rels. For a folder of PDTB-3 "
+            f"The name of {output} must end in {', '.join(SUFFIXES)}. For a folder of PDTB-3 "
             "stand-off files, add --format pdtb."
         )
     relations = without_names(relations)
     if offsets:
         jsonl.write(map(_without_text, relations), output)
+    elif stand_off:
+        pdtb_writer.write(relations, output)
     else:
-        writers[name](relations, output)
-
-
-def format_of(file: Path) -> str | None:
-    return next(
-        (name for name in ("jsonl", "csv", "rels") if file.suffix.lower() == f".{name}"), None
-    )
+        {".jsonl": jsonl.write, ".csv": _write_csv, ".rels": disrpt.write}[suffix](
+            relations, output
+        )
 
 
 def checksum(relation: Relation) -> str:

@@ -39,7 +39,7 @@ def rehydrate(workspace: Workspace, published: Path, paths: Sequence[Path], outp
         412
     """
     published, output = Path(published), Path(output)
-    to_folder = published.is_dir() and not exporting.format_of(output)
+    to_folder = published.is_dir() and output.suffix.lower() not in exporting.SUFFIXES
     if to_folder:
         check_vacant(output)
     lines = list(parquet.read(published) if published.is_dir() else _offsets(published))

@@ -76,7 +76,7 @@ def learning(curves: Sequence[learning_curves.Curve]) -> Table:
         [
             _sense(curve.sense),
             _count(curve.examples),
-            *map(_percent, curve.f1 or [None] * len(learning_curves.SHARES)),
+            *(map(_percent, curve.f1) if curve.f1 else [_percent(None)] * 3),
             _points(curve.per_doubling)
             if curve.f1 and curve.examples >= learning_curves.FEW
             else _missing("too few"),

@@ -16,6 +16,7 @@ from augment.retraining.results import RETRAINED
 from augment.retraining.trial import Trial
 
 FILE = "inputs.json"
+FIELDS = ("id", "document", "type", "split", "senses", "connective", "stripped", "arg2_first")
 CHOICE = ("drawn", "suggested_by", "weight")
 """What scoring reads of a pair's provenance, beside where its votes came from."""
 
@@ -36,14 +37,16 @@ class Pair(msgspec.Struct, omit_defaults=True):
 
     @classmethod
     def of(cls, relation: Relation) -> Self:
-        provenance = {key: value for key, value in relation.provenance.items() if key in CHOICE}
+        provenance: dict[str, Any] = {
+            key: value for key, value in relation.provenance.items() if key in CHOICE
+        }
         if relation.origins:
             provenance["votes"] = [{"origin": origin} for origin in sorted(relation.origins)]
-        fields = {n: getattr(relation, n) for n in cls.__struct_fields__ if n != "checksum"}
-        return cls(**fields | {"checksum": checksum(relation), "provenance": provenance})
+        fields = {name: getattr(relation, name) for name in FIELDS}
+        return cls(**fields, checksum=checksum(relation), provenance=provenance)
 
     def with_text(self, other: Relation) -> Relation:
-        fields = {n: getattr(self, n) for n in self.__struct_fields__ if n != "checksum"}
+        fields = {name: getattr(self, name) for name in (*FIELDS, "provenance")}
         return Relation(**fields, arg1=other.arg1, arg2=other.arg2)
 
 

@@ -1,5 +1,6 @@
 """A model's probabilities for a file of pairs, or for the relations in a text."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -59,7 +60,8 @@ def predict(
         if not relations:
             raise UserError(f"No relation was found in {file}. It takes two clauses to make one.")
     asked = [relation for relation in relations if relation.type != "Explicit"]
-    predictions = iter(Classifier.load(model).predict(asked, workspace.cache, track))
+    cache = workspace.cache if workspace.path.exists() else None
+    predictions = iter(Classifier.load(model).predict(asked, cache, track))
     if of_pairs:
         jsonl.write((line | {**next(predictions)} for line in lines), output)
     else:
@@ -71,7 +73,7 @@ def _holds_pairs(file: Path) -> bool:
     if file.is_dir() or file.suffix.lower() in (".zip", *jsonl.SUFFIXES):
         return file.suffix.lower() in jsonl.SUFFIXES
     with open_text(file) as text:
-        return text.read(1000).lstrip().startswith('{"')
+        return bool(re.match(r'\s*\{\s*"', text.read(1000)))
 
 
 def _pairs(file: Path) -> tuple[list[Line], list[Relation]]:
@@ -93,7 +95,7 @@ def _described(relations: Sequence[Relation], predictions: Iterator[Any]) -> Ite
     for relation in relations:
         if relation.type == "Explicit":
             levels = {f"level{n}": senses.roll_up(relation.senses, n) for n in LEVELS}
-            found = levels | {"no_relation": None, "senses_from": "connective"}
+            found: Line = {**levels, "no_relation": None, "senses_from": "connective"}
         else:
             found = next(predictions) | {"senses_from": "model"}
         fields = {field: getattr(relation, field) for field in FOUND}

@@ -53,5 +53,6 @@ def _implicit(passage: passages.Passage, explicit: Sequence[Relation]) -> Iterat
     for second in passage.sentences:
         start, end = second.span
         if second.before and not any(arg1 < start <= word < end for arg1, word in joins):
-            spans = {"arg1_spans": (second.before.span,), "arg2_spans": (second.span,)}
-            yield pdtb.with_text(Relation(arg1="", arg2="", **spans), passage.text)
+            first = second.before.span
+            pair = Relation(arg1="", arg2="", arg1_spans=(first,), arg2_spans=(second.span,))
+            yield pdtb.with_text(pair, passage.text)

@@ -16,8 +16,8 @@ def export(
     corpus: Annotated[str | None, typer.Option(help="An imported corpus.")] = None,
     dataset: Annotated[str | None, typer.Option(help="A curated dataset's id.")] = None,
     form: Annotated[
-        Literal["jsonl", "csv", "rels", "pdtb"] | None,
-        typer.Option("--format", help="By default as --output ends. pdtb writes a folder."),
+        Literal["pdtb"] | None,
+        typer.Option("--format", help="Write a folder of PDTB-3 stand-off files."),
     ] = None,
     offsets: Annotated[
         bool, typer.Option("--offsets", help="Leave the text out, for licences that ask it.")
@@ -35,11 +35,11 @@ def export(
     relations = (
         datasets.load(workspace, dataset) if dataset else corpora.load(workspace, corpus or "")
     )
-    if corpus and form == "pdtb":  # The one format that has lines for EntRel and NoRel.
+    if corpus and form:  # The one format that has lines for EntRel and NoRel.
         relations += corpora.unrelated(workspace, corpus)
-    exporting.export(relations, output, form, offsets=offsets)
+    exporting.export(relations, output, offsets=offsets, stand_off=bool(form))
     if dataset:
-        files.append(output / cards.FILE if form == "pdtb" else output.with_suffix(".card.md"))
+        files.append(output / cards.FILE if form else output.with_suffix(".card.md"))
         manifest = datasets.manifest(workspace, dataset)
         cards.for_export(workspace, manifest, relations, offsets=offsets).save(files[-1])
     _done(len(relations), files, as_json)
