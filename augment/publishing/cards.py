@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from augment.annotator import guidelines
 from augment.annotator.agreement import sources, summary
+from augment.annotator.queue import intake
 from augment.annotator.store.tables import TRAINING, Origin, Stream
 from augment.discourse import senses
 from augment.discourse.files import read_text
@@ -89,6 +91,7 @@ def _card(
     streams = [s for p in parts for s in (TRAINING if p.split == "train" else [Stream.RESERVED])]
     with workspace.reading() as session:
         table, edition = sources.from_database(session), guidelines.current(session)
+        quotable = intake.ever_queued(session) if edition.version else []
     table = table[table["stream"].isin(streams)]
     withheld = [relation for relation in relations if not has_text(relation)]
     labelled_by = Counter(map(parquet.labelled_by, relations))
@@ -121,7 +124,7 @@ def _card(
         declared=declared,
         agreement=summary.summarise_workspace(table) if len(table) else None,
         edition=edition,
-        guidelines=_without_quotations(rules, withheld),
+        guidelines=_without_quotations(rules, filterfalse(has_text, quotable)),
         today=date.today(),
     )
     return DatasetCard(content)

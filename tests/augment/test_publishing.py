@@ -8,6 +8,7 @@ from huggingface_hub import DatasetCard, ModelCard
 
 from augment import Classifier, UserError
 from augment.annotator.guidelines import Example, Guidelines
+from augment.annotator.queue import intake
 from augment.annotator.store.tables import Edition
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
@@ -56,7 +57,8 @@ def test_teds_text_is_nowhere_in_a_published_dataset_and_comes_back(
     cli, workspace, labelled, opened, tmp_path
 ):
     original = datasets.load(workspace, cli("curate", "--json").json["id"])
-    longest = max((relation.arg1 for relation in original), key=len)
+    left_out = [r for r in labelled.ask(intake.ever_queued) if r.id not in {o.id for o in original}]
+    longest = max((relation.arg1 for relation in left_out), key=len)
     edited = Guidelines(
         version=1,
         instructions=f"Think twice.\nA hard case: {longest}",
@@ -71,6 +73,7 @@ def test_teds_text_is_nowhere_in_a_published_dataset_and_comes_back(
     published = everything_in(folder)
     assert not any(t in published for r in original for t in (r.arg1, r.arg2, r.before or r.after))
     assert "Think twice." in published and "A pinned sentence" not in published
+    assert longest not in published
     # The disputes that curation left out still count against agreement.
     assert f"| {CONTRAST} | 1.000 " in published and f"| {CAUSE} | -0.0" in published
     assert set(opened(folder)["train"]["arg1"]) == {None}
