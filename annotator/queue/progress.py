@@ -160,8 +160,3 @@ def practice(session: Session, user: User) -> Practice:
 def answered_by(session: Session, user: User) -> int:
     own = select(func.count()).select_from(Assignment)
     return session.scalars(own.filter_by(user_id=user.id, state=State.ANSWERED)).one()
-
-
-def answers_saved(session: Session) -> int:
-    """A count that grows with every answer, and costs nothing to read."""
-    return session.scalar(select(func.max(Label.id))) or 0

@@ -5,7 +5,7 @@ import threading
 import time
 from datetime import UTC, datetime
 
-from augment.annotator.queue import progress
+from augment.annotator.answers import labels
 from augment.annotator.store.database import Database
 from augment.background.board import Board, Job, Outcome
 from augment.background.worker import Worker
@@ -39,7 +39,7 @@ class Supervisor(threading.Thread):
     def _look(self) -> None:
         workspace = Workspace(self._path)
         with self._database.reading() as session:
-            saved = progress.answers_saved(session)
+            saved = labels.latest(session)
         every, new = workspace.config.refit_every, abs(saved - self._board.status.answers_seen)
         if self._board.round_wanted:
             self._do("round", saved)

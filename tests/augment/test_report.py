@@ -68,7 +68,7 @@ def test_names_stay_text_in_latex():
     assert "\n{[}a]\\_b \\& 5\\% \\#1 " in paper.latex(SAMPLE)
 
 
-@pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="no TeX")
+@pytest.mark.service
 def test_latex_prints_them_as_they_are(tmp_path):
     start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "t.tex").write_text(f"{start}\n{paper.latex(SAMPLE)}\\end{{document}}")
