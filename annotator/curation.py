@@ -1,24 +1,26 @@
 """From labels to one label a pair, by a policy."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import groupby
-from operator import itemgetter
-from sys import intern
-from typing import Any, Literal, NamedTuple
+from operator import attrgetter, itemgetter
+from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Row, and_, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import adjudication, boundaries, labels
+from augment.annotator.answers import adjudication, boundaries
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
     MODELS,
     PEOPLE,
     REJECTIONS,
     TRAINING,
+    Assignment,
     Bounds,
     Label,
     Pair,
@@ -33,12 +35,31 @@ Policy = Literal["adjudicated", "unanimous", "majority", "soft", "weighted", "sc
 """`scoring` is for gold labels: the ruling, or else soft. Dropping disputes would flatter."""
 DISPUTED, REJECTED, UNFINISHED = "disputed", "rejected", "needs more labels"
 _RULED = ("adjudicated", "weighted", "scoring")
+_VOTE = {
+    "annotator": User.name,
+    "choice": Label.choice,
+    "direction": Label.direction,
+    "second": Label.second,
+    "hinted": Label.hinted,
+    "origin": Label.origin,
+    "guidelines": Label.guidelines,
+}
+_MEANING = itemgetter("choice", "direction", "second")
 _RELATION = msgspec.json.Decoder(Relation)
 
 
 class Curated(NamedTuple):
     relations: list[Relation]
     left_out: Counter[str]
+
+
+class _Pair(NamedTuple):
+    id: int
+    stream: str
+    answers: int
+    crowd_size: int
+    finished: bool
+    content: str
 
 
 def curate(
@@ -48,26 +69,27 @@ def curate(
     rulings = adjudication.rulings(session) if policy in _RULED else {}
     likeliest = _likeliest(session) if policy == "weighted" else {}
     result = Curated([], Counter())
+    decided: dict[object, senses.Distribution | str] = {}  # Most pairs have the votes of others.
     for pair, votes, corrections in _voted(session, streams, rules):
         if pair.answers and not pair.finished:
             result.left_out[UNFINISHED] += 1
             continue
         ruling, adjudicator = rulings.get(pair.id, (None, None)) if pair.answers else (None, None)
-        method = "adjudicated" if ruling else _unruled(policy, pair)
-        if ruling:
-            label, bounds = decide(votes, method, ruling.choice), ruling.bounds
-        else:
-            label = decide(votes, method, winner=likeliest.get(pair.id))
-            bounds, is_agreed = _bounds(votes, corrections, method)
-            label = label if is_agreed or policy == "scoring" or label == REJECTED else DISPUTED
-        if isinstance(label, str):
-            result.left_out[label] += 1
+        method = "adjudicated" if ruling else _unruled(policy, pair.crowd_size > 0)
+        given = (method, ruling.choice if ruling else None, likeliest.get(pair.id))
+        if (kind := (given, *map(_MEANING, votes))) not in decided:
+            decided[kind] = decide(votes, *given)
+        label = decided[kind]
+        bounds, is_agreed = (ruling.bounds, True) if ruling else _bounds(votes, corrections, method)
+        if isinstance(label, str) or not (is_agreed or policy == "scoring"):
+            result.left_out[label if isinstance(label, str) else DISPUTED] += 1
             continue
         relation = _RELATION.decode(pair.content)
         if bounds:
             relation = boundaries.corrected(session.get_one(Pair, pair.id), bounds)
-        provenance = Provenance(method=method, adjudicator=adjudicator, votes=votes)
+        provenance: Provenance = {"method": method, "adjudicator": adjudicator, "votes": votes}
         result.relations.append(_labelled(relation, pair.stream, label, provenance))
+    result.relations.sort(key=attrgetter("id"))
     return result
 
 
@@ -94,9 +116,9 @@ def decide(
     return senses.evenly([first, second] if second else [first])
 
 
-def _unruled(policy: Policy, pair: Row[Any]) -> Policy:
+def _unruled(policy: Policy, by_crowd: bool) -> Policy:
     """A crowd's spread of votes is its label, not a dispute."""
-    if policy == "scoring" or (policy == "adjudicated" and pair.crowd_size):
+    if policy == "scoring" or (policy == "adjudicated" and by_crowd):
         return "soft"
     return "unanimous" if policy == "adjudicated" else policy
 
@@ -120,35 +142,39 @@ def _bounds(
 
 def _voted(
     session: Session, streams: Sequence[Stream], rules: Rules
-) -> Iterator[tuple[Row[Any], list[Vote], list[Bounds | None]]]:
-    """Each pair that has votes, by key. Both queries are read as they go, to spare memory."""
-    said = (Label.choice, Label.direction, Label.second, Label.hinted, Label.origin)
-    columns = (Pair.key, User.name, *said, Label.guidelines, Label.bounds)
-    given = labels.standing(*columns, streams=streams, by=PEOPLE + MODELS)
-    counted = given.where((Pair.answers == 0) | ~User.is_model).order_by(Pair.key, User.name)
-    finished = and_(Pair.is_finished(rules.settings.overlap)).label("finished")
-    facts = select(Pair.id, Pair.key, Pair.stream, Pair.answers, Pair.crowd_size, Pair.content)
-    in_use = facts.add_columns(finished).where(Pair.in_use(streams)).order_by(Pair.key)
-    rows, pairs = (
-        iter(session.connection().execute(query.execution_options(yield_per=5000)))
-        for query in (counted, in_use)
+) -> Iterator[tuple[_Pair, list[Vote], list[Bounds | None]]]:
+    """Each pair that has votes. Both queries are read as they go, in the order of their tables."""
+    given = (
+        select(Assignment.pair_id, Label.bounds, User.is_model, *_VOTE.values())
+        .select_from(Assignment)
+        .join(Label)
+        .join(User, User.id == Assignment.user_id)
+        .where(Assignment.state.in_(PEOPLE + MODELS))
+        .order_by(Assignment.pair_id)
     )
-    for key, group in groupby(rows, itemgetter(0)):
-        votes, corrections = [], []
-        for _, name, choice, direction, second, hinted, origin, guidelines, bounds in group:
-            vote: Vote = {
-                "annotator": intern(name),
-                "choice": intern(choice),
-                "direction": direction,
-                "second": second,
-                "hinted": hinted,
-                "origin": intern(origin),
-            }
-            if guidelines:
-                vote["guidelines"] = guidelines
-            votes.append(vote)
-            corrections.append(bounds)
-        yield next(pair for pair in pairs if pair.key == key), votes, corrections
+    finished = Pair.is_finished(rules.settings.overlap)
+    facts = select(Pair.id, Pair.stream, Pair.answers, Pair.crowd_size, finished, Pair.content)
+    rows, pairs = (
+        session.connection().execute(query.execution_options(yield_per=2000))
+        for query in (given, facts.where(Pair.in_use(streams, by_index=False)).order_by(Pair.id))
+    )
+    groups = groupby(rows, itemgetter(0))
+    number: float = -1
+    alike = cache(_vote)  # Many pairs share each, which spares a fifth of the memory.
+    for pair in map(_Pair._make, pairs):
+        while number < pair.id:
+            number, group = next(groups, (math.inf, iter(())))
+        if number == pair.id:
+            counted = [row for row in group if not (pair.answers and row[2])]
+            counted.sort(key=itemgetter(3))
+            yield pair, [alike(*row[3:]) for row in counted], [row[1] for row in counted]
+
+
+def _vote(*said: Any) -> Vote:
+    vote = cast(Vote, dict(zip(_VOTE, said, strict=True)))
+    if not vote["guidelines"]:
+        del vote["guidelines"]
+    return vote
 
 
 def _labelled(

@@ -4,12 +4,16 @@ Krippendorff (2011), "Computing Krippendorff's Alpha-Reliability". The nominal c
 sums over items, which is what makes a bootstrap of a large project quick.
 """
 
-from typing import NamedTuple, Self
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from augment.annotator.agreement.estimate import Array, Estimate, bootstrap
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Votes(NamedTuple):
@@ -21,17 +25,24 @@ class Votes(NamedTuple):
     labels: list[str]
 
     @classmethod
-    def of(cls, table: pd.DataFrame) -> Self:
-        item, items = pd.factorize(table["item"])
-        label, labels = pd.factorize(table["label"], sort=True)
-        counts = np.zeros((len(items), len(labels)), dtype=np.int32)
-        np.add.at(counts, (item, label), 1)
-        paired = counts[counts.sum(1) > 1]
-        if not len(paired):
-            return cls(paired.astype(float), np.zeros(0), list(labels))
-        rows = paired.view(f"V{paired.strides[0]}").ravel()
-        _, first, alike = np.unique(rows, return_index=True, return_counts=True)
-        return cls(paired[first].astype(float), alike.astype(float), list(labels))
+    def of(cls, table: "pd.DataFrame") -> Self:
+        by_item = defaultdict(list)
+        for item, label in zip(table["item"].tolist(), table["label"].tolist(), strict=True):
+            by_item[item].append(label)
+        return cls.of_items(by_item.values())
+
+    @classmethod
+    def of_items(cls, items: Iterable[Sequence[str]]) -> Self:
+        """From each item's labels."""
+        kinds = Counter(tuple(sorted(given)) for given in items)
+        labels = sorted({label for kind in kinds for label in kind})
+        column = {label: n for n, label in enumerate(labels)}
+        paired = sorted(kind for kind in kinds if len(kind) > 1)
+        counts = np.zeros((len(paired), len(labels)))
+        for row, kind in zip(counts, paired, strict=True):
+            for label in kind:
+                row[column[label]] += 1
+        return cls(counts, np.array([kinds[kind] for kind in paired], dtype=float), labels)
 
     def against_the_rest(self, label: str) -> "Votes":
         own = self.counts[:, self.labels.index(label)]

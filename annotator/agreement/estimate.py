@@ -1,6 +1,7 @@
 """A statistic with its n and interval, or with the reason that it is undefined."""
 
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 RESAMPLES = 1000
 FEWEST_ITEMS = 5
+SPARSE_FROM = 200_000
+"""With many labels, nearly all the terms of an item are zero."""
 Array = NDArray[np.float64]
 
 
@@ -51,7 +54,11 @@ def bootstrap(
     if n < FEWEST_ITEMS:
         return Estimate(value=value, n=n, reason=f"an interval needs {FEWEST_ITEMS} items")
     rng = np.random.default_rng(0)
-    counted = np.column_stack([terms, np.ones(len(terms))])
+    counted: Any = np.column_stack([terms, np.ones(len(terms))])
+    if counted.size > SPARSE_FROM:
+        from scipy import sparse
+
+        counted = sparse.csr_array(counted)
     draws = (rng.gamma(weights, size=(RESAMPLES // 10, len(weights))) for _ in range(10))
     sums = np.vstack([draw @ counted for draw in draws])
     extra = rng.exponential(size=(RESAMPLES, 1))

@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
 from augment.annotator.agreement.estimate import Array, Estimate, bootstrap
 
@@ -23,6 +22,8 @@ class AnnotatorPair(msgspec.Struct):
 
 def couples(table: pd.DataFrame) -> list[AnnotatorPair]:
     """The couples that share most items, in that order."""
+    from scipy import sparse  # Only now, when a large file's rows have left the memory.
+
     item, items = pd.factorize(table["item"])
     person, names = pd.factorize(table["annotator"], sort=True)
     label, _ = pd.factorize(table["label"], sort=True)

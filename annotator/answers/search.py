@@ -47,7 +47,7 @@ def find(
     A search by what was said finds only such pairs: being found would give an answer away.
     """
     visible = _visible(viewer, rules)
-    found = select(Pair, visible).where(Pair.is_real(), Pair.id > after)
+    found = select(Pair, visible).where(Pair.in_use(by_index=False), Pair.id > after)
     if words := query.text.casefold().split():
         has_all = and_(*(Pair.searchable.contains(word, autoescape=True) for word in words))
         found = found.where(or_(has_all, Pair.key == query.text.strip()))

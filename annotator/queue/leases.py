@@ -183,7 +183,11 @@ def why_empty(session: Session, user: User, rules: Rules) -> str:
 
     overlap = rules.settings.overlap
     free, here = Pair.taken < overlap, Pair.external_task.is_(None)
-    leased = select(Pair.id).join(Assignment).where(Assignment.expires > now(), Pair.is_real())
+    leased = (
+        select(Pair.id)
+        .join(Assignment)
+        .where(Assignment.expires > now(), Pair.in_use(by_index=False))
+    )
     waits = leased.where(Pair.answers < overlap, ~_SEEN.correlate(Pair))
     if user.excluded:
         return "Your labels have been set aside. Ask whoever runs this project."

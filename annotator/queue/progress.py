@@ -83,7 +83,9 @@ def by_sense(session: Session, rules: Rules) -> Progress:
     # In the order of an index, which then is all that is read.
     groups = (Pair.outcome, Pair.stream, Pair.answers, Pair.enough, Pair.crowd_size)
     kinds = (Pair.withdrawn, Pair.sense, Pair.capped)
-    counts = select(*groups, *kinds, Pair.is_finished(overlap), func.count()).where(Pair.is_real())
+    counts = select(*groups, *kinds, Pair.is_finished(overlap), func.count()).where(
+        Pair.in_use(by_index=False)
+    )
     untouched: Counter[str] = Counter()
     underway: Counter[str] = Counter()
     rows = session.execute(counts.group_by(*groups, *kinds))

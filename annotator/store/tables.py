@@ -1,6 +1,6 @@
 """The annotation database. Labels and rulings are only ever appended."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
@@ -225,13 +225,14 @@ class Pair(Base):
         return by_the_team | ((self.enough > 0) & (self.answers >= self.enough))
 
     @classmethod
-    def in_use(cls, streams: Iterable[str] = REAL) -> ColumnElement[bool]:
-        return and_(cls.stream.in_(streams), ~cls.withdrawn)
-
-    @classmethod
-    def is_real(cls) -> ColumnElement[bool]:
-        """The same as `in_use()`, for a query that an index of streams would only slow down."""
-        return and_(cls.stream.not_in([s for s in Stream if s not in REAL]), ~cls.withdrawn)
+    def in_use(
+        cls, streams: Collection[str] = REAL, *, by_index: bool = True
+    ) -> ColumnElement[bool]:
+        """Without `by_index`, it is put so that no planner starts from an index of streams."""
+        others = [stream for stream in Stream if stream not in streams]
+        return and_(
+            cls.stream.in_(streams) if by_index else cls.stream.not_in(others), ~cls.withdrawn
+        )
 
 
 class Label(Base):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from augment.annotator import curation
 from augment.annotator.agreement import sources
-from augment.annotator.agreement.alpha import Votes, alpha
+from augment.annotator.agreement.alpha import alpha
 from augment.annotator.agreement.estimate import Estimate
 from augment.annotator.answers import labels
 from augment.annotator.store.tables import TRAINING, Origin, Stream
@@ -85,7 +85,7 @@ def curate(
     streams = TRAINING if training else (Stream.RESERVED,)
     with workspace.reading() as session:
         curated, left_out = curation.curate(session, rules, policy, streams)
-        table = sources.from_database(session)
+        votes = sources.votes(session, streams)
     curated = [relation for relation in curated if relation.split == split]
     relations = [replace(r, senses=s) for r in curated if (s := rules.labels.restrict(r.senses))]
     left_out += Counter(
@@ -102,7 +102,7 @@ def curate(
         )
     with workspace.writing() as session:
         labels.note_finished(session, rules)
-    agreement = alpha(Votes.of(table[table["stream"].isin(streams)]))
+    agreement = alpha(votes)
     summary = _described(relations, policy, rules.labels.name, agreement, left_out)
     if summary.id in workspace.datasets.names():
         records.save(summary, workspace.datasets.find(summary.id) / "manifest.json")
