@@ -290,7 +290,7 @@ def tables():
         print(f"{items:,} items by {persons} people, {labels} labels: {cost}", flush=True)
 
 
-def spammers(seeds=20, items=1000):
+def spammers(seeds=5, items=1000):
     """Seven people are right 55 to 85% of the time. Two guess, and one always says the same."""
     skill = {f"p{n}": 0.55 + 0.05 * n for n in range(7)} | dict.fromkeys(["s1", "s2", "s3"], 0)
     for votes in (2, 3, 5, 10):

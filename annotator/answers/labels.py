@@ -1,7 +1,7 @@
 """Recording answers, and reading back the ones that stand."""
 
-from collections import Counter
 from collections.abc import Sequence
+from statistics import mode
 from typing import Annotated, Any
 
 import msgspec
@@ -171,11 +171,16 @@ def note_finished(session: Session, rules: Rules) -> None:
 def outcome(given: Sequence[Reading], ruling: str | None, *, by_crowd: bool) -> str | None:
     """What a pair stands as: its ruling, or else the choice that everyone agrees on.
 
-    People who corrected its boundaries differently do not agree. A crowd does not have to.
+    People who corrected its boundaries differently do not agree. A crowd does not have to: its
+    pair stands as the commonest sense, if most gave a sense.
     """
-    commonest = Counter(given).most_common()
-    is_settled = len(commonest) == 1 or (commonest and by_crowd)
-    return ruling or (commonest[0][0][0] if is_settled else None)
+    if ruling or not given:
+        return ruling
+    if not by_crowd:
+        return given[0][0] if len(set(given)) == 1 else None
+    accepting = [choice for choice, _ in given if choice not in REJECTIONS]
+    rejecting = [choice for choice, _ in given if choice in REJECTIONS]
+    return mode(sorted(accepting if len(accepting) > len(rejecting) else rejecting))
 
 
 def lapse_rulings(session: Session, pair: int, user: int) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 from augment.annotator import crowd
 from augment.annotator.agreement import reliability
-from augment.annotator.answers import adjudication
+from augment.annotator.answers import adjudication, labels
 from augment.annotator.queue import intake
 from augment.annotator.store.tables import Role, Stream
 from augment.discourse import senses
@@ -94,6 +94,17 @@ def test_ten_votes_become_a_soft_label_by_default_and_the_team_keeps_its_own_pai
     assert cli("curate", "--json").json["origins"] == {"crowd": 20}
 
 
+def test_a_crowds_pair_is_rejected_only_if_half_reject_it():
+    def outcome(*choices):
+        return labels.outcome([(choice, None) for choice in choices], None, by_crowd=True)
+
+    assert (
+        outcome("no-relation", "no-relation", "no-relation", CAUSE, CAUSE, MANNER, CONTRAST)
+        == CAUSE
+    )
+    assert outcome("no-relation", CAUSE) == "no-relation"
+
+
 def test_the_connectives_cover_every_sense_of_every_label_set():
     assert set(crowd.CONNECTIVES.values()) <= set(senses.ALL)
     for label_set in senses.LABEL_SETS.values():
@@ -133,6 +144,7 @@ def test_of_two_people_who_only_meet_each_other_neither_is_judged():
 
 
 def test_the_weighted_policy_and_the_page_follow_the_reliable(team, cli, workspace):
+    workspace.path.mkdir(exist_ok=True)
     workspace.settings_file.write_text("[annotation]\noverlap = 3")
     team.set(overlap=3)
     team.fill(41)

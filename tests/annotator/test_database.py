@@ -3,18 +3,19 @@ import threading
 from contextlib import closing
 
 import pytest
+from alembic import command, config
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import create_engine, text
 
 from augment import server
 from augment.annotator.queue import progress
 from augment.annotator.store.database import REVISION, Database
-from augment.annotator.store.tables import Base
+from augment.annotator.store.tables import Assignment, Base
 from augment.discourse.errors import UserError
 from augment.selection import quotas
 from augment.workspace import Workspace
-from tests.annotator.conftest import Team
+from tests.annotator.conftest import CAUSE, MANNER, Team
 
 
 def test_the_migrations_give_the_models(team):
@@ -22,6 +23,34 @@ def test_the_migrations_give_the_models(team):
         context = MigrationContext.configure(session.connection())
         assert compare_metadata(context, Base.metadata) == []
         assert context.get_current_revision() == REVISION
+
+
+def test_a_format_1_database_migrates_whole(database_url, workspace):
+    workspace.path.mkdir()
+    engine = create_engine(database_url.replace("postgresql:", "postgresql+psycopg:"))
+    with engine.begin() as connection:
+        settings = config.Config(attributes={"connection": connection})
+        settings.set_main_option("script_location", "augment.migrations:.")
+        command.upgrade(settings, "0001")
+        for table, values in {
+            "users (id, name, role, active, served)": "1, 'ana', 'admin', true, 1",
+            "pairs (id, key, sense, stream, position, taken, answers, outcome, content)": (
+                f"""1, 'p', '', 'ranked', 0, 1, 1, '{CAUSE}', '{{"arg1": "Öl.", "arg2": "Eis."}}'"""
+            ),
+            "labels (id, token, pair_id, user_id, choice, comment, hinted, origin, at)": (
+                f"1, 't', 1, 1, '{MANNER}', '', false, 'web', '2020-01-01 00:00:00'"
+            ),
+            "assignments (pair_id, user_id, state, turn, label_id)": "1, 1, 'answered', 1, 1",
+            "rulings (id, pair_id, user_id, choice, at)": f"1, 1, 1, '{CAUSE}', '2020-01-02'",
+        }.items():
+            connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({values})")
+    engine.dispose()
+    team = Team(database_url)
+    (pair,) = team.curated().relations
+    assert (pair.main_sense, pair.provenance["votes"][0]["choice"]) == (CAUSE, MANNER)
+    assert team.ask(lambda session: session.get(Assignment, (1, 1)).revealed)
+    assert "Ruled by ana" in team.browser("ana").get("/pairs?text=öl").text
+    team.database.close()
 
 
 def test_a_database_from_a_newer_release_is_left_alone(team, database_url):
