@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import select
 
-from augment import mine
+from augment import mine, rehydrate
 from augment.annotator.answers import boundaries, labels
 from augment.annotator.store.tables import Pair, Role
 from augment.discourse.errors import UserError
@@ -41,7 +41,8 @@ def test_corrected_pairs_are_curated_and_their_offsets_rehydrate(cli, sample, wo
         assert pair.connective_spans == old.connective_spans
     assert sum(len(pair.arg1) > len(mined[pair.id].arg1) for pair in curated) > len(curated) / 2
     exporting.export(curated, file := tmp_path / "offsets.jsonl", offsets=True)
-    restored = exporting.rehydrate(workspace, file, [DEMO / "talks"])
+    rehydrate(workspace, file, [DEMO / "talks"], tmp_path / "whole.jsonl")
+    restored = jsonl.load(tmp_path / "whole.jsonl")
     assert [(r.arg1, r.arg2) for r in restored] == [(r.arg1, r.arg2) for r in curated]
 
 
