@@ -102,14 +102,13 @@ def enqueue(
                 rivals[:] = ranked(rivals, sense, yields)[: _with_spares(supply.want)]
     if not (candidates or entries):
         return result
+
+    def best(sense: str, suggested: bool, most: int) -> list[Relation]:
+        return ranked(candidates[sense, suggested], sense, yields)[:most]
+
     if review:
-        shortlist = [
-            pair
-            for (sense, suggested), rivals in candidates.items()
-            for pair in ranked(rivals, sense, yields)[
-                : _with_spares(_room(before[sense], suggested))
-            ]
-        ]
+        rooms = {(sense, kind): _room(before[sense], kind) for sense, kind in candidates}
+        shortlist = [p for key, room in rooms.items() for p in best(*key, _with_spares(room))]
         candidates.clear()
         for pair in review(shortlist):
             if pair.id not in known and pair not in guard:
@@ -117,13 +116,7 @@ def enqueue(
 
     with workspace.writing() as session:
         for sense, row in progress.by_sense(session, rules).senses.items():
-            chosen = [
-                pair
-                for suggested in (True, False)
-                for pair in ranked(candidates[sense, suggested], sense, yields)[
-                    : _room(row, suggested)
-                ]
-            ]
+            chosen = [p for kind in (True, False) for p in best(sense, kind, _room(row, kind))]
             # A pair's position is how many examples its sense will have with it, so the sense
             # with fewest is served next. One that labels seldom bear out has to wait longer.
             numbered = enumerate(chosen, row.have + row.queued + row.curated)

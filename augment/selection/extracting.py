@@ -58,7 +58,7 @@ def extract(
         options["check"] = checking.is_at_hand(workspace)
     job = _job(workspace, source, paths, implicit, track, options)
     offered = _offered(job, job.candidates, sample, scan * implicit)
-    return admission.enqueue(workspace, offered, source, job.checked)
+    return admission.enqueue(workspace, offered, source, job.checked if options["check"] else None)
 
 
 def listed(

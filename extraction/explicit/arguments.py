@@ -10,7 +10,8 @@ from augment.extraction.connectives.lexicon import Connective, Position
 
 MAX_TOKENS = 150
 """A longer sentence is a list or has lost its punctuation, and is not mined."""
-INTERJECTION = 12
+INTERJECTION, MAX_INTERJECTIONS = 12, 20
+"""The characters in one, and how many in a row are passed over."""
 _JOINTS = frozenset({"pause", "conjunction"})
 _CLAUSE_STARTS = grammar.VERBAL | {"subject", "pronoun", "adverb", "subordinator"}
 _SUBORDINATE = frozenset({"subordinator", "relative"})
@@ -30,11 +31,13 @@ class Sentence:
     def previous(self) -> "Sentence | None":
         """The one before, passing over "Yeah." and "Right?" but not over "It rained."."""
         found = self.before
-        while found and found.span[1] - found.span[0] <= INTERJECTION:
+        for _ in range(MAX_INTERJECTIONS):
+            if not found or found.span[1] - found.span[0] > INTERJECTION:
+                return found
             if grammar.is_clause(found.classes):
-                break
+                return found
             found = found.before
-        return found
+        return None
 
     @cached_property
     def words(self) -> list[str]:

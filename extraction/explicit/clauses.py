@@ -33,7 +33,7 @@ IMPERATIVE = Connective(
 )
 """As in "Press it, and the door will open"."""
 KINDS = tuple(kind.connective for kind in (INFINITIVE, PARTICIPLE, IMPERATIVE))
-IMPERATIVE_CONFIDENCE = 0.7
+IMPERATIVE_CONFIDENCE = 0.8
 """GDTB has none to fit the judge on. This is the share of a sample that was model-labelled good."""
 
 _NOT_BEFORE_A_CLAUSE = frozenset(

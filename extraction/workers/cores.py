@@ -14,7 +14,7 @@ from augment.extraction.workers import window
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-IDLE = 10
+IDLE = 60
 """Seconds after which a worker with nothing to do leaves, as it must if we were killed."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _work: Callable[[Any], Any]

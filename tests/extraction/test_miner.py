@@ -10,6 +10,7 @@ from augment.extraction.explicit import boundaries, fitting, matching
 from augment.extraction.explicit.duplicates import Duplicates
 from augment.extraction.explicit.miner import Miner
 from augment.extraction.transcripts.documents import Document
+from tests.conftest import DEMO
 
 LEXICON = lexicon.load()
 SHUT, OPEN = "The shop was shut all week.", "We bought our bread there."
@@ -72,6 +73,27 @@ def test_an_interjection_is_passed_over_but_a_short_sentence_is_arg1(between, ar
     assert pairs(f"{SHUT} {between} However, we bought our bread there.") == [
         (arg1, "however", OPEN)
     ]
+
+
+def test_no_arg1_is_looked_for_beyond_a_long_run_of_interjections():
+    assert pairs(f"{SHUT} {'Yes. ' * 30}However, we bought our bread there.") == []
+
+
+@pytest.mark.parametrize(
+    "text", ['"Why?" she asked.', "In 1943, T.S. Eliot wrote it.", "Mr. Ng paid 3.50 ... and left."]
+)
+def test_a_stop_need_not_end_a_sentence(text):
+    (passage,) = passages.read(Document("doc", f"It was R&D. {text} We left.", False))
+    said = [sentence.part().text for sentence in passage.sentences]
+    assert said == ["It was R&D.", text, "We left."]
+
+
+def test_the_quick_search_misses_nothing_that_reading_every_sentence_finds():
+    text = " ".join(talk.read_text() for talk in (DEMO / "talks").iterdir())
+    text += " We could stay at home. Well, or we could go to the fair. That is, we CAN’T sit still."
+    read = passages.read(Document("doc", text, True))
+    every = [pair for pair in Miner(LEXICON, "test", clauses=True)(read) if pair.stripped]
+    assert mine(text) == every and {"or", "by", "that is"} <= {p.connective for p in every}
 
 
 def test_arg2_is_the_connectives_clause_even_when_it_comes_first():
