@@ -90,10 +90,10 @@ def test_a_stop_need_not_end_a_sentence(text):
 
 def test_the_quick_search_misses_nothing_that_reading_every_sentence_finds():
     text = " ".join(talk.read_text() for talk in (DEMO / "talks").iterdir())
-    text += " We could stay at home. Well, or we could go to the fair. That is, we CAN’T sit still."
+    text += " We could stay at home. Well, or we could go to the fair. IN SHORT, we can’t sit still."
     read = passages.read(Document("doc", text, True))
     every = [pair for pair in Miner(LEXICON, "test", clauses=True)(read) if pair.stripped]
-    assert mine(text) == every and {"or", "by", "that is"} <= {p.connective for p in every}
+    assert mine(text) == every and {"or", "by", "in short"} <= {p.connective for p in every}
 
 
 def test_arg2_is_the_connectives_clause_even_when_it_comes_first():
