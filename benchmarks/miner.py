@@ -11,6 +11,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import mean
 
@@ -104,9 +105,9 @@ def clauses():
             for spans in [sorted(r.arg1_spans + r.arg2_spans)]
             if not any(spans[0][0] < start < spans[-1][1] for start in starts[r.document])
         ]
-        for check in (False, True):
-            mined = [pair for pair in mine(clauses=True, check=check) if pair.natural]
-            print(f"{title}{', checked' * check}, any sense: {overlapping(mined, gold)}")
+        for everything, check in product((True, False), (False, True)):
+            mined = [p for p in mine(clauses=True, everything=everything, check=check) if p.natural]
+            print(f"{title}, {everything=}, {check=}, any sense: {overlapping(mined, gold)}")
             for sense in ("Contingency.Purpose", "Expansion.Manner", "Contingency.Condition"):
                 ours, theirs = ([r for r in rs if r.main_sense == sense] for rs in (mined, gold))
                 print(f"  {sense}: {overlapping(ours, theirs)}")

@@ -46,6 +46,10 @@ def is_plain_use(proposal: Proposal) -> bool:
         return False
     if start == end and entry.kind == "gerund" and not clauses.adds_to_the_verb(proposal):
         return False
+    if entry.connective == "in the same way" and sentence.words[end] != ",":
+        return False  # "in the same way that we do" compares within the clause.
+    if "either" in arg1.words and "or" not in arg1.words:
+        return False
     if shape == "previous":
         return True
     if shape == "later":
@@ -56,6 +60,11 @@ def is_plain_use(proposal: Proposal) -> bool:
     opening = list(dropwhile(grammar.OPENERS.__contains__, arg1.classes))
     if arg1.start and _SUBJECTS.isdisjoint(opening[:1]):
         return False  # Cut from the middle of a sentence, it has left its subject behind.
+    if start < end and arg1.start and arg1.start not in sentence.joints:
+        return False  # "We can make sure that | we improve it" is not what was said.
+    rest = dropwhile(",".__eq__, sentence.words[end:])
+    if entry.finite and position == "clause" and _is_verb(next(rest, "")):
+        return False  # "and at the same time gives you more" shares Arg1's subject.
     lead_in = sentence.classes[arg2.start : start]
     following = sentence.words[start : start + 3]
     if entry.connective == "so" and ("can" in following or "could" in following):
@@ -66,6 +75,10 @@ def is_plain_use(proposal: Proposal) -> bool:
         return False  # "by doing this or by doing that"
     # "I didn't leave because I was bored" may say that I did leave.
     return bool(lead_in) or not any(w.endswith(("n't", "not", "never")) for w in arg1.words)
+
+
+def _is_verb(word: str) -> bool:
+    return word == "be" or (word != "" and grammar.tag(word) in ("verb", "plain verb", "verb-s"))
 
 
 def stands_alone(pair: Relation, *, finite: bool = True) -> bool:

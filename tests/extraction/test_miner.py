@@ -90,7 +90,9 @@ def test_a_stop_need_not_end_a_sentence(text):
 
 def test_the_quick_search_misses_nothing_that_reading_every_sentence_finds():
     text = " ".join(talk.read_text() for talk in (DEMO / "talks").iterdir())
-    text += " We could stay at home. Well, or we could go to the fair. IN SHORT, we can’t sit still."
+    text += (
+        " We could stay at home. Well, or we could go to the fair. IN SHORT, we can’t sit still."
+    )
     read = passages.read(Document("doc", text, True))
     every = [pair for pair in Miner(LEXICON, "test", clauses=True)(read) if pair.stripped]
     assert mine(text) == every and {"or", "by", "in short"} <= {p.connective for p in every}
@@ -114,6 +116,8 @@ def test_arg2_is_the_connectives_clause_even_when_it_comes_first():
         "We had tea instead of the usual coffee.",
         "They sell apples, pears or plums to the tourists.",
         "So, I am going to talk about bread today.",
+        "We must bake the bread and, at the same time, sell it to the town.",
+        "I like the old oven, in the same way that you like your car.",
         "The real reason is because we were all tired.",
         "I didn't leave the town because I was bored there.",
         "Ann Lee: However, we bought our bread there.",
