@@ -120,7 +120,8 @@ def propose(entry: Connective, connective: Part, *, far: bool) -> Iterator[Propo
     if position not in entry.positions:
         return
     for shape, arg1, arg2 in _shapes(entry, connective, position, opening, far):
-        if 0 < arg1.end - arg1.start <= MAX_TOKENS and arg2.end - arg2.start > end - start + 1:
+        worded = arg1.end > arg1.start and arg2.end - arg2.start > end - start + 1
+        if worded and len(arg1.sentence.words) <= MAX_TOKENS:
             yield Proposal(entry, connective, position, shape, arg1, arg2)
 
 

@@ -15,7 +15,7 @@ from augment.discourse.relation import Relation
 from augment.extraction.connectives.lexicon import Kind
 from augment.extraction.explicit.arguments import MAX_TOKENS, Proposal, Sentence, Shape
 from augment.extraction.explicit.boundaries import Matrix, Network, Rivals
-from augment.extraction.explicit.miner import Candidate, Miner, Site
+from augment.extraction.explicit.miner import Candidate, Miner
 
 WEIGHTS = Path(__file__).with_name("checking.npz")
 ENCODER, LAYER = "FacebookAI/roberta-base", 8
@@ -32,11 +32,7 @@ class Checker(NamedTuple):
 
     def __call__(self, miner: Miner, read: Read, found: Sequence[Candidate]) -> list[Relation]:
         """The pairs that stand up, with the boundaries and confidence that both opinions give."""
-        sites = [
-            Site(c.passage, miner.rivals(c.entry, sentence.part(*c.tokens), c.passage.spoken))
-            for c in found
-            for sentence in c.passage.sentences
-        ]
+        sites = [candidate.site(miner) for candidate in found]
         if not (proposals := [site.rivals for site in sites]):
             return []
         rows = inputs(proposals, vectors(proposals, read), self.centre, self.projection)

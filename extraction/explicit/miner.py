@@ -36,6 +36,10 @@ class Candidate(Relation, frozen=True, kw_only=True):
     tokens: tuple[int, int]
     """Where its connective is in the passage's sentence."""
 
+    def site(self, miner: "Miner") -> Site:
+        connective = self.passage.sentences[0].part(*self.tokens)
+        return Site(self.passage, miner.rivals(self.entry, connective, self.passage.spoken))
+
 
 @dataclass(frozen=True)
 class Miner:
@@ -80,6 +84,7 @@ class Miner:
         pairs: list[Relation | None] = []
         for passage, rivals in sites:
             scored = zip(rivals, islice(chances, len(rivals)), strict=True)
+            # Being right comes first, and exact boundaries decide what is close.
             best, (confidence, _) = max(scored, key=lambda item: item[1][0] + item[1][1] / 4)
             least = screening.threshold(best)
             least = (min(least, THRESHOLD) if self.everything else least) * (self.provisional or 1)

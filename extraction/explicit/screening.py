@@ -46,7 +46,7 @@ def is_plain_use(proposal: Proposal) -> bool:
         return False
     if start == end and entry.kind == "gerund" and not clauses.adds_to_the_verb(proposal):
         return False
-    if entry.connective == "in the same way" and sentence.words[end] != ",":
+    if entry.connective == "in the same way" and sentence.words[end : end + 1] != [","]:
         return False  # "in the same way that we do" compares within the clause.
     if "either" in arg1.words and "or" not in arg1.words:
         return False

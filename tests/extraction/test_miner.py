@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,9 +9,9 @@ from augment.discourse.relation import Relation
 from augment.discourse.text import words
 from augment.extraction import passages
 from augment.extraction.connectives import lexicon
-from augment.extraction.explicit import boundaries, fitting, matching
+from augment.extraction.explicit import boundaries, checking, fitting, matching
 from augment.extraction.explicit.duplicates import Duplicates
-from augment.extraction.explicit.miner import Miner
+from augment.extraction.explicit.miner import Candidate, Miner
 from augment.extraction.transcripts.documents import Document
 from tests.conftest import DEMO
 
@@ -160,6 +163,21 @@ def test_any_text_gives_pairs_made_only_of_its_own_words(pieces):
         for argument in (pair.arg1, pair.arg2):
             assert set(words(argument)) <= set(words(text)) - {"laughter"}
             assert argument[0] not in ",;: " and argument.count('"') % 2 == 0
+
+
+@given(
+    st.lists(st.sampled_from([*PIECES, "to store", "Kick it", "you'll", "it " * 80]), max_size=60)
+)
+def test_a_candidate_holds_all_that_judging_it_again_needs(pieces):
+    read = passages.read(Document("doc", " ".join(pieces), True))
+    miner = Miner(LEXICON, "test", everything=True, clauses=True)
+    found = [p for p in replace(miner, provisional=1)(read) if isinstance(p, Candidate)]
+    blank = lambda some: [np.ones((len(words), 768), np.float32) for words in some]  # noqa: E731
+    for pair in checking.load()(miner, blank, found):
+        assert type(pair) is Relation and words(pair.arg1) and words(pair.arg2)
+    sites = [candidate.site(miner) for candidate in found]
+    again = miner.choose(sites, miner.judge([site.rivals for site in sites])) if sites else []
+    assert again == [pair for pair in miner(read) if pair.id in {c.id for c in found}]
 
 
 def test_near_duplicates_are_dropped_but_other_senses_are_not():
