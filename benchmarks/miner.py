@@ -3,6 +3,7 @@
 The parts are accuracy, clauses, yields, leakage, speed and scale. The first two also run RoBERTa.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -159,23 +160,27 @@ def extract(path):
     with tempfile.TemporaryDirectory() as scratch:
         program = Path(sys.executable).with_name("augment")
         command = [program, "-w", scratch, "extract", "--source", "ted", path]
-        start, peak = time.perf_counter(), 0
+        start, spent, peak = time.perf_counter(), os.times(), 0
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
                 process.wait(0.3)
         assert process.wait() == 0
-        return f"{time.perf_counter() - start:.1f} s, {peak // 2**20} MB"
+        processor = sum(os.times()[2:4]) - sum(spent[2:4])
+        seconds = time.perf_counter() - start
+        return f"{seconds:.1f} s, {processor:.1f} s of processor time, {peak // 2**20} MB"
 
 
 def speed():
     print("augment extract:", extract(TED))
-    start, punkt, treebank = time.perf_counter(), PunktSentenceTokenizer(), TreebankWordTokenizer()
+    punkt, treebank = PunktSentenceTokenizer(), TreebankWordTokenizer()
+    start, spent = time.perf_counter(), time.process_time()
     for talk in documents.read([TED], spoken=True):
         for sentence in punkt.tokenize(talk.text):
             treebank.tokenize(sentence)
-    print(f"NLTK, sentences and words only: {time.perf_counter() - start:.1f} s")
+    seconds, processor = time.perf_counter() - start, time.process_time() - spent
+    print(f"NLTK, sentences and words only: {seconds:.1f} s, {processor:.1f} s of processor time")
 
 
 def scale():
