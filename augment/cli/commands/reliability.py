@@ -26,7 +26,7 @@ def show(persons: list["Person"]) -> None:
         [p.name, ", ".join(p.flags), figure(p.competence, 2), p.shared, figure(p.seconds, 1)]
         for p in persons
     )
-    table(["person", "flags", "competence", "shared labels", "seconds"], rows, text_columns=2)
+    table(["person", "flags", "competence", "checkable labels", "seconds"], rows, text_columns=2)
     if not persons or any(person.competence is None for person in persons):
         say(f"An estimate needs {FEWEST_LABELS} shared labels beyond those with one partner.")
     if any(person.flags for person in persons):
