@@ -1,5 +1,6 @@
 """Settling disagreements. A ruling is not a label, so it never moves the agreement figures."""
 
+from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from augment.annotator.store.tables import (
     MODELS,
     PEOPLE,
     REJECTIONS,
+    Assignment,
     Bounds,
     Claim,
     Label,
@@ -87,6 +89,11 @@ def reveal(session: Session, pair: Pair, viewer: User) -> None:
     assignment.revealed = True
     if assignment.state in (State.LEASED, State.LAPSED):
         leases.move(session, assignment, State.SKIPPED)
+
+
+def unrevealed(session: Session, pairs: Collection[int], viewer: User) -> set[int]:
+    theirs = select(Assignment.pair_id).filter_by(user_id=viewer.id, revealed=True)
+    return set(pairs) - set(session.scalars(theirs.where(Assignment.pair_id.in_(pairs))))
 
 
 def case(session: Session, pair: Pair) -> Case:

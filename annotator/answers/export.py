@@ -34,7 +34,7 @@ class Download(NamedTuple):
 DOWNLOADS = {
     "labels": Download(
         "Each person's latest answer to each real pair",
-        labels.standing(*_ANSWER, Label.bounds, *_SOURCE).order_by(*_IN_ORDER),
+        labels.standing(*_ANSWER, Label.bounds, *_SOURCE, by_index=False).order_by(*_IN_ORDER),
     ),
     "rulings": Download(
         "The rulings that stand",
@@ -63,7 +63,7 @@ def lines(session: Session, name: str) -> Iterator[str]:
     query, decoder = DOWNLOADS[name].query, msgspec.json.Decoder(Relation)
 
     def rows() -> Iterator[list[object]]:
-        found = session.connection().execute(query.execution_options(yield_per=1000))
+        found = session.connection().execute(query.execution_options(yield_per=100))
         for *cells, bounds, pair, content in found:
             relation = decoder.decode(content)
             if bounds:

@@ -192,7 +192,10 @@ def lapse_rulings(session: Session, pair: int, user: int) -> None:
 
 
 def standing(
-    *columns: Any, streams: Sequence[str] = REAL, by: Sequence[State] = PEOPLE
+    *columns: Any,
+    streams: Sequence[str] = REAL,
+    by: Sequence[State] = PEOPLE,
+    by_index: bool = True,
 ) -> "Select[*tuple[Any, ...]]":
     """Each annotator's latest answer to each pair. Skips are not answers."""
     return (
@@ -201,7 +204,7 @@ def standing(
         .join(Label)
         .join(Pair, Pair.id == Assignment.pair_id)
         .join(User, User.id == Assignment.user_id)
-        .where(Assignment.state.in_(by), Pair.in_use(streams))
+        .where(Assignment.state.in_(by), Pair.in_use(streams, by_index=by_index))
     )
 
 

@@ -86,11 +86,12 @@ def browse() -> str:
         raise UserError(f"{field('state')!r} is not a state of a pair.") from None
     with site().database.reading() as session:
         found = search.find(session, query, me(session), rules, number("after"), PAGE + 1)
-    shown = [pair.id for pair, is_open in found[:PAGE] if is_open]
-    if shown:
+        shown = [pair.id for pair, is_open in found[:PAGE] if is_open]
+        new = adjudication.unrevealed(session, shown, me(session))
+    for pair_id in new:  # A turn each, so that no save waits for them all.
+        site().priority.give_way()
         with site().database.writing() as session:
-            for pair_id in shown:
-                adjudication.reveal(session, session.get_one(Pair, pair_id), me(session))
+            adjudication.reveal(session, session.get_one(Pair, pair_id), me(session))
     with site().database.reading() as session:
         rows = [(p, p.id in shown and adjudication.case(session, p)) for p, _ in found[:PAGE]]
         return render_template(

@@ -46,14 +46,15 @@ def manage() -> ResponseReturnValue:
 
 @blueprint.get(f"/<any({', '.join(export.DOWNLOADS)}):name>.csv")
 def download(name: str) -> Response:
-    database = site().database
+    database, priority = site().database, site().priority
 
     def chunks() -> Iterator[str]:
         yield "\ufeff"  # Without it, Excel does not read UTF-8.
         with database.reading() as session:
             lines = export.lines(session, name)
-            while chunk := "".join(islice(lines, 200)):
+            while chunk := "".join(islice(lines, 100)):
                 yield chunk
+                priority.give_way()
 
     headers = {"Content-Disposition": f"attachment; filename={name}.csv"}
     return Response(chunks(), mimetype="text/csv", headers=headers)
