@@ -259,7 +259,7 @@ def saves(server, workspace, saver, own):
         stop, seconds = threading.Event(), []
         with ThreadPoolExecutor(256) as pool:
             work = [pool.submit(repeat, stop, *job) for job in background]
-            for n in range(400):
+            for n in range(300):
                 choice = random.choice(workspace.label_set.level2)
                 answer = {"token": uuid.uuid4().hex, "pair": own[n % len(own)], "choice": choice}
                 seconds.append(timed(saver.call, "/api/answers", answer))

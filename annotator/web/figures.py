@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
@@ -102,4 +102,6 @@ def main() -> None:
     if hasattr(os, "nice"):
         os.nice(19)
     with closing(Database(sys.stdin.read(), create=False)) as opened:
-        json.dump(work_out(opened, sys.argv[1]), sys.stdout)
+        content = json.dumps(work_out(opened, sys.argv[1])).encode()
+    with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as server:
+        server.write(content)  # The server may have stopped meanwhile.
