@@ -106,6 +106,7 @@ def lease(session: Session, user: User, rules: Rules, terms: Terms = USUAL) -> l
     wanted = terms.ahead
     if wanted > AHEAD:
         wanted = max(AHEAD, session.scalars(_UNTOUCHED, {"most": wanted * PLENTY}).one() // PLENTY)
+    wanted = min(wanted, len(held) + AHEAD)  # A turn to write stays short. The page asks again.
     while len(held) < wanted and not user.excluded and (found := search.next()):
         assignment = assign(session, found, user)
         take(found, terms.crowd_size)

@@ -246,7 +246,8 @@ def test_boundaries_are_fixed_by_key_and_by_selecting(sign_in, team):
 def test_answers_outlive_the_server_and_the_tab(sign_in, team, server, workspace):
     team.fill(100, first=6)
     page = sign_in("ana")
-    read(page)
+    for _ in range(4):  # By then the page has asked for more pairs three times.
+        read(page)
     server.kill()
     pairs = {press(page, "q") for _ in range(6)}
     expect(page.get_by_role("alert")).to_contain_text("6 answers are kept")

@@ -165,9 +165,9 @@ def test_names_of_the_world(cli, workspace, name, typed):
 def test_a_browser_holds_many_pairs_only_of_a_long_queue_and_not_for_long_once_it_leaves(team):
     team.fill(50)
     ana = team.browser("ana")
-    assert len(ana.api("next").json["pairs"]) == 5
+    assert [len(ana.api("next").json["pairs"]) for _ in range(2)] == [2, 4]
     team.fill(300, first=50)
-    assert len(ana.api("next").json["pairs"]) == 20
+    assert max(len(ana.api("next").json["pairs"]) for _ in range(12)) == 20
     ana.api("leave")
     latest = team.ask(lambda session: session.scalar(select(func.max(Assignment.expires))))
     assert latest < now() + leases.GRACE + timedelta(seconds=1)

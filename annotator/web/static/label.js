@@ -15,6 +15,7 @@ const say = (text) => ($("prompt").textContent = text);
 
 let current = null;
 let upcoming = [];
+let held = 0;
 let reason = "Loading…";
 let guidelines = +page.guidelines;
 // What is being asked of the current pair: "sense", "second", "direction" or, after it, "feedback".
@@ -65,6 +66,9 @@ function offerNext(reply, unsent) {
   if (reply.finish && !unsent.size) return finish(reply.finish);
   if (!current) show(upcoming.shift());
   if (!current && reply.pairs.length) setTimeout(() => outbox.send(), 1000);
+  // The server hands out a few at a time. While the store for an outage grows, ask again.
+  else if (reply.pairs.length > held) setTimeout(() => outbox.send(), 100);
+  held = reply.pairs.length;
 }
 
 function finish({ passed, code }) {
