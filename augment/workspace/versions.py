@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 PACKAGES = (
     *("discourse-augment", "torch", "transformers", "tokenizers", "accelerate"),
-    *("numpy", "scipy", "scikit-learn", "nltk"),
+    *("numpy", "scipy", "scikit-learn"),
 )
 
 

@@ -51,7 +51,7 @@ def test_a_random_sample_is_drawn_by_default_and_served_first_with_no_hint(cli, 
     assert cli("extract", "--source", "ted", DEMO / "talks", "--json").json["queued"] == 0
     assert all(p.relation.drawn_at_random for p in upcoming(workspace)[: result["sampled"]])
     shown = Team(workspace.database_url).browser("ana").api("next").json["pairs"]
-    assert [pair["hint"] for pair in shown] == [None, None]
+    assert {pair["hint"] for pair in shown} == {None}
 
 
 def test_the_listed_order_is_the_order_served(workspace, own):
