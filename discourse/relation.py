@@ -1,6 +1,7 @@
 """The record that every stage hands to the next."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Literal
 
 import msgspec
@@ -102,7 +103,15 @@ def split_named(text: str) -> Split | None:
 
 def digest(*parts: str) -> str:
     """A short, stable name for some content."""
-    return hashlib.blake2b("\x1f".join(parts).encode(), digest_size=8).hexdigest()
+    return digest_of(["\x1f".join(parts).encode()])
+
+
+def digest_of(pieces: Iterable[bytes]) -> str:
+    """The `digest` of a text that is too large to hold at once."""
+    hashed = hashlib.blake2b(digest_size=8)
+    for piece in pieces:
+        hashed.update(piece)
+    return hashed.hexdigest()
 
 
 def draw(key: str, purpose: str) -> float:

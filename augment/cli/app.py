@@ -1,5 +1,6 @@
 """The `augment` command."""
 
+import gc
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -78,6 +79,7 @@ def open_workspace(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(100_000)  # Commands hold many small records, and few of them in cycles.
     try:
         app(arguments, prog_name="augment")
     except (UserError, OSError) as error:

@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 
 from augment.model import settings
-from augment.model.evaluation.comparison import Comparison
 
 FORMAT = 2
 Record = dict[str, Any]
@@ -49,6 +48,8 @@ def round_(record: Record) -> Record:
 
 
 def _result(where: str, n: int, against: Record, support: dict[str, int]) -> Record:
+    from augment.model.evaluation.comparison import Comparison  # `curate` is spared SciPy.
+
     reference, main = next(iter(against.items()))
     sides = {arm: (one, "before") for arm, one in against.items()} | {"retrained": (main, "after")}
     return {

@@ -58,6 +58,10 @@ class TextIndex:
         if relation.document in self._documents:
             return True
         first, second = map(words, relation.in_reading_order)
+        # Every kind of match but that of two short arguments takes in one of these shingles.
+        probes = _shingles(first, RUN - SHINGLE + 1) + _shingles(second, RUN - SHINGLE + 1)
+        if max(len(first), len(second)) >= SHINGLE and self._shingles.isdisjoint(probes):
+            return False
         hits = [[shingle in self._shingles for shingle in _shingles(p)] for p in (first, second)]
         runs = (len(list(run)) for hit, run in groupby([*hits[0], False, *hits[1]]) if hit)
         if all(hits[0] + hits[1]) or any(length > RUN - SHINGLE for length in runs):
@@ -90,6 +94,6 @@ def held_out(
     return index
 
 
-def _shingles(parts: list[str]) -> list[int]:
-    starts = range(max(1, len(parts) - SHINGLE + 1))
+def _shingles(parts: list[str], step: int = 1) -> list[int]:
+    starts = range(0, max(1, len(parts) - SHINGLE + 1), step)
     return [crc32(" ".join(parts[i : i + SHINGLE]).encode()) for i in starts]

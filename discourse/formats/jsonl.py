@@ -14,7 +14,7 @@ from augment.discourse.errors import UserError
 from augment.discourse.files import open_text, reading
 from augment.discourse.formats.reading import Reading, relation_type
 from augment.discourse.provenance import Provenance
-from augment.discourse.relation import Relation, digest, split_named
+from augment.discourse.relation import Relation, digest_of, split_named
 from augment.discourse.text import normalise
 
 MAX_LINE = 2_000_000
@@ -22,13 +22,9 @@ SUFFIXES = (".jsonl", ".json", ".ndjson")
 SENSES = ("senses", "sense", "label")
 
 
-def encode(relations: Iterable[Relation]) -> bytes:
-    return msgspec.json.Encoder().encode_lines(relations)
-
-
 def fingerprint(relations: Iterable[Relation]) -> str:
     """Changes with any field of any relation, and with their order."""
-    return digest(encode(relations).decode())
+    return digest_of(msgspec.json.encode(relation) + b"\n" for relation in relations)
 
 
 def check_target(path: Path) -> None:
