@@ -102,8 +102,8 @@ def decide(
     choices = [vote["choice"] for vote in votes]
     if policy == "majority":
         choices = [choice for choice in choices if 2 * choices.count(choice) > len(votes)]
-    agreed = choices[0] if len(set(choices)) == 1 else None
-    if not (choice := ruling or winner or agreed):
+    given = [(choice, None) for choice in choices]  # Their boundaries are settled apart.
+    if not (choice := labels.outcome(given, ruling or winner, by_crowd=False)):
         return DISPUTED
     if choice in REJECTIONS:
         return REJECTED

@@ -1,6 +1,7 @@
 """Finding explicit relations and stripping their connectives."""
 
 __all__ = [
+    "arguments",
     "checking",
     "clauses",
     "duplicates",

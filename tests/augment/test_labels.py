@@ -297,7 +297,7 @@ def test_an_excluded_model_trains_nothing(team, cli, bring):
     bring(HEADER, "p0,bot,Manner", flags=["--model"])
     dataset = cli("curate", "--json").json["id"]
     cli("labels", "exclude", "--annotator", "bot")
-    assert "No pair" in cli.error("curate")
+    assert "No train pair" in cli.error("curate")
     cli("labels", "include", "--annotator", "bot")
     assert cli("curate", "--json").json["id"] == dataset
     assert cli("status", "--json").json["labels"] == 0

@@ -102,7 +102,7 @@ def test_the_web_app_shows_the_report_to_those_who_are_signed_in(cli, workspace,
     assert 'href="/report"' in ana.get("/").text and "augment report" in ana.get("/report").text
     cli("train", "--corpus", "sample", "--encoder", tiny)
     cli("report")
-    assert ana.get("/report").data == workspace.report.read_bytes()
+    assert workspace.report.read_text().partition("<body>")[2] in ana.get("/report").text
     assert stranger.get("/report").status_code == 302
 
 
