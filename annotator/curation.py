@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import adjudication, boundaries
+from augment.annotator.answers import adjudication, boundaries, labels
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
     MODELS,
