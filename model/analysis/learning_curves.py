@@ -25,6 +25,7 @@ Diagnosis = Literal["lacks data", "hard", "learnt"]
 class Curve(NamedTuple):
     sense: str
     examples: int
+    """Natural ones: stripped pairs teach too little to call a sense well supplied."""
     f1: list[float]
     """At each of `SHARES` of the training documents. Empty for a sense that is never scored."""
 
@@ -60,7 +61,8 @@ def curves(
     for share in track(SHARES, "Learning curves"):
         draws = [predicted(share, seed) for seed in range(DRAWS if share < 1 else 1)]
         f1.append(np.nan_to_num(gold.arm(draws).totals("f1")).mean(0))
-    examples = (hierarchy.targets(features.relations, labels)[2] > 0).sum(0).tolist()
+    natural = [relation for relation in features.relations if relation.natural]
+    examples = (hierarchy.targets(natural, labels)[2] > 0).sum(0).tolist()
     return [
         Curve(sense, count, scores.tolist() if gold.support[sense] else [])
         for sense, count, scores in zip(labels.level2, examples, np.array(f1).T, strict=True)
