@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from augment.annotator.agreement.estimate import Array, Estimate, bootstrap
 
-MOST_COUPLES = 100
+MOST_PAIRS = 100
 
 
 class AnnotatorPair(msgspec.Struct):
@@ -20,8 +20,8 @@ class AnnotatorPair(msgspec.Struct):
     kappa: Estimate
 
 
-def couples(table: pd.DataFrame) -> list[AnnotatorPair]:
-    """The couples that share most items, in that order."""
+def annotator_pairs(table: pd.DataFrame) -> list[AnnotatorPair]:
+    """The pairs of annotators that share most items, in that order."""
     from scipy import sparse  # Only now, when a large file's rows have left the memory.
 
     item, items = pd.factorize(table["item"])
@@ -31,7 +31,7 @@ def couples(table: pd.DataFrame) -> list[AnnotatorPair]:
     answered = given.astype(bool).astype(np.int32)
     shared = sparse.triu(answered @ answered.T, k=1).tocoo()
     found = []
-    for n in np.lexsort((shared.col, shared.row, -shared.data))[:MOST_COUPLES]:
+    for n in np.lexsort((shared.col, shared.row, -shared.data))[:MOST_PAIRS]:
         one, other = shared.row[n], shared.col[n]
         both = given[[one, other]].toarray()
         first, second = map(pd.Series, both[:, both.all(0)])

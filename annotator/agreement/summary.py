@@ -7,7 +7,7 @@ import pandas as pd
 
 from augment.annotator.agreement.alpha import Votes, alpha, raw_agreement
 from augment.annotator.agreement.estimate import Estimate
-from augment.annotator.agreement.kappa import AnnotatorPair, couples
+from augment.annotator.agreement.kappa import AnnotatorPair, annotator_pairs
 from augment.annotator.answers.keys import title
 from augment.annotator.store.tables import REJECTIONS, Origin, Stream
 from augment.discourse import senses
@@ -46,11 +46,11 @@ class Summary(msgspec.Struct, kw_only=True):
             (title(name) if name in senses.LEVEL2 or name in REJECTIONS else name, f.alpha, f.uses)
             for name, f in self.by_label.items()
         ]
-        per_couple = [(" and ".join(c.annotators), c.kappa, c.kappa.n) for c in self.couples]
+        per_pair = [(" and ".join(c.annotators), c.kappa, c.kappa.n) for c in self.couples]
         return [
             Listing("Measured on", "Alpha", "Items", [(k, e, e.n) for k, e in self.views.items()]),
             Listing("Answer", "Alpha", "Uses", per_label),
-            Listing("Annotators", "Kappa", "Items", per_couple),
+            Listing("Annotators", "Kappa", "Items", per_pair),
             Listing("Day", "Alpha", "Items", [(k, e, e.n) for k, e in self.by_day.items()]),
         ]
 
@@ -79,7 +79,7 @@ def summarise(table: pd.DataFrame) -> Summary:
         annotators=table["annotator"].nunique(),
         views=views,
         by_label={n: LabelAgreement(int(uses[n]), alpha(votes.against_the_rest(n))) for n in used},
-        couples=couples(table),
+        couples=annotator_pairs(table),
         confusion=cast(dict[str, dict[str, int]], confusion.loc[used, used].to_dict()),
     )
 
