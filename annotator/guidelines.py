@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import adjudication, boundaries
-from augment.annotator.store.tables import REJECTIONS, Edition, Stream, User
+from augment.annotator.store.tables import NO_RELATION, REJECTIONS, Edition, Stream, User
 from augment.discourse import senses
 from augment.discourse.errors import UserError
 
@@ -30,7 +30,7 @@ would take them to be related.
 4. Some pairs come with a connective as a hint. It can mislead."""
 
 DEFINITIONS = {name: guide.definition for name, guide in senses.LEVEL2.items()} | {
-    "no-relation": "The two arguments are not related, or only share a topic.",
+    NO_RELATION: "The two arguments are not related, or only share a topic.",
     "meaning-changed": "Without its connective the text says something else, or makes no sense.",
     "bad-boundaries": "An argument is cut short, or the connective pointed at other text.",
 }

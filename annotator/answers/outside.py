@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from augment.annotator.answers.labels import MAX_COMMENT
 from augment.annotator.store import people
-from augment.annotator.store.tables import REJECTIONS, SKIP, Origin, User
+from augment.annotator.store.tables import NO_RELATION, REJECTIONS, SKIP, Origin, User
 from augment.discourse import senses
 from augment.discourse.errors import UserError, unknown
 from augment.discourse.formats import labels, table
@@ -106,7 +106,7 @@ def _choice(text: str) -> str:
         below = (senses.short(sense) for sense in senses.LEVEL2 if sense.startswith(name))
         raise UserError(f"{text!r} is too broad for a label. Choose from: {', '.join(below)}.")
     if name == "norel":  # The PDTB's word.
-        return "no-relation"
+        return NO_RELATION
     if name not in senses.ALL and name not in REJECTIONS:
         raise unknown("label", text, [*map(senses.short, senses.LEVEL2), *REJECTIONS])
     return name

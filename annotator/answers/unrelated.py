@@ -5,10 +5,8 @@ from sqlalchemy.orm import Session
 
 from augment.annotator.answers import labels
 from augment.annotator.settings import Rules
-from augment.annotator.store.tables import MODELS, TRAINING, Label, Pair
+from augment.annotator.store.tables import MODELS, NO_RELATION, TRAINING, Label, Pair
 from augment.discourse.relation import Relation
-
-NO_RELATION = "no-relation"
 
 
 def pairs(session: Session, rules: Rules) -> list[Relation]:

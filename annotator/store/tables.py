@@ -78,8 +78,9 @@ KNOWN = (Stream.GOLD, Stream.PRACTICE)
 PEOPLE, MODELS = (State.ANSWERED,), (State.BY_MODEL,)
 """The states of the answers that count, by who gave them."""
 
+NO_RELATION = "no-relation"
 REJECTIONS = {
-    "no-relation": "No relation",
+    NO_RELATION: "No relation",
     "meaning-changed": "Meaning changed",
     "bad-boundaries": "Bad boundaries",
 }

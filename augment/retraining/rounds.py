@@ -83,7 +83,8 @@ def retrain(
 
     # Gather
     base = gather(workspace, names, settings.labels, guard)
-    if not (added := base.plus(pairs).train[len(base.train) :]):
+    data = base.plus(pairs, additions.dataset).plus_rejections(workspace)
+    if not (added := data.train[len(base.train) :]):
         raise UserError("There are no pairs to add. Queue some with `augment extract`.")
     sets = gold.available(workspace, base.labels, base.guard, base.corpora, test=test)
     exams = exams_on(workspace, sets, base, settings, by, test=test)
@@ -98,7 +99,9 @@ def retrain(
     lead, others = results.leading([trial.result(exam.gold) for exam in exams])
     best = choosing.best(workspace, trial)
     labelled = gold.Basis.of(added)
-    current = {RETRAINED: target.name, None: workspace.current_run}.get(best and best.arm)
+    current = workspace.current_run
+    if best:
+        current = target.name if best.arm == RETRAINED else runs.free_name(workspace, "baseline")
     result = Round(
         **msgspec.structs.asdict(lead),
         summary="",
@@ -117,7 +120,7 @@ def retrain(
         others=others,
         cai=cais_protocol.figures(trainer, settings, base, added) if cai else None,
         promoted=current == target.name,
-        current=current or runs.free_name(workspace, "baseline"),
+        current=current,
         notes=_notes(workspace, lead, test),
     )
 
@@ -127,7 +130,6 @@ def retrain(
         runs.HELD_OUT: _held_out(trial),
         inputs.FILE: inputs.Inputs.of(trial, by, test=test, cai=cai),
     }
-    data = base.plus(pairs, additions.dataset).plus_rejections(workspace)
     runs.save(target, trial.models[RETRAINED][0], data, trainer, test=test, extras=extras)
     if best and result.current and is_main_process():
         if not result.promoted:

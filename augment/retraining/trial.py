@@ -110,6 +110,7 @@ class Trial:
     _predicted: dict[tuple[str, str], list[ByStrength]] = field(
         default_factory=lambda: defaultdict(list)
     )
+    _entrants: dict[str, dict[str, Entrant]] = field(default_factory=dict)
 
     @property
     def reference(self) -> str:
@@ -131,9 +132,13 @@ class Trial:
             jobs.append((CONTROL, seed, shuffled(self.added, random.Random(seed))))
         for arm, seed, pairs in self.trainer.track(jobs, "Training the models to compare"):
             self._sit(arm, replace(self.settings, seed=seed), pairs)
+        self._entrants = {exam.gold.name: self._entered(exam.gold) for exam in self.exams}
         return self
 
     def entrants(self, gold: GoldSet) -> dict[str, Entrant]:
+        return self._entrants[gold.name]
+
+    def _entered(self, gold: GoldSet) -> dict[str, Entrant]:
         """The baselines get the prior correction that suits them best here, in hindsight."""
 
         def entrant(arm: str, strength: float | None) -> Entrant:
