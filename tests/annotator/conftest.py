@@ -1,4 +1,5 @@
 import re
+import time
 import uuid
 
 import pytest
@@ -15,6 +16,7 @@ from augment.discourse.relation import Relation
 
 CAUSE, CONTRAST, MANNER = "Contingency.Cause", "Comparison.Contrast", "Expansion.Manner"
 PASSWORD = "a test password"
+PATIENCE = 120
 
 
 class Team:
@@ -92,6 +94,15 @@ def entry(number, sense=CONTRAST, **fields):
     texts = {"arg1": f"First part {number}.", "arg2": f"Second part {number}."}
     fields = {"connective": "whereas", "senses": {sense: 1.0}, "stripped": True, **texts, **fields}
     return intake.Entry(Relation(id=f"p{number}", **fields), sense, number)
+
+
+def until(condition):
+    """Wait for what another process or thread brings about, however busy the machine is."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
 
 
 def fields_of(page):

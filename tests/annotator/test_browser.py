@@ -8,6 +8,7 @@ from urllib.parse import urlparse
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from sqlalchemy import func, select
 from werkzeug.middleware.http_proxy import ProxyMiddleware
 from werkzeug.security import generate_password_hash
 from werkzeug.serving import make_server
@@ -15,13 +16,16 @@ from werkzeug.serving import make_server
 from augment.annotator.answers import labels
 from augment.annotator.store import people
 from augment.annotator.store.tables import Label, Pair
-from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD, Team
+from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD, PATIENCE, Team, until
 from tests.conftest import serving
 
 pytestmark = pytest.mark.service
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 QUICK_HASH = generate_password_hash(PASSWORD, "pbkdf2:sha256:1")
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+# The slip guard's clock moves only when a test reads, so no result depends on the machine's speed.
+STILL_CLOCK = "globalThis.elapsed = 0; performance.now = () => elapsed"
+expect.set_options(timeout=1000 * PATIENCE)
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +56,8 @@ def browser(chromium, server):
 
     def browser(**device):
         context = contexts.enter_context(chromium.new_context(**{"base_url": server.url, **device}))
+        context.set_default_timeout(1000 * PATIENCE)
+        context.add_init_script(STILL_CLOCK)
         context.on("weberror", lambda error: errors.append(error.error))
         return context.new_page()
 
@@ -72,6 +78,7 @@ def sign_in(browser, team):
         page.get_by_label("Password").fill(PASSWORD)
         page.keyboard.press("Enter")
         page.get_by_role("link", name="Start labelling").click()
+        page.wait_for_url("/")
         return page
 
     return sign_in
@@ -80,8 +87,8 @@ def sign_in(browser, team):
 def read(page):
     """Take as long over a pair as the quickest reader, and return its key."""
     expect(page.locator("#pair")).to_be_visible()
-    page.wait_for_timeout(300)
-    return page.locator("#pair").get_attribute("data-pair")
+    page.wait_for_load_state()
+    return page.locator("#pair").evaluate("(pair) => ((elapsed += 300), pair.dataset.pair)")
 
 
 def press(page, *keys):
@@ -92,7 +99,7 @@ def press(page, *keys):
 
 
 def saved(page, team):
-    expect(page.locator("#saved")).to_have_text("Saved", timeout=15000)
+    expect(page.locator("#saved")).to_have_text("Saved")
     return stored(team)
 
 
@@ -162,19 +169,28 @@ def test_revising_keeps_what_is_not_changed(sign_in, team):
 
 def test_slips_of_the_hand_are_ignored(sign_in, team):
     page = sign_in("ana")
-    page.clock.install()
-    page.reload()
-    expect(page.locator("#pair")).to_be_visible()
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
     for keys in ("ss", "bb", "uu", "l22", "1"):
-        page.keyboard.type(keys)
-        page.clock.run_for(300)
+        press(page, *keys)
+    read(page)
     page.get_by_role("button", name="Contrast").dblclick()
     assert sorted(saved(page, team).values()) == [
         (CONTRAST, None, None, ""),
         (CONTRAST, None, None, ""),
         ("Temporal.Asynchronous", "Precedence", None, ""),
     ]
+
+
+def test_a_pair_that_arrives_late_blocks_an_answer_but_not_an_undo(sign_in, team):
+    page = sign_in("ana")
+    read(page)
+    page.context.set_offline(True)
+    kept, _ = press(page, "s"), press(page, "b")
+    expect(page.locator("#pair")).to_be_hidden()
+    page.context.set_offline(False)
+    saved(page, team)
+    expect(page.locator("#pair")).to_be_visible()
+    page.keyboard.type("qu")
+    assert saved(page, team) == {kept: (CONTRAST, None, None, "")}
 
 
 def test_a_second_tab_and_a_second_browser_overwrite_nothing(sign_in, team):
@@ -185,10 +201,11 @@ def test_a_second_tab_and_a_second_browser_overwrite_nothing(sign_in, team):
     far.context.set_offline(True)
     first = press(far, "b")
     press(page, "q")
+    expect(tab.locator("#pair")).not_to_have_attribute("data-pair", first)
     assert read(tab) == read(page) != first
     saved(page, team)
     far.context.set_offline(False)
-    expect(far.get_by_role("alert")).to_contain_text("another window", timeout=15000)
+    expect(far.get_by_role("alert")).to_contain_text("another window")
     assert stored(team) == {first: (CAUSE, None, None, "")}
 
 
@@ -198,9 +215,7 @@ def test_a_tab_stops_when_someone_else_signs_in(sign_in, team):
     saved(page, team)
     sign_in("ben", page=page.context.new_page())
     expect(page.get_by_role("dialog")).to_contain_text("belongs to ana")
-    page.wait_for_timeout(300)
-    for key in ("Escape", "Escape", "s", "u"):
-        page.keyboard.press(key)
+    press(page, "Escape", "Escape", "s", "u")
     assert not page.evaluate("Object.keys(localStorage).some((key) => /\\d{13}/.test(key))")
     assert stored(team) == {pair: (CAUSE, None, None, "")}
 
@@ -246,8 +261,8 @@ def test_boundaries_are_fixed_by_key_and_by_selecting(sign_in, team):
 def test_answers_outlive_the_server_and_the_tab(sign_in, team, server, workspace):
     team.fill(100, first=6)
     page = sign_in("ana")
-    for _ in range(4):  # By then the page has asked for more pairs three times.
-        read(page)
+    # It asks for two more only once it has the ones before.
+    until(lambda: team.ask(lambda session: session.scalar(select(func.sum(Pair.taken)))) >= 8)
     server.kill()
     pairs = {press(page, "q") for _ in range(6)}
     expect(page.get_by_role("alert")).to_contain_text("6 answers are kept")
@@ -316,7 +331,8 @@ def test_a_worker_goes_from_the_link_to_the_code(sign_in, browser, team):
     page.goto(admin.get_by_label("Join link").input_value() + "?PROLIFIC_PID=5f3a")
     page.get_by_label("I consent").check()
     page.get_by_role("button", name="Start").tap()
-    for word in ("as a result", "by contrast"):
+    for done, word in enumerate(("as a result", "by contrast")):
+        expect(page.locator("#done")).to_have_text(str(done))
         read(page)
         page.get_by_role("button", name=word).tap()
     expect(page.locator("#code")).to_have_text("C0DE")
@@ -335,8 +351,8 @@ def test_signing_in_and_labelling_behind_a_proxy_that_ends_https(
         target |= {"remove_prefix": False, "ssl_context": None}
 
         def relay(environ, start):
-            forward = ProxyMiddleware(None, {}).proxy_to(target, environ["PATH_INFO"], "/")
-            return forward(environ, start)
+            middleware = ProxyMiddleware(None, {}, timeout=PATIENCE)
+            return middleware.proxy_to(target, environ["PATH_INFO"], "/")(environ, start)
 
         proxy = make_server("127.0.0.1", 0, relay, threaded=True, ssl_context=files)
         threading.Thread(target=proxy.serve_forever, daemon=True).start()

@@ -2,7 +2,6 @@
 
 import random
 import re
-import time
 
 import pandas as pd
 import pytest
@@ -13,7 +12,7 @@ from augment.annotator.answers import adjudication, labels
 from augment.annotator.queue import intake
 from augment.annotator.store.tables import Role, Stream
 from augment.discourse import senses
-from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, entry
+from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, entry, until
 
 
 def set_up(team, **plan):
@@ -157,6 +156,5 @@ def test_the_weighted_policy_and_the_page_follow_the_reliable(team, cli, workspa
     assert [p["name"] for p in cli("reliability", "--json").json if p["flags"]] == ["sam"]
     assert cli("curate", "--policy", "weighted", "--json").json["methods"] == {"weighted": 41}
     judge = team.browser("judge", Role.ADJUDICATOR)
-    while "being worked out" in (page := judge.get("/reliability").text):
-        time.sleep(0.2)
-    assert page.count("answers at random") == 1
+    until(lambda: "being worked out" not in judge.get("/reliability").text)
+    assert judge.get("/reliability").text.count("answers at random") == 1

@@ -16,7 +16,7 @@ from augment.annotator.answers import labels
 from augment.annotator.labelstudio import pushing
 from augment.annotator.queue import intake
 from augment.annotator.store.tables import Label, Pair, User
-from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
+from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PATIENCE, Team
 
 pytestmark = pytest.mark.service
 
@@ -149,19 +149,23 @@ def test_a_gateway_timeout_doubles_nothing(cli, team, studio, proxy, delay):
 def test_an_asynchronous_import_is_waited_for_even_by_the_next_push(
     cli, team, studio, proxy, monkeypatch
 ):
+    given_up = threading.Event()
+
     def later(forward):
         def finish():
+            given_up.wait(PATIENCE)
             forward()
             proxy.state = {"status": "completed"}
 
         proxy.state = {"status": "in_progress"}
-        threading.Timer(2, finish).start()
+        threading.Timer(1, finish).start()
         return 201, b'{"import": 7}'
 
     proxy.on_import = later
     with monkeypatch.context() as patch:
         patch.setattr(pushing, "PATIENCE", 0)
         assert "still importing" in cli.error("labelstudio", "push")
+    threading.Timer(1, given_up.set).start()
     result = cli("labelstudio", "push", "--json").json
     sent = tasks(studio, result["project"])
     assert (result["sent"], len(sent)) == (2, 6)

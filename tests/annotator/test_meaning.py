@@ -19,7 +19,7 @@ from augment.annotator.store.tables import Assignment, Label, Pair, Role, Stream
 from augment.annotator.web import priority
 from augment.discourse.formats import table
 from augment.discourse.relation import Relation
-from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD, entry, fields_of
+from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD, PATIENCE, entry, fields_of
 from tests.conftest import write_pdtb
 
 
@@ -188,7 +188,7 @@ def test_polling_a_finished_queue_does_not_wait_for_writers(team):
     disputed(team, 3)
     idle = team.browser("cy")
     with ThreadPoolExecutor() as pool, team.database.writing():
-        assert "Every pair" in pool.submit(idle.api, "next").result(timeout=20).json["reason"]
+        assert "Every pair" in pool.submit(idle.api, "next").result(PATIENCE).json["reason"]
 
 
 def test_labels_to_go_are_what_the_quotas_need(team):

@@ -25,8 +25,5 @@ def test_answers_wait_for_a_restored_database(sign_in, team, server, workspace, 
     server.wait()
     cli("restore", tmp_path / "backup.db")
     with serving(workspace, urlparse(server.url).port):
-        for _ in range(50):
-            if not page.evaluate("Object.keys(localStorage).some((key) => /\\d{13}/.test(key))"):
-                break
-            page.wait_for_timeout(200)
+        expect(page.locator("#saved")).to_have_text("Saved")
     assert labels_in(workspace) == len({held, handed_out_since}) == 2

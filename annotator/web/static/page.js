@@ -15,7 +15,8 @@ localStorage.setItem(`${store}/who`, user);
 for (const event of ["storage", "focus", "pageshow"]) addEventListener(event, () => lock());
 lockDialog.addEventListener("close", () => lock());
 
-// Nobody reads this fast: such a press is the second half of a double one.
+// Nobody reads this fast: such a press is the second half of a double one. A control that is
+// guarded against "repeats" alone needs no reading, so a pair that arrives just then cannot block it.
 const SLIP_MS = 250;
 let shownAt = performance.now();
 let last = { at: 0, by: null };
@@ -26,10 +27,12 @@ export function markShown() {
 }
 
 function isSlip(target) {
+  const guard = target.closest("[data-guarded]")?.dataset.guarded;
+  if (guard === undefined) return false;
   const at = performance.now();
   const by = pressing ?? "pointer";
-  const slip = at - shownAt < SLIP_MS || (by === last.by && at - last.at < SLIP_MS);
-  if (!target.closest("[data-guarded]")) return false;
+  const isUnread = guard !== "repeats" && at - shownAt < SLIP_MS;
+  const slip = isUnread || (by === last.by && at - last.at < SLIP_MS);
   if (!slip) last = { at, by };
   return slip;
 }
