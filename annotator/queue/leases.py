@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Container, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -75,18 +75,23 @@ _NEXT = (
     .order_by(Pair.position)
     .limit(1)
 )
+# The order is that of the index in which unfinished pairs come first, so that no other is used.
+_IN_USE = select(Pair.id).where(Pair.in_use()).order_by(Pair.stream, Pair.taken)
 _UNTOUCHED = select(func.count()).select_from(
-    select(Pair.id).where(Pair.in_use(), Pair.taken == 0).limit(bindparam("most")).subquery()
+    _IN_USE.where(Pair.taken == 0).limit(bindparam("most")).subquery()
 )
 _CURATED = select(func.count()).where(
     Pair.outcome == bindparam("sense"),
     Pair.is_finished(bindparam("overlap")),
     Pair.in_use(TRAINING),
 )
-# Everyone's lapsed leases and one person's live ones. The "+ 0" keeps the planner on the index of
-# `expires`, and off that of all the person's assignments.
+# Everyone's lapsed leases and one person's live ones. The range and the "+ 0" keep the planner on
+# the index of `expires`, and off that of all the person's assignments.
 _OWN = and_(Assignment.expires > bindparam("now"), Assignment.user_id + 0 == bindparam("user"))
-_LEASES = select(Assignment).where(or_(Assignment.expires <= bindparam("now"), _OWN))
+_LEASES = select(Assignment).where(
+    Assignment.expires.between(datetime.min, datetime.max),
+    or_(Assignment.expires <= bindparam("now"), _OWN),
+)
 _BOOKMARKS = select(Bookmark).where(Bookmark.user_id == bindparam("user"))
 
 
@@ -179,8 +184,7 @@ def is_hinted(pair: Pair, rules: Rules) -> bool:
 
 def why_empty(session: Session, user: User, rules: Rules) -> str:
     def any_pair(*conditions: ColumnElement[bool]) -> bool:
-        found = select(Pair.id).where(Pair.in_use(), *conditions)
-        return session.scalar(found.limit(1), {"user": user.id}) is not None
+        return session.scalar(_IN_USE.where(*conditions).limit(1), {"user": user.id}) is not None
 
     overlap = rules.settings.overlap
     free, here = Pair.taken < overlap, Pair.external_task.is_(None)

@@ -21,10 +21,16 @@ REVISION = "0003"
 
 IN_USE = "That database already has people or pairs. Use a new workspace."
 
-# With stale statistics, as after a bulk load, PostgreSQL would sort the whole queue to find the
-# first pair instead of reading it off the index. Forbidding that would in turn wake its compiler.
-_POSTGRES_TURN = """SELECT pg_advisory_xact_lock(7102),
-    set_config('enable_sort', 'off', true), set_config('jit', 'off', true)"""
+# With missing or stale statistics, as after a bulk load, PostgreSQL would read the whole queue to
+# find one pair instead of taking it off an index. Forbidding that would in turn wake its compiler.
+_BY_INDEX = "; ".join(
+    f"SET LOCAL {plan} = off"
+    for plan in ("enable_seqscan", "enable_bitmapscan", "enable_sort", "jit")
+)
+# A prepared statement can hold only one command, and its plan would ignore its values.
+_POSTGRES_OPTIONS = {"pool_pre_ping": True, "connect_args": {"prepare_threshold": None}}
+_POSTGRES_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+_POSTGRES_TURN = f"{_BY_INDEX}; SELECT pg_advisory_xact_lock(7102)"
 
 
 class Database:
@@ -44,7 +50,7 @@ class Database:
             Base.metadata.create_all(self.engine)
             return
         try:
-            options = {"creator": self._connect} if self.sqlite else {"pool_pre_ping": True}
+            options = {"creator": self._connect} if self.sqlite else _POSTGRES_OPTIONS
             self.engine = sa.create_engine(address, pool_size=10, max_overflow=30, **options)
         except ModuleNotFoundError:
             raise UserError('PostgreSQL needs its driver: pip install ".[postgres]".') from None
@@ -67,12 +73,15 @@ class Database:
             raise
 
     @contextmanager
-    def reading(self) -> Iterator[Session]:
-        """A snapshot, which neither waits for writers nor holds them up."""
-        begin = "BEGIN" if self.sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+    def reading(self, *, by_index: bool = False) -> Iterator[Session]:
+        """A snapshot, which neither waits for writers nor holds them up.
+
+        `by_index` is for looking up a few rows, which must be quick however large the tables are.
+        """
+        begin = f"{_POSTGRES_SNAPSHOT}; {_BY_INDEX}" if by_index else _POSTGRES_SNAPSHOT
         with self._explained(), Session(self.engine) as session:
             self._check_file()
-            session.connection().exec_driver_sql(begin)
+            session.connection().exec_driver_sql("BEGIN" if self.sqlite else begin)
             yield session
 
     @contextmanager

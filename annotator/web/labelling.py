@@ -74,7 +74,7 @@ def answers() -> str:
 def upcoming() -> dict[str, Any]:
     """`showing` names the pair on their screen, which they may have answered somewhere else."""
     rules = site().rules()
-    with site().database.reading() as session:
+    with site().database.reading(by_index=True) as session:
         user = me(session)
         part = crowd.worker(session, user)
         stale = {"answered": labels.has_answered(session, user, field("showing"))}
@@ -136,7 +136,7 @@ def _reply_later(
     pairs: list[Pair], user: User, part: Worker | None, rules: Rules
 ) -> dict[str, Any]:
     """Outside the turn to write, which is kept short."""
-    with site().database.reading() as session:
+    with site().database.reading(by_index=True) as session:
         return _reply(pairs, user, part, rules, session)
 
 
