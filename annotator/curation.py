@@ -1,16 +1,15 @@
 """From labels to one label a pair, by a policy."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import groupby
-from operator import attrgetter, itemgetter
+from itertools import chain
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import adjudication, boundaries, labels
@@ -44,22 +43,24 @@ _VOTE = {
     "origin": Label.origin,
     "guidelines": Label.guidelines,
 }
-_MEANING = itemgetter("choice", "direction", "second")
 _RELATION = msgspec.json.Decoder(Relation)
 
 
 class Curated(NamedTuple):
     relations: list[Relation]
     left_out: Counter[str]
+    choices: Counter[tuple[str, ...]]
+    """How many pairs got each set of choices from people, whether or not they were left out."""
 
 
-class _Pair(NamedTuple):
-    id: int
-    stream: str
-    answers: int
-    crowd_size: int
-    finished: bool
-    content: str
+class _Ballot(NamedTuple):
+    annotator: str
+    vote: Vote
+    choice: str
+    details: tuple[str | None, str | None]
+    """The direction and the second sense."""
+    bounds: Bounds | None
+    is_model: bool
 
 
 def curate(
@@ -68,27 +69,35 @@ def curate(
     """Models' votes are used only for pairs that no person has answered."""
     rulings = adjudication.rulings(session) if policy in _RULED else {}
     likeliest = _likeliest(session) if policy == "weighted" else {}
-    result = Curated([], Counter())
+    result = Curated([], Counter(), Counter())
     decided: dict[object, senses.Distribution | str] = {}  # Most pairs have the votes of others.
-    for pair, votes, corrections in _voted(session, streams, rules):
-        if pair.answers and not pair.finished:
+    ballots, is_finished = _ballots(session), Pair.is_finished(rules.settings.overlap)
+    facts = select(Pair.id, Pair.stream, Pair.answers, Pair.crowd_size, is_finished, Pair.content)
+    # Relations that are made in their final order lie so in memory, which speeds every later pass.
+    pairs = _rows(session, facts.where(Pair.in_use(streams, by_index=False)).order_by(Pair.key))
+    for pair, stream, answers, crowd_size, finished, content in pairs:
+        if not (counted := [b for b in ballots.pop(pair, ()) if not (answers and b.is_model)]):
+            continue
+        _, votes, choices, details, corrections, _ = zip(*sorted(counted), strict=True)
+        if answers:
+            result.choices[choices] += 1
+        if answers and not finished:
             result.left_out[UNFINISHED] += 1
             continue
-        ruling, adjudicator = rulings.get(pair.id, (None, None)) if pair.answers else (None, None)
-        method = "adjudicated" if ruling else _unruled(policy, pair.crowd_size > 0)
-        given = (method, ruling.choice if ruling else None, likeliest.get(pair.id))
-        if (kind := (given, *map(_MEANING, votes))) not in decided:
-            decided[kind] = decide(votes, *given)
-        label = decided[kind]
+        ruling, adjudicator = rulings.get(pair, (None, None)) if answers else (None, None)
+        method = "adjudicated" if ruling else _unruled(policy, crowd_size > 0)
+        given = (method, ruling.choice if ruling else None, likeliest.get(pair))
+        if (label := decided.get(kind := (given, choices, details))) is None:
+            label = decided[kind] = decide(votes, *given)
         bounds, is_agreed = (ruling.bounds, True) if ruling else _bounds(votes, corrections, method)
         if isinstance(label, str) or not (is_agreed or policy == "scoring"):
             result.left_out[label if isinstance(label, str) else DISPUTED] += 1
             continue
-        relation = _RELATION.decode(pair.content)
+        relation = _RELATION.decode(content)
         if bounds:
-            relation = boundaries.corrected(session.get_one(Pair, pair.id), bounds)
-        provenance: Provenance = {"method": method, "adjudicator": adjudicator, "votes": votes}
-        result.relations.append(_labelled(relation, pair.stream, label, provenance))
+            relation = boundaries.corrected(session.get_one(Pair, pair), bounds)
+        how: Provenance = {"method": method, "adjudicator": adjudicator, "votes": list(votes)}
+        result.relations.append(_labelled(relation, stream, label, how))
     result.relations.sort(key=attrgetter("id"))
     return result
 
@@ -140,41 +149,34 @@ def _bounds(
     return bounds, support == len(given) if method == "unanimous" else 2 * support > len(given)
 
 
-def _voted(
-    session: Session, streams: Sequence[Stream], rules: Rules
-) -> Iterator[tuple[_Pair, list[Vote], list[Bounds | None]]]:
-    """Each pair that has votes. Both queries are read as they go, in the order of their tables."""
+def _ballots(session: Session) -> dict[int, list[_Ballot]]:
+    """The votes on each pair, by its id."""
     given = (
-        select(Assignment.pair_id, Label.bounds, User.is_model, *_VOTE.values())
+        select(Assignment.pair_id, *_VOTE.values(), User.is_model, Label.bounds)
         .select_from(Assignment)
         .join(Label)
         .join(User, User.id == Assignment.user_id)
         .where(Assignment.state.in_(PEOPLE + MODELS))
-        .order_by(Assignment.pair_id)
     )
-    finished = Pair.is_finished(rules.settings.overlap)
-    facts = select(Pair.id, Pair.stream, Pair.answers, Pair.crowd_size, finished, Pair.content)
-    rows, pairs = (
-        session.connection().execute(query.execution_options(yield_per=2000))
-        for query in (given, facts.where(Pair.in_use(streams, by_index=False)).order_by(Pair.id))
-    )
-    groups = groupby(rows, itemgetter(0))
-    number: float = -1
-    alike = cache(_vote)  # Many pairs share each, which spares a fifth of the memory.
-    for pair in map(_Pair._make, pairs):
-        while number < pair.id:
-            number, group = next(groups, (math.inf, iter(())))
-        if number == pair.id:
-            counted = [row for row in group if not (pair.answers and row[2])]
-            counted.sort(key=itemgetter(3))
-            yield pair, [alike(*row[3:]) for row in counted], [row[1] for row in counted]
+    ballots = defaultdict(list)
+    alike = cache(_ballot)  # Many pairs share each, which spares a fifth of the memory.
+    for row in _rows(session, given):
+        ballots[row[0]].append(alike(row[1:]))
+    return ballots
 
 
-def _vote(*said: Any) -> Vote:
+def _rows(session: Session, query: "Select[*tuple[Any, ...]]") -> Iterator[Any]:
+    found = session.connection().execute(query.execution_options(yield_per=2000))
+    return chain.from_iterable(found.partitions())
+
+
+def _ballot(row: tuple[Any, ...]) -> _Ballot:
+    *said, is_model, bounds = row
     vote = cast(Vote, dict(zip(_VOTE, said, strict=True)))
     if not vote["guidelines"]:
         del vote["guidelines"]
-    return vote
+    details = (vote["direction"], vote["second"])
+    return _Ballot(vote["annotator"], vote, vote["choice"], details, bounds, is_model)
 
 
 def _labelled(

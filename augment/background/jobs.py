@@ -20,7 +20,7 @@ def refit(workspace: Workspace, trainer: Trainer) -> str:
         workspace, encoder=current.settings.encoder, revision=current.settings.revision
     )
     with workspace.reading() as session:
-        curated, _ = curation.curate(session, quotas.rules(workspace), "adjudicated")
+        curated, *_ = curation.curate(session, quotas.rules(workspace), "adjudicated")
         unreviewed, waiting = intake.unreviewed(session), intake.waiting(session)
     if not waiting:
         return "No pair is waiting to be ranked."

@@ -29,7 +29,7 @@ def advise(workspace: Workspace, run: Run, track: Track) -> Advice:
     settings = quick_settings(workspace, **same)
     data = gather(workspace, run.corpora, settings.labels)
     with workspace.reading() as session:
-        curated, _ = curation.curate(session, quotas.rules(workspace), "adjudicated")
+        curated, *_ = curation.curate(session, quotas.rules(workspace), "adjudicated")
     own = data.plus(curated).train[len(data.train) :]
     relations = data.development + own
     # A pair that was chosen teaches, but its score would flatter.

@@ -8,8 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from augment.annotator import curation
-from augment.annotator.agreement import sources
-from augment.annotator.agreement.alpha import alpha
+from augment.annotator.agreement.alpha import Votes, alpha
 from augment.annotator.agreement.estimate import Estimate
 from augment.annotator.answers import labels
 from augment.annotator.store.tables import TRAINING, Origin, Stream
@@ -84,8 +83,7 @@ def curate(
     policy = policy or ("adjudicated" if training else "scoring")
     streams = TRAINING if training else (Stream.RESERVED,)
     with workspace.reading() as session:
-        curated, left_out = curation.curate(session, rules, policy, streams)
-        votes = sources.votes(session, streams)
+        curated, left_out, choices = curation.curate(session, rules, policy, streams)
     curated = [relation for relation in curated if relation.split == split]
     relations = [replace(r, senses=s) for r in curated if (s := rules.labels.restrict(r.senses))]
     left_out += Counter(
@@ -102,7 +100,7 @@ def curate(
         )
     with workspace.writing() as session:
         labels.note_finished(session, rules)
-    agreement = alpha(votes)
+    agreement = alpha(Votes.of_items(choices.elements()))
     summary = _described(relations, policy, rules.labels.name, agreement, left_out)
     if summary.id in workspace.datasets.names():
         records.save(summary, workspace.datasets.find(summary.id) / "manifest.json")

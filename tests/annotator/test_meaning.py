@@ -57,7 +57,7 @@ def test_a_ruling_lapses_with_an_answer_that_it_settled_and_with_nothing_else(te
     team.answer("ana", "p0", MANNER)
     (file := tmp_path / "labels.csv").write_text("item,annotator,label\np1,ben,Purpose\n")
     cli("labels", "import", file)
-    (pair,), left_out = team.curated()
+    (pair,), left_out, _ = team.curated()
     assert (pair.senses, pair.provenance["method"]) == ({MANNER: 1}, "unanimous")
     assert left_out == {"disputed": 1}
 
