@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from augment.annotator.agreement.estimate import Array
 from augment.discourse.errors import UserError
 
 FEWEST_LABELS = 20
@@ -19,6 +20,7 @@ HASTY = 2.0
 """So is someone who takes fewer seconds than this over half of their pairs."""
 SURE = 2 / 3
 """The probability that an item's likeliest label needs."""
+_HALF_CHI_SQUARE = 1.92
 
 
 class Person(msgspec.Struct):
@@ -27,13 +29,20 @@ class Person(msgspec.Struct):
     """Their labels that can be checked against others, beyond their one commonest partner."""
     competence: float | None
     """The estimated share of their answers that they knew. None if there are too few to say."""
+    interval: tuple[float, float] | None
+    """Of 95%, around the competence."""
     seconds: float | None
     """Their median time."""
     flags: list[str]
 
 
+class Competence(NamedTuple):
+    value: float
+    interval: tuple[float, float]
+
+
 class Fit(NamedTuple):
-    competence: dict[str, float]
+    competence: dict[str, Competence]
     choices: dict[int, str]
     """Each item's label, where one is likely enough."""
 
@@ -59,8 +68,17 @@ def fit(table: pd.DataFrame, sure: float = SURE) -> Fit:
     knowing = model.spamming_[:, 1] / model.spamming_.sum(1)
     chances = np.asarray(model.probas_)
     likely = (chances.max(1) >= sure) & items.isin(shared["item"][shared["annotator"].isin(known)])
+    # Take each answer back out of its item's chances, to leave what the others make of it.
+    habits, (guesses, knows) = np.asarray(model.thetas_), np.asarray(model.spamming_)[worker].T
+    guessed, chance = guesses * habits[worker, label], chances[task, label]
+    backed = chance * guessed / (chance * guessed + (1 - chance) * (guessed + knows))
+    usual = (habits / habits.sum(1, keepdims=True))[worker, label]
     return Fit(
-        {name: k for name, k in zip(names, knowing.tolist(), strict=True) if name in known},
+        {
+            name: _competence(float(knowing[n]), backed[worker == n], usual[worker == n])
+            for n, name in enumerate(names)
+            if name in known
+        },
         dict(zip(items[likely].tolist(), labels[chances.argmax(1)[likely]], strict=True)),
     )
 
@@ -70,14 +88,27 @@ def by_person(table: pd.DataFrame) -> list[Person]:
     competence, shared = fit(table).competence, _evidence(_shared(table))
     persons = []
     for name, seconds in table["seconds"].astype(float).groupby(table["annotator"]):
-        n, knows = int(shared.get(name, 0)), competence.get(str(name))
+        n, (knows, interval) = int(shared.get(name, 0)), competence.get(str(name), (None, None))
         median = float(seconds.median()) if seconds.count() >= FEWEST_LABELS else None
         signs = {
             "answers at random": knows is not None and knows < GUESSING,
             "too fast": median is not None and median < HASTY,
         }
-        persons.append(Person(str(name), n, knows, median, [s for s in signs if signs[s]]))
+        flags = [sign for sign, shows in signs.items() if shows]
+        persons.append(Person(str(name), n, knows, interval, median, flags))
     return sorted(persons, key=lambda p: (not p.flags, p.competence is None, p.competence or 0))
+
+
+def _competence(value: float, backed: Array, usual: Array) -> Competence:
+    """With its likelihood-ratio interval, in which all else stays as it was fitted.
+
+    For each of a person's answers, `backed` is the chance that it is right, going by the others,
+    and `usual` is the chance that the person gives it when they guess.
+    """
+    grid = np.linspace(0, 0.999, 201)
+    fits = np.array([np.log(k * backed + (1 - k) * usual).sum() for k in grid])
+    plausible = np.append(grid[fits >= fits.max() - _HALF_CHI_SQUARE], value)
+    return Competence(value, (float(plausible.min()), float(plausible.max())))
 
 
 def _shared(table: pd.DataFrame) -> pd.DataFrame:

@@ -136,6 +136,17 @@ def test_three_spammers_in_ten_are_flagged_and_weighting_beats_the_majority():
     assert right[0] > right[1] + 20
 
 
+def test_a_competence_has_an_interval_that_narrows_with_more_labels():
+    widths = []
+    for items in (100, 900):
+        persons = reliability.by_person(simulated(random.Random(0), items, 3)[1])
+        (person,) = (person for person in persons if person.name == "p3")
+        low, high = person.interval
+        assert low < person.competence < high and low < 0.7 < high
+        widths.append(high - low)
+    assert 2 < widths[0] / widths[1] < 4
+
+
 def test_of_two_people_who_only_meet_each_other_neither_is_judged():
     _, table = simulated(random.Random(0), 200, 2)
     table["annotator"] = ["ana", "ben"] * 100 + ["cy", "di"] * 100
