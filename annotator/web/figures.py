@@ -2,11 +2,11 @@
 
 import json
 import os
-import subprocess
 import sys
 import threading
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import datetime
+from subprocess import PIPE, Popen
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -67,17 +67,14 @@ class Figures:
     def _refresh(self, state: tuple[object, ...]) -> None:
         at, content = now(), {"problem": "They could not be worked out. The server's log says why."}
         address = self._database.engine.url.render_as_string(hide_password=False)
+        # -P keeps a user's own files out of its imports. The address may hold a password.
+        command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()", self._kind]
         try:
-            # -P keeps a user's own files out of its imports. The address may hold a password.
-            command = [
-                sys.executable,
-                "-P",
-                "-c",
-                f"from {__name__} import main; main()",
-                self._kind,
-            ]
-            done = subprocess.run(command, input=address, stdout=subprocess.PIPE, text=True)
-            content = content if done.returncode else json.loads(done.stdout)
+            with Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
+                assert process.stdin and process.stdout
+                print(address, file=process.stdin, flush=True)
+                output = process.stdout.read()
+                content = content if process.wait() else json.loads(output)
         finally:
             self._latest = Snapshot(content, at, state)
             self._working.release()
@@ -98,10 +95,15 @@ def work_out(database: Database, kind: str) -> dict[str, Any]:
 
 
 def main() -> None:
-    """The other process."""
+    """The other process. Its input closes when the server ends, however it does, and so it ends."""
+
+    def end_with_the_server() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(9)
+
+    address = input()
+    threading.Thread(target=end_with_the_server, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(19)
-    with closing(Database(sys.stdin.read(), create=False)) as opened:
-        content = json.dumps(work_out(opened, sys.argv[1])).encode()
-    with suppress(BrokenPipeError), open(sys.stdout.fileno(), "wb", closefd=False) as server:
-        server.write(content)  # The server may have stopped meanwhile.
+    with closing(Database(address, create=False)) as opened:
+        json.dump(work_out(opened, sys.argv[1]), sys.stdout)

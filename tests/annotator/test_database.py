@@ -1,21 +1,55 @@
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing
+from functools import partial
 
 import pytest
 from alembic import command, config
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine, text
+from sqlalchemy import create_engine, text, update
 
 from augment import server
-from augment.annotator.queue import progress
+from augment.annotator.queue import leases, progress
+from augment.annotator.store import people
 from augment.annotator.store.database import REVISION, Database
-from augment.annotator.store.tables import Assignment, Base
+from augment.annotator.store.tables import Assignment, Base, Pair
 from augment.discourse.errors import UserError
 from augment.selection import quotas
 from augment.workspace import Workspace
-from tests.annotator.conftest import CAUSE, MANNER, Team
+from tests.annotator.conftest import CAUSE, MANNER, PATIENCE, Team, until
+
+
+@pytest.mark.service
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_postgresql_reads_few_pairs_with_missing_and_with_stale_statistics(team):
+    counted = "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class"
+    read = text(f"{counted} WHERE relname ~ '^(.._)?pairs'")
+
+    def rows_read(transaction, step):
+        with transaction as session:
+            before = session.scalar(read)
+            step(session, people.find(session, "ana"), team.rules)
+            return session.scalar(read) - before
+
+    team.fill(3000)
+    team.lease("ana")
+    assert rows_read(team.database.writing(), partial(leases.lease, terms=leases.Terms(20))) < 1000
+    with team.database.writing() as session:
+        session.execute(text("ANALYZE"))
+        session.execute(update(Pair).values(taken=2))
+    # A search passes the rows' old versions, until they are known to be dead.
+    until(lambda: rows_read(team.database.reading(by_index=True), leases.why_empty) < 1000)
+
+
+def test_the_process_that_works_out_figures_ends_with_its_server(workspace):
+    """The server's end closes the process's input. Its work here would never end."""
+    endless = "import time; figures.work_out = lambda *_: time.sleep(3600); figures.main()"
+    program = f"from augment.annotator.web import figures; {endless}"
+    command, address = [sys.executable, "-c", program, "agreement"], f"{workspace.database_url}\n"
+    assert subprocess.run(command, input=address, text=True, timeout=PATIENCE).returncode == 9
 
 
 def test_the_migrations_give_the_models(team):
