@@ -40,6 +40,7 @@ from augment.discourse.relation import Relation, digest
 from augment.selection import quotas
 from augment.workspace import Workspace
 
+DATABASES = os.environ.get("DATABASES", "sqlite postgresql").split()
 TEXT = "A sentence of about the length that mined arguments have, give or take a few words."
 PAIR = Relation(
     arg1=TEXT,
@@ -148,7 +149,7 @@ def label(client, count, stop=None):
 
 
 def load():
-    for database in ("sqlite", "postgresql"):
+    for database in DATABASES:
         with (
             project(100_000, database) as workspace,
             Server(workspace) as one,
@@ -162,7 +163,7 @@ def load():
                     work = [pool.submit(label, client, 1000, stop) for client in clients]
                     time.sleep(0 if kills else 15)
                     for _ in range(kills):
-                        time.sleep(random.uniform(0.3, 0.8))
+                        await_saves(workspace, random.randint(10, 30))
                         one.__exit__()
                         one.__enter__()
                     stop.set()
@@ -184,8 +185,21 @@ def load():
                 )
 
 
+def await_saves(workspace, count):
+    """A server that was killed after a fixed time might not have saved anything yet."""
+
+    def saved():
+        with workspace.reading() as session:
+            return session.scalar(sa.select(sa.func.count(Label.id)))
+
+    wanted = saved() + count
+    while saved() < wanted:
+        time.sleep(0.05)
+
+
 def latency():
-    for pairs, database in ((100_000, "sqlite"), (100_000, "postgresql")):
+    pairs = 100_000
+    for database in DATABASES:
         with project(pairs, database) as workspace, Server(workspace) as server:
             (client,) = annotators(workspace, [server.port], 1)
             saves = median(label(client, 400).values())
@@ -197,7 +211,7 @@ def latency():
 
 def scale():
     """200,000 labels by 200 people. The baseline for a save is the same save on a quiet server."""
-    for database in os.environ.get("DATABASES", "sqlite postgresql").split():
+    for database in DATABASES:
         with project(100_000, database) as workspace:
             with Server(workspace) as server:
                 (saver,) = annotators(workspace, [server.port], 1)
@@ -313,9 +327,13 @@ def spammers(seeds=5, items=1000):
             }.items():
                 counts[method, "kept"] += len(choices)
                 counts[method, "right"] += sum(truth[item] == c for item, c in choices.items())
-            counts.update(person.name[0] for person in reliability.by_person(table) if person.flags)
+            for person in reliability.by_person(table):
+                low, high = person.interval
+                counts[person.name[0]] += bool(person.flags)
+                counts["covered"] += person.name[0] == "p" and low <= skill[person.name] <= high
         print(f"{votes} votes: flagged {counts['s']} of {3 * seeds} spammers,", end=" ")
-        print(f"and {counts['p']} of {7 * seeds} others")
+        print(f"and {counts['p']} of {7 * seeds} others;", end=" ")
+        print(f"{counts['covered']} of those have their true competence in its interval")
         for method in ("majority", "weighted", "commonest", "likeliest"):
             kept, right = counts[method, "kept"], counts[method, "right"]
             print(
