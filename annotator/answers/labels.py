@@ -42,6 +42,8 @@ Word = Annotated[str, Meta(pattern=r"^[^\x00]{1,200}$")]
 class Answer(msgspec.Struct, frozen=True, kw_only=True):
     token: Word
     pair: Word
+    ticket: Word | None = None
+    """What came with the pair, to show that it was handed out."""
     choice: Word
     direction: Word | None = None
     second: Word | None = None

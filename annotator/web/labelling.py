@@ -1,5 +1,6 @@
 """The labelling page, and the calls that it makes. It is all that a crowd's workers see."""
 
+from hmac import compare_digest
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from augment.annotator.queue import leases, progress
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
     WITHDRAWN,
+    Assignment,
     Origin,
     Pair,
     Role,
@@ -19,7 +21,7 @@ from augment.annotator.store.tables import (
     User,
     Worker,
 )
-from augment.annotator.web.site import area, field, me, number, site
+from augment.annotator.web.site import area, field, me, number, signature, site
 
 blueprint = area("labelling", Role.WORKER)
 own = area("own", Role.ANNOTATOR)
@@ -51,13 +53,13 @@ def label() -> str:
 @own.get("/answers/<path:key>")
 def revise(key: str) -> str:
     with site().database.reading() as session:
-        assignment = labels.assignment_of(session, me(session), key.replace("\0", ""))
+        assignment = labels.assignment_of(session, user := me(session), key.replace("\0", ""))
         pair, label = assignment.pair, assignment.label
         if label is None or label.choice == WITHDRAWN:
             abort(404, "You have not answered that pair.")
         names = ("choice", "direction", "second", "bounds", "comment")
         earlier = {name: getattr(label, name) for name in names}
-        revising = _shown(pair, site().rules()) | {"earlier": earlier, "token": label.token}
+        revising = _shown(pair, user, site().rules()) | {"earlier": earlier, "token": label.token}
         final = assignment.revealed or pair.public or pair.stream == Stream.PRACTICE
         return _desk(session, revising=revising | {"final": final})
 
@@ -98,7 +100,7 @@ def save() -> dict[str, Any]:
     rules = site().rules()
     with site().database.writing() as session:
         user = me(session)
-        assignment = labels.assignment_of(session, user, answer.pair)
+        assignment = _assignment(session, user, answer)
         if part := crowd.worker(session, user):
             leases.take(assignment.pair, part.crowd.votes)  # Their lease may have lapsed.
         origin = Origin.CROWD if part else Origin.WEB
@@ -112,6 +114,17 @@ def leave() -> dict[str, Any]:
     with site().database.writing() as session:
         leases.leave(session, me(session))
     return {}
+
+
+def _ticket(user: User, key: str) -> str:
+    return signature(f"ticket/{user.name}/{key}")
+
+
+def _assignment(session: Session, user: User, answer: labels.Answer) -> Assignment:
+    """A database from a backup has not heard of the pairs that were handed out since."""
+    if compare_digest((answer.ticket or "").encode(), _ticket(user, answer.pair).encode()):
+        return leases.assign(session, labels.pair_with(session, answer.pair), user)
+    return labels.assignment_of(session, user, answer.pair)
 
 
 def _desk(session: Session, **shown: object) -> str:
@@ -144,7 +157,7 @@ def _reply(
     pairs: list[Pair], user: User, part: Worker | None, rules: Rules, session: Session
 ) -> dict[str, Any]:
     reply: dict[str, Any] = {
-        "pairs": [_shown(pair, rules, is_worker=bool(part)) for pair in pairs],
+        "pairs": [_shown(pair, user, rules, is_worker=bool(part)) for pair in pairs],
         "guidelines": labels.guidelines_version(session),
         "reason": None,
     }
@@ -153,11 +166,12 @@ def _reply(
     return reply if pairs else reply | {"reason": leases.why_empty(session, user, rules)}
 
 
-def _shown(pair: Pair, rules: Rules, *, is_worker: bool = False) -> dict[str, Any]:
+def _shown(pair: Pair, user: User, rules: Rules, *, is_worker: bool = False) -> dict[str, Any]:
     """All that the browser learns of a pair. What must stay hidden is never sent."""
     relation, is_practice = pair.relation, pair.stream == Stream.PRACTICE
     shown = {
         "key": pair.key,
+        "ticket": _ticket(user, pair.key),
         "arg1": relation.arg1,
         "arg2": relation.arg2,
         "arg2First": relation.arg2_first,

@@ -1,5 +1,6 @@
 """What every view needs: the database, the rules, and who is asking."""
 
+import hmac
 from collections.abc import Callable
 from pathlib import Path
 from typing import cast
@@ -49,6 +50,11 @@ def field(name: str) -> str:
 
 def number(name: str) -> int:
     return min(max(request.values.get(name, 0, type=int), 0), LARGEST)
+
+
+def signature(text: str) -> str:
+    """Hexadecimal digits that only this workspace's server can make from `text`."""
+    return hmac.digest(current_app.config["SECRET_KEY"].encode(), text.encode(), "sha256").hex()
 
 
 def require(role: Role) -> ResponseReturnValue | None:

@@ -1,18 +1,17 @@
 """The admin's pages: people, and the downloads."""
 
-import hmac
 import secrets
 from collections.abc import Iterator
 from itertools import islice
 
-from flask import Response, current_app, render_template, request
+from flask import Response, render_template, request
 from flask.typing import ResponseReturnValue
 
 from augment.annotator.answers import export
 from augment.annotator.queue import leases
 from augment.annotator.store import people
 from augment.annotator.store.tables import Role, User
-from augment.annotator.web.site import area, field, me, site
+from augment.annotator.web.site import area, field, me, signature, site
 from augment.discourse.errors import UserError
 from augment.discourse.relation import digest
 
@@ -62,9 +61,8 @@ def download(name: str) -> Response:
 
 def _give_password(action: str, name: str) -> str:
     """One form always gives one password, so a reload or a double click changes nothing."""
-    form = f"{field('nonce') or secrets.token_hex(16)}/{name}".encode()
-    key = current_app.config["SECRET_KEY"].encode()
-    password = people.random_password(hmac.digest(key, form, "sha256").hex())
+    nonce = field("nonce") or secrets.token_hex(16)
+    password = people.random_password(signature(f"password/{nonce}/{name}"))
     password_hash = people.hashed(password)
     with site().database.writing() as session:
         admin = me(session)

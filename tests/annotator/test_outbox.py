@@ -17,13 +17,15 @@ def test_answers_wait_for_a_restored_database(sign_in, team, server, workspace, 
     read(page)
     cli("backup", tmp_path / "backup.db")
     press(page, "q")
+    press(page, "q")
     expect(page.locator("#saved")).to_have_text("Saved")
     workspace.database_file.unlink()
-    held, handed_out_since = press(page, "s"), press(page, "b")
+    handed_out_since = {press(page, "s"), press(page, "b")}
+    expect(page.get_by_role("alert")).to_contain_text("cannot use its database")
     expect(page.get_by_role("alert")).to_contain_text("2 answers are kept")
     server.kill()
     server.wait()
     cli("restore", tmp_path / "backup.db")
     with serving(workspace, urlparse(server.url).port):
         expect(page.locator("#saved")).to_have_text("Saved")
-    assert labels_in(workspace) == len({held, handed_out_since}) == 2
+    assert labels_in(workspace) == len(handed_out_since) == 2

@@ -90,6 +90,9 @@ def test_only_a_pair_that_was_given_can_be_answered_or_seen(team):
     team.fill(1)
     ana = team.browser("ana")
     assert ana.api("answers", token="t", pair="p0", choice=CAUSE).status_code == 422
+    (bens,) = team.browser("ben").api("next").json["pairs"]
+    borrowed = ana.api("answers", token="t", pair="p0", choice=CAUSE, ticket=bens["ticket"])
+    assert borrowed.status_code == 422
     assert "First part" not in ana.get("/answers/p0").text
 
 

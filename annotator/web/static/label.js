@@ -47,7 +47,7 @@ const outbox = new Outbox(page, {
     $("saved").textContent = n ? "Not saved yet" : "";
     if (kind === "signed-out") lock(true);
     else if (kind === "invalid") trouble("refused", `An answer was refused: ${message}`);
-    else trouble(kind, `The server cannot be reached. ${kept}Trying again…`);
+    else trouble(kind, `${kind === "offline" ? "The server cannot be reached." : message} ${kept}Trying again…`);
   },
   onOtherTab(answer) {
     if (revising || answer.choice === "withdrawn") return;
@@ -176,7 +176,8 @@ function askDirection(second) {
 }
 
 function send(pair, answer) {
-  pair.token = outbox.add({ ...answer, pair: pair.key, guidelines, replaces: pair.token ?? null });
+  const { key, ticket, token = null } = pair;
+  pair.token = outbox.add({ ...answer, pair: key, ticket, guidelines, replaces: token });
   answeredAt.set(pair.key, answer.choice === "withdrawn" ? 0 : Date.now());
   if ($("trouble").dataset.kind === "refused") $("trouble").hidden = true;
   $("saved").textContent = "Saving…";

@@ -65,8 +65,8 @@ export class Outbox {
     return keys.sort().map((key) => ({ key, answer: JSON.parse(localStorage.getItem(key)) }));
   }
 
-  // A database from a backup refuses answers to pairs that it has not handed out yet. Each gets
-  // one more try when its pair is handed out.
+  // A database from a backup refuses answers to pairs that were queued since. Each gets one more
+  // try when its pair is handed out.
   #revive(pairs) {
     for (const { key, answer } of this.#entries(`refused/${this.prefix}`)) {
       if (key.endsWith("/again") || !pairs.some((pair) => pair.key === answer.pair)) continue;
@@ -89,7 +89,7 @@ export class Outbox {
     });
     const reply = await response.json();
     if (response.ok) return reply;
-    const refusal = { 400: "signed-out", 401: "signed-out", 422: "invalid" }[response.status];
+    const refusal = { 400: "signed-out", 401: "signed-out", 422: "invalid" }[response.status] ?? "failed";
     throw Object.assign(new Error(reply.error), { refusal });
   }
 }
