@@ -74,8 +74,9 @@ def curate(
     ballots, is_finished = _ballots(session), Pair.is_finished(rules.settings.overlap)
     facts = select(Pair.id, Pair.stream, Pair.answers, Pair.crowd_size, is_finished, Pair.content)
     # Relations that are made in their final order lie so in memory, which speeds every later pass.
-    pairs = _rows(session, facts.where(Pair.in_use(streams, by_index=False)).order_by(Pair.key))
-    for pair, stream, answers, crowd_size, finished, content in pairs:
+    # The + "" has the database sort them: following its index would read the disk at random.
+    in_order = facts.where(Pair.in_use(streams, by_index=False)).order_by(Pair.key + "")
+    for pair, stream, answers, crowd_size, finished, content in _rows(session, in_order):
         if not (counted := [b for b in ballots.pop(pair, ()) if not (answers and b.is_model)]):
             continue
         _, votes, choices, details, corrections, _ = zip(*sorted(counted), strict=True)

@@ -41,6 +41,7 @@ from augment.selection import quotas
 from augment.workspace import Workspace
 
 DATABASES = os.environ.get("DATABASES", "sqlite postgresql").split()
+CORPUS = Path(__file__).parents[1] / "demo" / "corpus.jsonl"
 TEXT = "A sentence of about the length that mined arguments have, give or take a few words."
 PAIR = Relation(
     arg1=TEXT,
@@ -223,6 +224,7 @@ def scale():
             with server:
                 pages(server, workspace)
                 saves(server, workspace, saver, own)
+            measured("-w", workspace.path, "import", "--source", "jsonl", CORPUS)  # For the guard.
             print("  curate: {:.1f} s, {} MB".format(*measured("-w", workspace.path, "curate")))
 
 
