@@ -224,7 +224,8 @@ def scale():
             with server:
                 pages(server, workspace)
                 saves(server, workspace, saver, own)
-            measured("-w", workspace.path, "import", "--source", "jsonl", CORPUS)  # For the guard.
+            held_out = ("import", "--source", "jsonl", CORPUS, "--name", "demo")
+            measured("-w", workspace.path, *held_out)  # So that the guard has text to look for.
             print("  curate: {:.1f} s, {} MB".format(*measured("-w", workspace.path, "curate")))
 
 

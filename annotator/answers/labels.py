@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
-from sqlalchemy import Select, bindparam, case, func, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, case, func, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from augment.annotator.answers import boundaries
@@ -165,9 +165,13 @@ def settle(session: Session, pair: Pair, rules: Rules) -> None:
 
 def note_finished(session: Session, rules: Rules) -> None:
     """Let every pair that meets today's overlap stay finished if that is raised."""
-    needed = case((Pair.crowd_size > 0, Pair.crowd_size), else_=rules.settings.overlap)
-    unnoted = (Pair.answers >= needed) & ~Pair.enough.between(1, Pair.answers)
-    session.execute(update(Pair).where(unnoted).values(enough=needed))
+    unnoted = Pair.id.in_(_unnoted(rules))
+    session.execute(update(Pair).where(unnoted).values(enough=_needed(rules)))
+
+
+def any_unnoted(session: Session, rules: Rules) -> bool:
+    """Whether `note_finished` has anything to do, which is seldom."""
+    return session.scalar(_unnoted(rules).limit(1)) is not None
 
 
 def outcome(given: Sequence[Reading], ruling: str | None, *, by_crowd: bool) -> str | None:
@@ -216,6 +220,15 @@ def history(session: Session, user: User, page: int, size: int) -> list[Assignme
     own = own.where(Assignment.label.has(Label.choice != WITHDRAWN))
     newest = own.order_by(Assignment.label_id.desc()).options(joinedload(Assignment.label))
     return list(session.scalars(newest.offset(page * size).limit(size)))
+
+
+def _needed(rules: Rules) -> ColumnElement[int]:
+    return case((Pair.crowd_size > 0, Pair.crowd_size), else_=rules.settings.overlap)
+
+
+def _unnoted(rules: Rules) -> Select[int]:
+    is_noted = Pair.enough.between(1, Pair.answers)
+    return select(Pair.id).where(Pair.answers >= _needed(rules), ~is_noted)
 
 
 def _obstacle(session: Session, assignment: Assignment, answer: Answer) -> str | None:
