@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import ColumnElement, Select, and_, func, select
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import boundaries, labels
@@ -71,12 +71,14 @@ def next_dispute(
     session: Session, rules: Rules, after: int = 0, viewer: User | None = None
 ) -> Pair | None:
     """The first one after the pair with that id that nobody but `viewer` has open."""
-    others = select(Claim.pair_id).where(Claim.expires > now())
-    if viewer:
-        others = others.where(Claim.user_id != viewer.id)
-    disputes = select(func.min(Pair.id)).where(is_disputed(rules), Pair.id.not_in(others))
+    disputes = select(func.min(Pair.id)).where(is_disputed(rules), Pair.id.not_in(_claimed(viewer)))
     number = session.scalar(disputes.where(Pair.id > after)) or session.scalar(disputes)
     return session.get(Pair, number) if number else None
+
+
+def is_free(session: Session, pair: Pair, viewer: User) -> bool:
+    """Whether a dispute is still unsettled, and nobody else has it open."""
+    return not pair.outcome and pair.id not in session.scalars(_claimed(viewer)).all()
 
 
 def claim(session: Session, pair: Pair, user: User) -> None:
@@ -124,3 +126,8 @@ def rulings(session: Session) -> dict[int, tuple[Ruling, str]]:
     """For each pair's id, the ruling that stands and who made it."""
     oldest_first = reversed(session.execute(labels.RULINGS).all())
     return {ruling.pair_id: (ruling, name) for ruling, name in oldest_first}
+
+
+def _claimed(but_by: User | None) -> Select[int]:
+    claimed = select(Claim.pair_id).where(Claim.expires > now())
+    return claimed.where(Claim.user_id != but_by.id) if but_by else claimed

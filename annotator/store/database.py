@@ -29,7 +29,9 @@ _BY_INDEX = "; ".join(
 )
 # A prepared statement can hold only one command, and its plan would ignore its values.
 _POSTGRES_OPTIONS = {"pool_pre_ping": True, "connect_args": {"prepare_threshold": None}}
-_POSTGRES_SNAPSHOT = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+# A page's query keeps to one processor, and leaves the others to saves.
+_POSTGRES_SNAPSHOT = """SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+    SET LOCAL max_parallel_workers_per_gather = 0"""
 _POSTGRES_TURN = f"{_BY_INDEX}; SELECT pg_advisory_xact_lock(7102)"
 
 

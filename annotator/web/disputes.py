@@ -21,13 +21,16 @@ ONE = f"/adjudicate/<int(max={LARGEST}):pair_id>"
 def adjudicate() -> ResponseReturnValue:
     """Leads to the next dispute's own address, so that Back returns to the same pair."""
     rules, after = site().rules(), number("after")
-    with site().database.writing() as session:
-        if pair := adjudication.next_dispute(session, rules, after, user := me(session)):
-            adjudication.claim(session, pair, user)
-            return redirect(url_for(".case", pair_id=pair.id, last=after or None))
-    with site().database.reading() as session:
-        waiting = adjudication.waiting(session, rules)
-    return render_template("adjudicate.html", waiting=waiting, last=after)
+    while True:  # The search is too slow for a turn to write, so someone else may be first.
+        with site().database.reading() as session:
+            if not (found := adjudication.next_dispute(session, rules, after, me(session))):
+                waiting = adjudication.waiting(session, rules)
+                return render_template("adjudicate.html", waiting=waiting, last=after)
+        with site().database.writing() as session:
+            pair, user = session.get_one(Pair, found.id), me(session)
+            if adjudication.is_free(session, pair, user):
+                adjudication.claim(session, pair, user)
+                return redirect(url_for(".case", pair_id=pair.id, last=after or None))
 
 
 @blueprint.get(ONE)
