@@ -27,8 +27,6 @@ _BY_INDEX = "; ".join(
     f"SET LOCAL {plan} = off"
     for plan in ("enable_seqscan", "enable_bitmapscan", "enable_sort", "jit")
 )
-# A prepared statement can hold only one command, and its plan would ignore its values.
-_POSTGRES_OPTIONS = {"pool_pre_ping": True, "connect_args": {"prepare_threshold": None}}
 # A page's query keeps to one processor, and leaves the others to saves.
 _POSTGRES_SNAPSHOT = """SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
     SET LOCAL max_parallel_workers_per_gather = 0"""
@@ -52,7 +50,7 @@ class Database:
             Base.metadata.create_all(self.engine)
             return
         try:
-            options = {"creator": self._connect} if self.sqlite else _POSTGRES_OPTIONS
+            options = {"creator": self._connect} if self.sqlite else {"pool_pre_ping": True}
             self.engine = sa.create_engine(address, pool_size=10, max_overflow=30, **options)
         except ModuleNotFoundError:
             raise UserError('PostgreSQL needs its driver: pip install ".[postgres]".') from None
