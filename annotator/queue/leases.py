@@ -198,11 +198,12 @@ def why_empty(session: Session, user: User, rules: Rules) -> str:
         return "Your labels have been set aside. Ask whoever runs this project."
     if session.scalar(waits.limit(1), {"user": user.id}):
         return "Other people have the remaining pairs open. Any that they leave will come back."
-    if any_pair(free, here, ~_SEEN, Pair.crowd_size == 0):
+    any_free = any_pair(free)
+    if any_free and any_pair(free, here, ~_SEEN, Pair.crowd_size == 0):
         return "The remaining pairs are for senses whose quota is full."
-    if any_pair(free, here) or session.scalar(leased.limit(1)):
+    if (any_free and any_pair(free, here)) or session.scalar(leased.limit(1)):
         return "You have seen every remaining pair. They are waiting for someone else's label."
-    if any_pair(free):
+    if any_free:
         return "The remaining pairs are being labelled in Label Studio."
     if any_pair():
         return "Every pair has all the labels it needs."
