@@ -30,7 +30,7 @@ class Person(msgspec.Struct):
     competence: float | None
     """The estimated share of their answers that they knew. None if there are too few to say."""
     interval: tuple[float, float] | None
-    """Of 95%, around the competence."""
+    """Of 95%, if MACE is right that all labels are equally common. Otherwise it covers less."""
     seconds: float | None
     """Their median time."""
     flags: list[str]
