@@ -1,7 +1,7 @@
 """Scores and speed of the presets: `python benchmarks/classifier.py DATA WORK PART...`.
 
 DATA holds the corpora (see docs/benchmarks.md). WORK keeps the runs, so that the script can be
-stopped and started again. The parts are fast, full, large, costa, discogem, soft, top_k
+stopped and started again. The parts are fast, full, tuned, costa, discogem, soft, top_k
 and speed.
 """
 
@@ -12,11 +12,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from setting import DATA, gdtb, run, workspace
+from msgspec import structs
+from setting import DATA, WORK, bare_discogem, gdtb, run, workspace
 
 import augment
 from augment.corpus import corpora
-from augment.discourse.formats import table
+from augment.discourse.formats import jsonl, table
 from augment.discourse.formats.discogem import shares
 from augment.model.classifier import Classifier
 from augment.model.encoding.encoder import Encoder
@@ -51,7 +52,7 @@ def score(space, corpus, preset, seeds, tests, title=None, **changes):
 
 
 def line(title, scores):
-    measures = ("accuracy", "macro_f1", "weighted_f1", "js", "calibration_error")
+    measures = ("accuracy", "macro_f1", "weighted_f1", "js", "js_shifted", "calibration_error")
     figures = (f"{m} {Spread.of([getattr(s, m) for s in scores])}" for m in measures)
     print(f"{title}: n {scores[0].n}", *figures, sep=", ", flush=True)
 
@@ -61,29 +62,56 @@ def fast():
 
 
 def full():
-    score(gdtb(), "gdtb", "full", 3, ["gdtb", "ted-mdb"])
+    score(gdtb(), "gdtb", "full", 1, ["gdtb", "ted-mdb"])
+
+
+def tuned():
+    score(gdtb(), "gdtb", "tuned", 3, ["gdtb", "ted-mdb"])
+
+
+def cai():
+    score(gdtb(), "gdtb", "cai", 1, ["gdtb", "ted-mdb"])
 
 
 def costa():
-    """Shortened from ten epochs in fp32."""
-    score(gdtb(), "gdtb", "costa-single", 1, ["gdtb", "ted-mdb"], epochs=3, precision="auto")
+    """On the 900 items of the question-answering task, the only ones here with soft labels."""
+    space = workspace("soft-split")
+    if not space.corpora.names():
+        fold = next(folds.folds(corpora.natural(_soft(), "qa", "test"), "document", 5))
+        parts = zip(("train", "dev", "test"), fold, strict=True)
+        relations = (structs.replace(r, split=name) for name, part in parts for r in part)
+        jsonl.write(relations, file := WORK / "soft.jsonl")
+        augment.import_corpus(space, "jsonl", file, "qa")
+    for preset in ("costa-multi", "costa-single", "fast"):
+        score(space, "qa", preset, 1, ["qa"], precision="auto")
 
 
-def large():
-    score(
-        gdtb(), "gdtb", "fast", 1, ["gdtb", "ted-mdb"], "large", encoder="FacebookAI/roberta-large"
-    )
+def costa_on_majority():
+    score(_discogem(), "discogem", "costa-single", 1, ["discogem"], precision="auto")
 
 
 def discogem():
-    files = (f"discogem/DiscoGeMcorpus_{n}.csv" for n in ("annotations_nonwide", "datasplits"))
-    space = workspace("discogem", ("discogem", "discogem", *files))
-    score(space, "discogem", "fast", 1, ["discogem"])
+    for preset in ("fast", "full"):
+        score(_discogem(), "discogem", preset, 1, ["discogem"])
+
+
+def _discogem():
+    """Bare arguments, in the corpus's own split."""
+    space = workspace("discogem")
+    if not space.corpora.names():
+        jsonl.write(bare_discogem(), file := WORK / "discogem.jsonl")
+        splits = DATA / "discogem/DiscoGeMcorpus_datasplits.csv"
+        augment.import_corpus(space, "jsonl", file, "discogem", str(splits))
+    return space
+
+
+def _soft():
+    return workspace("soft", ("qa", "discogem", "discogem/qa", None))
 
 
 def soft():
     """Ten folds by document over the 900 soft-labelled items."""
-    space = workspace("soft", ("qa", "discogem", "discogem/qa", None))
+    space = _soft()
     settings, trainer = augment.configure(), Trainer(space.cache)
     tested, found = [], {"fast": [], "random": []}
     for train, dev, test in folds.folds(corpora.natural(space, "qa", "test"), "document"):
@@ -111,7 +139,7 @@ def top_k():
 
 def speed(sample=160):
     """One pass over the same pairs. The longest is among them, as it is in a whole epoch."""
-    ours = augment.configure("full", {"epochs": 1})
+    ours = augment.configure("tuned", {"epochs": 1})
     papers = augment.configure("costa-single", {"epochs": 1, "padding": "dataset"})
     train = gather(gdtb(), ["gdtb"], ours.labels).train
     longest = max(train, key=lambda relation: len(relation.arg1 + relation.arg2))
@@ -119,8 +147,8 @@ def speed(sample=160):
     seconds = {}
     ways = {
         "the paper's way": papers,
-        "full": ours,
-        "full in fp32": replace(ours, precision="fp32"),
+        "tuned": ours,
+        "tuned in fp32": replace(ours, precision="fp32"),
     }
     for name, settings in ways.items():
         model = Classifier.untrained(Encoder(settings), settings)
@@ -136,4 +164,4 @@ def speed(sample=160):
 
 
 if __name__ == "__main__":
-    run(fast, full, large, costa, discogem, soft, top_k, speed)
+    run(fast, full, tuned, cai, costa, costa_on_majority, discogem, soft, top_k, speed)

@@ -11,14 +11,11 @@ import time
 from pathlib import Path
 from statistics import mean, stdev
 
-from msgspec.structs import replace
-from setting import DATA, WORK, run
+from setting import DATA, WORK, bare_discogem, run
 from sklearn.metrics import roc_auc_score
 
 from augment.discourse import senses
-from augment.discourse.formats import discogem, jsonl
-from augment.extraction.transcripts import sentences
-from augment.extraction.transcripts.documents import Document
+from augment.discourse.formats import jsonl
 
 sys.path.append(str(Path(__file__).parents[1] / "demo"))
 from replay import Pool, Project
@@ -107,7 +104,7 @@ def pool():
     print(result["summary"])
     for name in ("fast-1", result["run"]):
         print(f"No relation on the dev talks, {name}: AUC {_no_relation_auc(whole, name):.3f}")
-    jsonl.write(_bare_discogem(), file := augment.folder / "discogem.jsonl")
+    jsonl.write(bare_discogem(), file := augment.folder / "discogem.jsonl")
     augment("import", "--source", "jsonl", file, "--name", "discogem")
     for where in (("--split", "dev"), ("--corpus", "discogem")):
         show(f"The whole pool, {' '.join(where)}", [figures(augment, result["run"], *where)])
@@ -126,17 +123,6 @@ def _no_relation_auc(pool, name):
         for _, label in pool.labels[line["id"]]
     ]
     return roc_auc_score(*zip(*rows, strict=True))
-
-
-def _bare_discogem():
-    """Its majority-labelled relations, cut to the sentences on either side of the gap."""
-
-    def split(argument):
-        text, runs = sentences.segment(Document("", argument, spoken=False))
-        return [text[start:end] for spans in runs for start, end in spans] or [argument]
-
-    reading = discogem.read(DATA / "discogem/DiscoGeMcorpus_annotations_nonwide.csv")
-    return [replace(r, arg1=split(r.arg1)[-1], arg2=split(r.arg2)[0]) for r in reading.relations]
 
 
 if __name__ == "__main__":

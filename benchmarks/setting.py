@@ -3,7 +3,12 @@
 import sys
 from pathlib import Path
 
+from msgspec.structs import replace
+
 import augment
+from augment.discourse.formats import discogem
+from augment.extraction.transcripts import sentences
+from augment.extraction.transcripts.documents import Document
 
 DATA, WORK = map(Path, sys.argv[1:3])
 
@@ -20,6 +25,17 @@ def gdtb():
     return workspace(
         "gdtb", ("gdtb", "pdtb", "gdtb", "gdtb/splits.md"), ("ted-mdb", "pdtb", "ted-mdb", None)
     )
+
+
+def bare_discogem():
+    """Its majority-labelled relations, cut to the sentences on either side of the gap."""
+
+    def split(argument):
+        text, runs = sentences.segment(Document("", argument, spoken=False))
+        return [text[start:end] for spans in runs for start, end in spans] or [argument]
+
+    reading = discogem.read(DATA / "discogem/DiscoGeMcorpus_annotations_nonwide.csv")
+    return [replace(r, arg1=split(r.arg1)[-1], arg2=split(r.arg2)[0]) for r in reading.relations]
 
 
 def run(*parts):

@@ -53,6 +53,12 @@ def sample(miner: Miner, documents: Iterable[Document], size: int) -> list[Relat
     return drawn.pairs()
 
 
+def every(miner: Miner, documents: Iterable[Document]) -> Iterator[Relation]:
+    """All the pairs that a sample is drawn from, in the order of the text."""
+    found = map(_Work(miner, mine=False), (_Task(batch, "") for batch in _batches(documents)))
+    return (pair for _, lots in found for _, pair in lots)
+
+
 def _run(
     work: _Work, documents: Iterable[Document], drawn: natural.Sample | None, scheduler: str | None
 ) -> Iterator[Relation]:

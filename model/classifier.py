@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self, TypedDict, cast
 
@@ -24,9 +24,9 @@ from augment.model.encoding.encoder import Encoder
 from augment.model.heads.base import Head
 from augment.model.heads.cai import CaiHead
 from augment.model.heads.costa import CostaHead
-from augment.model.heads.tree import TreeHead
+from augment.model.heads.tree import BLOCK, TreeHead
 from augment.model.heads.verbal import VerbalHead
-from augment.model.hierarchy import LEVELS, ByLevel
+from augment.model.hierarchy import LEVELS, ByLevel, Matrix
 from augment.model.settings import Settings, from_stored
 
 CHUNK = 10_000
@@ -44,12 +44,6 @@ class Prediction(TypedDict):
     level2: Distribution
     level3: Distribution
     no_relation: float | None
-
-
-def unconditional(prediction: Prediction, pair: Relation) -> Distribution:
-    """Level 2, less the chance that there is no relation. A stripped pair is known to have one."""
-    related = 1 if pair.stripped else 1 - (prediction["no_relation"] or 0)
-    return {sense: related * share for sense, share in prediction["level2"].items()}
 
 
 @dataclass
@@ -71,6 +65,8 @@ class Classifier:
 
     encoder: Encoder
     head: Head
+    weights: dict[str, float] = field(default_factory=dict)
+    """What a training pair of each source counted for. A run's record keeps these."""
 
     @classmethod
     def untrained(cls, encoder: Encoder, settings: Settings) -> Self:
@@ -240,6 +236,27 @@ class Classifier:
         """
         levels = self.head.eval().probabilities(vectors.to(self.head.to_level1.device))
         return {level: rows.cpu().numpy() for level, rows in zip(LEVELS, levels, strict=True)}
+
+    @torch.no_grad()
+    def outcomes(self, vectors: Tensor) -> Matrix:
+        """What a label on each of some natural pairs will say.
+
+        Args:
+            vectors: What `encoder.vectors` returned.
+
+        Returns:
+            A row a pair, which sums to one: each level-2 sense, and last no relation.
+
+        Example:
+            >>> unrelated = model.outcomes(model.encoder.vectors(relations))[:, -1]
+        """
+        blocks = []
+        for block in vectors.split(BLOCK):
+            level2 = self.classify(block)[2]
+            none = self.head.no_relation(block.to(self.head.to_level1.device))
+            chance = np.zeros_like(level2[:, :1]) if none is None else none.cpu().numpy()[:, None]
+            blocks.append(np.hstack([level2 * (1 - chance), chance]))
+        return np.vstack(blocks)
 
     def named(self, probabilities: ByLevel) -> list[dict[str, Distribution]]:
         """Put the senses' names to arrays of probabilities.

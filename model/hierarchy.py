@@ -23,8 +23,11 @@ def membership(labels: LabelSet, lower: int, upper: int) -> Matrix:
 
 def targets(relations: Sequence[Relation], labels: LabelSet) -> ByLevel:
     """The relations' labels. A label that stops at level 2 has no share at level 3."""
-    restricted = [labels.restrict(relation.senses) for relation in relations]
-    return {level: matrix(restricted, labels, level) for level in LEVELS}
+    # Thousands of relations have a few dozen labels between them.
+    distinct: dict[tuple[tuple[str, float], ...], int] = {}
+    rows = [distinct.setdefault(tuple(r.senses.items()), len(distinct)) for r in relations]
+    restricted = [labels.restrict(dict(shares)) for shares in distinct]
+    return {level: matrix(restricted, labels, level)[rows] for level in LEVELS}
 
 
 def matrix(distributions: Sequence[senses.Distribution], labels: LabelSet, level: int) -> Matrix:

@@ -19,7 +19,7 @@ STRIPPED_WORTH = 0.1
 RECENT, TURNS = 30, 4
 """Over about this many pairs, and this strictly, mined senses and connectives take turns."""
 SHIFTED_SHARE = 0.2
-HORIZON = 3000
+HORIZON = 1000
 """Later pairs are simply sorted: the queue will be ranked again before anyone reaches them."""
 SKETCH = 256
 
@@ -115,7 +115,11 @@ def _most_shifted(shift: Matrix, sense: Matrix) -> np.ndarray:
 def _sketch(vectors: Matrix) -> Matrix:
     """Short unit vectors with about the same angles between them."""
     projection = np.random.default_rng(0).standard_normal((vectors.shape[1], SKETCH), np.float32)
-    return np.asarray(normalize((vectors - vectors.mean(0)) / (vectors.std(0) + 1e-2) @ projection))
+    some = vectors[:: 1 + len(vectors) // 1000].astype(np.float32)
+    projection /= some.std(0)[:, None] + 1e-2
+    blocks = np.array_split(vectors, 1 + len(vectors) // 512)
+    centre = some.mean(0)
+    return np.asarray(normalize(np.vstack([(block - centre) @ projection for block in blocks])))
 
 
 def _greedy(

@@ -42,6 +42,8 @@ class Settings:
     """What a stripped pair counts for against a natural one, and the most that all of them do."""
     corpus_weight: Annotated[float, Meta(gt=0, le=1)] = 0.25
     """What a corpus's relation counts for, once the team has labelled enough natural pairs."""
+    weigh_sources: bool = True
+    """Move those weights where the team's own pairs clearly call for it."""
     no_relation: bool = True
     """Also learn which pairs have no relation, if there are examples of that."""
     prior_correction: Share | None = None
@@ -68,6 +70,8 @@ class Settings:
     padding: Literal["batch", "dataset"] = "batch"
     """Pad each batch of similar lengths to its own longest pair, or all to the longest of all."""
     precision: Literal["auto", "bf16", "fp32"] = "auto"
+    quantise: bool = True
+    """With automatic precision on a CPU, run a frozen BERT-like encoder in 8-bit integers."""
 
     # The papers' architectures
     loss: Literal["ce", "mae", "mse", "huber"] = "ce"
@@ -92,6 +96,8 @@ BEFORE_THEY_EXISTED: dict[str, Any] = {
     "revision": None,
     "corpus_weight": 1.0,
     "no_relation": False,
+    "quantise": False,
+    "weigh_sources": False,
 }
 """How a run was trained that does not name these settings. Each new setting gets an entry."""
 
@@ -104,7 +110,8 @@ def from_stored(stored: Mapping[str, Any]) -> Settings:
 _COSTA = Settings(architecture="costa", max_tokens=255, epochs=10, dropout=0.5, precision="fp32")
 PRESETS = {
     "fast": Settings(),
-    "full": Settings(
+    "full": Settings(encoder="FacebookAI/roberta-large"),
+    "tuned": Settings(
         verbalise=True,
         epochs=2,
         learning_rate=6e-5,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from augment.annotator.queue import progress, turns
@@ -76,9 +76,19 @@ def sample_of(session: Session, size: int) -> list[Relation]:
 
 def waiting(session: Session) -> list[Relation]:
     """The ranked pairs that nobody has started on."""
-    untouched = select(Pair).where(Pair.in_use([Stream.RANKED]), Pair.taken == 0, ~HAS_MODEL_LABEL)
-    here = untouched.where(Pair.external_task.is_(None))
-    return [pair.relation for pair in session.scalars(here.order_by(Pair.key))]
+    untouched = select(Pair).where(_is_waiting([Stream.RANKED])).order_by(Pair.key)
+    return [pair.relation for pair in session.scalars(untouched)]
+
+
+def spoken_for(session: Session) -> set[str]:
+    """The keys of the pairs that are not waiting in any stream that trains."""
+    return set(session.scalars(select(Pair.key).where(~_is_waiting(TRAINING))))
+
+
+def _is_waiting(streams: Sequence[Stream]) -> ColumnElement[bool]:
+    return and_(
+        Pair.in_use(streams), Pair.taken == 0, ~HAS_MODEL_LABEL, Pair.external_task.is_(None)
+    )
 
 
 def ever_queued(session: Session) -> list[Relation]:

@@ -12,23 +12,23 @@ from augment.retraining.settings import quick_settings
 from augment.selection import ordering, quotas
 from augment.workspace import Workspace
 
+REFIT = "refit"
+"""What a pair says that it was suggested by, when that model was not kept as a run."""
+
 
 def refit(workspace: Workspace, trainer: Trainer) -> str:
     """Reorder the queue by a frozen head that knows every label so far. No run is kept."""
-    current = runs.load(workspace, ordering.current_model(workspace))
-    settings = quick_settings(
-        workspace, encoder=current.settings.encoder, revision=current.settings.revision
-    )
+    current = runs.load(workspace, ordering.current_model(workspace)).settings
+    reading = {name: getattr(current, name) for name in ("encoder", "revision", "layers")}
+    settings = quick_settings(workspace, **reading)
     with workspace.reading() as session:
         curated, *_ = curation.curate(session, quotas.rules(workspace), "adjudicated")
-        unreviewed, waiting = intake.unreviewed(session), intake.waiting(session)
-    if not waiting:
-        return "No pair is waiting to be ranked."
+        unreviewed = intake.unreviewed(session)
     data = gather(workspace, _corpora(workspace), settings.labels).plus(curated + unreviewed)
     data = data.plus_rejections(workspace)
     model = trainer.train(settings, data.train, data.dev, directions=False)
     trainer.teach_no_relation(model, data.train, data.unrelated)
-    ordering.reorder(workspace, model, waiting)
+    waiting = ordering.reorder(workspace, model, REFIT, trainer)
     return f"Learnt from {len(curated):,} labelled pairs, and reordered {len(waiting):,} others."
 
 

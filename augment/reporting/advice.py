@@ -39,6 +39,6 @@ def advise(workspace: Workspace, run: Run, track: Track) -> Advice:
     curves = learning_curves.curves(FeatureTable(relations, vectors, settings), folds, track)
     by_size = sorted(curves, key=lambda curve: curve.examples)
     lacking = [curve.sense for curve in by_size if curve.diagnosis == "lacks data"]
-    wanted = quotas.needs(workspace).wanted
+    wanted = quotas.needs(workspace).room
     label_next = [sense for sense in lacking if sense in wanted]
     return Advice(curves, len(own), label_next, [s for s in lacking if s not in wanted])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from augment.annotator.queue import intake
 from augment.annotator.store.tables import Origin
 from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
@@ -46,6 +47,8 @@ class Run(msgspec.Struct, kw_only=True):
     unreviewed: int
     model_labelled: int
     simulated: int
+    weights: dict[str, float] = {}
+    """What a training pair of each source counted for."""
     leaked: int
     """Training pairs that were left out because their text is in a dev or test part."""
     cut: int
@@ -62,6 +65,7 @@ def train(
     settings: Settings | None = None,
     *,
     dataset: str | None = None,
+    weak: bool | None = None,
     name: str | None = None,
     start: str | None = None,
     test: bool = False,
@@ -74,6 +78,8 @@ def train(
         corpus: An imported corpus, or several to mix. With none, it learns from the dataset alone.
         settings: From `configure`; the `fast` preset by default.
         dataset: A curated dataset to add.
+        weak: Whether to add the queue's unreviewed stripped pairs, and correct the priors. By
+            default a workspace's first model does, unless it is one of the papers'.
         name: What to call the run.
         start: A fine-tuned run whose encoder to start from.
         test: Also score it on the test part.
@@ -93,6 +99,14 @@ def train(
     if dataset:
         data = data.plus(datasets.for_training(workspace, dataset), dataset)
         data = data.plus_rejections(workspace)
+    if weak is None:
+        weak = not workspace.current_run and settings.architecture == "mask"
+    if weak:
+        with workspace.reading() as session:
+            unreviewed = intake.unreviewed(session)
+        before, known = len(data.train), {relation.id for relation in data.train}
+        data = data.plus([pair for pair in unreviewed if pair.id not in known], dataset)
+        settings = settings.for_rare_senses() if len(data.train) > before else settings
     target = workspace.runs.new(name or free_name(workspace, settings.preset))
     trainer = Trainer(workspace.cache, track, workspace.runs.find(start) if start else None)
     run = save(target, trainer.train(settings, data.train, data.dev), data, trainer, test=test)
@@ -144,6 +158,7 @@ def save(
         unreviewed=sum(not relation.origins for relation in added),
         model_labelled=sum(Origin.MODEL in relation.origins for relation in added),
         simulated=sum(Origin.SIMULATED in relation.origins for relation in added),
+        weights=classifier.weights,
         leaked=data.leaked,
         cut=sum(classifier.encoder.tokenise(relation).cut for relation in data.train),
         label_counts=baselines.leaf_counts(natural or added, labels).tolist(),

@@ -20,7 +20,7 @@ def configure(preset: str = "fast", changes: Mapping[str, Any] | None = None) ->
     """Choose how to train. What is not changed here follows the workspace that is trained in.
 
     Args:
-        preset: `fast`, `full`, `costa-multi`, `costa-single` or `cai`.
+        preset: `fast`, `full`, `tuned`, `costa-multi`, `costa-single` or `cai`.
         changes: New values, by the names in the manual's page on settings.
 
     Returns:

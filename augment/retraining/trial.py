@@ -169,9 +169,9 @@ class Trial:
                 data = training(pairs)
                 model = train(data.train, data.dev, directions=False) if data else whole
                 scored = [gold.relations[row] for row in rows]
-                vectors = model.encoder.vectors(scored, self.trainer.cache, self.trainer.track)
-                for strength, matrix in predicted.items():
-                    matrix[rows] = model.corrected(strength).classify(vectors)[2]
+                found = self.trainer.level2(model, scored, strengths)
+                for matrix, part in zip(predicted.values(), found, strict=True):
+                    matrix[rows] = part
             self._predicted[gold.name, arm].append(predicted)
 
 

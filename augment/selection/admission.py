@@ -42,6 +42,8 @@ class Intake(msgspec.Struct):
     """Of those queued, the natural pairs drawn at random, which rounds are judged on."""
     suggested: int = 0
     """Of those queued, the natural pairs that a model chose."""
+    scanned: int = 0
+    """How many natural pairs it chose them from."""
     reserved: int = 0
     """Of those queued, the dev and test pairs."""
     already_queued: int = 0
@@ -55,6 +57,7 @@ def enqueue(
     pairs: Iterable[Relation],
     stem: str = "pairs",
     review: Callable[[list[Relation]], Iterable[Relation]] | None = None,
+    into: Intake | None = None,
 ) -> Intake:
     """Queue the best pairs of each low-resource sense, as far as its quota has room.
 
@@ -66,6 +69,7 @@ def enqueue(
         stem: What the batch's name starts with.
         review: Is shown the pairs that are about to be queued under a sense, with some to spare,
             and returns those that stand up. It may change them.
+        into: What an earlier call returned, to add to its batch and its counts.
 
     Returns:
         How many were queued, by sense, and why the others were not.
@@ -76,7 +80,8 @@ def enqueue(
         1
     """
     rules, guard = quotas.rules(workspace), leakage.held_out(workspace)
-    result = Intake(senses={sense: Supply(want=want) for sense, want in rules.want.items()})
+    result = into or Intake()
+    result.senses = {sense: Supply(want=want) for sense, want in rules.want.items()} | result.senses
     with workspace.reading() as session:
         known, before = intake.keys(session), progress.by_sense(session, rules).senses
     yields = Yields.of(workspace)
@@ -174,7 +179,7 @@ def admit(
     session: Session, entries: Iterable[intake.Entry], rules: Rules, stem: str, result: Intake
 ) -> Intake:
     """Queue `entries` as one batch, and count them in `result`."""
-    batch = batches.free_name(session, stem)
+    batch = result.batch or batches.free_name(session, stem)
     for entry in intake.enqueue(session, entries, rules.settings, batch):
         result.batch = batch
         result.queued += 1

@@ -19,12 +19,13 @@ AT_ONCE = 256
 
 
 def is_at_hand(workspace: Workspace) -> bool:
-    """Whether the queue is ranked with the encoder that checks, which is then downloaded anyway."""
+    """Whether text is skimmed with the encoder that checks, which is then downloaded anyway."""
     if not (run := workspace.current_run):
         return False
     from augment.model.classifier import saved_settings
+    from augment.model.skimming import Skimmer
 
-    return saved_settings(workspace.runs.find(run)).encoder == checking.ENCODER
+    return Skimmer.serving(saved_settings(workspace.runs.find(run))).encoder == checking.ENCODER
 
 
 def checked(miner: Miner, pairs: Iterable[Relation], track: Track = silent) -> Iterator[Relation]:

@@ -1,9 +1,9 @@
 """From a source to the queue, in one step."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec.structs import replace
 
@@ -17,8 +17,11 @@ from augment.extraction.passages import pair_id
 from augment.selection import admission, checking, mining, ordering
 from augment.workspace import Workspace
 
+if TYPE_CHECKING:
+    from augment.selection.suggestions import Suggester
+
 Source = Literal["ted", "text", "pdtb", "pairs"]
-SAMPLE, SCAN = 1000, 5000
+SAMPLE = 1000
 
 
 def extract(
@@ -27,8 +30,8 @@ def extract(
     paths: Sequence[Path] = (),
     *,
     sample: int = SAMPLE,
-    implicit: bool = False,
-    scan: int = SCAN,
+    implicit: bool | None = None,
+    scan: int | None = None,
     track: Track = silent,
     **options: Any,
 ) -> admission.Intake:
@@ -39,8 +42,9 @@ def extract(
         source: `ted`, `text` or `pdtb` to mine, or `pairs` for files of your own pairs.
         paths: The files and folders.
         sample: How many natural pairs to draw at random, for rounds to be judged on.
-        implicit: Also queue the natural pairs that the current model suggests. Turns on `clauses`.
-        scan: How many pairs it reads to find those.
+        implicit: Also queue the natural pairs that the current model suggests, and turn on
+            `clauses`. By default, if there is a model.
+        scan: How many natural pairs it chooses from. By default, all.
         track: Shows progress.
         **options: As for `mine`. `check` is on if the current model is built on RoBERTa-base, and
             reads only the pairs that are about to be queued.
@@ -54,26 +58,48 @@ def extract(
     """
     if source == "pairs":
         return admission.enqueue_own(workspace, _own(paths, implicit, options), sample)
+    if implicit is None:
+        implicit = source != "pdtb" and bool(workspace.current_run)
     if options.get("check") is None:
         options["check"] = checking.is_at_hand(workspace)
     job = _job(workspace, source, paths, implicit, track, options)
-    offered = _offered(job, job.candidates, sample, scan * implicit)
-    return admission.enqueue(workspace, offered, source, job.checked if options["check"] else None)
+    suggester = _suggester(job) if implicit else None
+    result = admission.Intake()
+
+    def mined() -> Iterator[Relation]:
+        drawn = natural.Sample(2 * sample) if sample else None
+        yield from job.candidates(drawn)
+        pairs = drawn.pairs() if drawn else []
+        # Of a short text, the model is left half. People can start on these while the rest is read.
+        random = map(admission.at_random, pairs[: len(pairs) // 2 if implicit else sample])
+        admission.enqueue(workspace, random, source, into=result)
+
+    admission.enqueue(workspace, mined(), source, job.checked if options["check"] else None, result)
+    if suggester:
+        suggester.scan(job.neighbours(scan), result, source, job.options.scheduler)
+    return result
 
 
 def listed(
     workspace: Workspace,
     source: Source,
     paths: Sequence[Path],
-    scan: int,
+    implicit: bool = False,
+    scan: int | None = None,
     track: Track = silent,
     **options: Any,
 ) -> Iterable[Relation]:
-    """What `extract` would offer to the queue, less the random sample."""
+    """What `extract` would choose from, less the random sample."""
     if source == "pairs":
-        return _own(paths, bool(scan), options)
-    job = _job(workspace, source, paths, bool(scan), track, options)
-    return _offered(job, job.pairs, 0, scan)
+        return _own(paths, implicit, options)
+    job = _job(workspace, source, paths, implicit, track, options)
+    return chain(job.pairs(), _suggester(job).among(job.neighbours(scan)) if implicit else ())
+
+
+def _suggester(job: mining.Mining) -> "Suggester":
+    from augment.selection.suggestions import Suggester  # Only this needs torch.
+
+    return Suggester.of(job.workspace, ordering.current_model(job.workspace), job.track)
 
 
 def _job(
@@ -89,28 +115,7 @@ def _job(
     return mining.Mining(workspace, source, paths, chosen, track)
 
 
-def _offered(
-    job: mining.Mining,
-    mine: Callable[[natural.Sample | None], Iterable[Relation]],
-    sample: int,
-    scan: int,
-) -> Iterator[Relation]:
-    """The mined pairs, `sample` natural ones at random, and the suggestions among `scan` more."""
-    run = ordering.current_model(job.workspace) if scan else None
-    drawn = natural.Sample(sample + scan) if sample + scan else None
-    yield from mine(drawn)
-    if drawn:
-        pairs = drawn.pairs()
-        # Of a short text, the model is left its share.
-        cut = min(sample, round(len(pairs) * sample / (sample + scan)))
-        yield from map(admission.at_random, pairs[:cut])
-        if run:
-            from augment.selection.suggestions import suggest  # Only this needs torch.
-
-            yield from suggest(job.workspace, run, pairs[cut:], job.track)
-
-
-def _own(paths: Sequence[Path], implicit: bool, options: dict[str, Any]) -> list[Relation]:
+def _own(paths: Sequence[Path], implicit: bool | None, options: dict[str, Any]) -> list[Relation]:
     if implicit or options.get("clauses"):
         raise UserError("--implicit and --clauses read plain text, not pairs. Leave them out.")
     return own_pairs(paths)

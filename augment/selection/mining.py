@@ -117,9 +117,15 @@ class Mining:
         miner = replace(self.miner, provisional=share) if self.options.check else self.miner
         return harvest.pairs(miner, self.texts(), sample, self.options.scheduler)
 
-    def texts(self) -> Iterable[documents.Document]:
+    def neighbours(self, most: int | None) -> Iterable[Relation]:
+        """The neighbouring sentences that no connective joins: all, or a random sample."""
+        if most:
+            return harvest.sample(self.miner, self.texts(), most)
+        return harvest.every(self.miner, self.texts("Scanning documents"))
+
+    def texts(self, doing: str = "Mining documents") -> Iterable[documents.Document]:
         found = documents.read(self.paths, spoken=self.source == "ted", stream=True)
-        return self.track(minable.only(found, ", ".join(map(str, self.paths))), "Mining documents")
+        return self.track(minable.only(found, ", ".join(map(str, self.paths))), doing)
 
 
 def neighbours(

@@ -1,8 +1,9 @@
 """Putting the queue in the order in which its labels would teach the current model most."""
 
-from collections.abc import Sequence
 from math import isnan
 from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from augment.annotator.queue import intake
 from augment.discourse.errors import UserError
@@ -13,6 +14,7 @@ from augment.workspace import Workspace
 
 if TYPE_CHECKING:
     from augment.model.classifier import Classifier
+    from augment.model.training.trainer import Trainer
 
 
 class Ranked(NamedTuple):
@@ -33,6 +35,8 @@ def current_model(workspace: Workspace) -> str:
 def rank(workspace: Workspace, run: str | None = None, track: Track = silent) -> list[Ranked]:
     """Reorder the pairs that nobody has started on. Those served at random keep their order.
 
+    The model's best choices from all the text that was scanned join the queue first.
+
     Args:
         workspace: Whose queue to rank.
         run: A run to make the current model first.
@@ -46,12 +50,14 @@ def rank(workspace: Workspace, run: str | None = None, track: Track = silent) ->
     """
     run = workspace.runs.find(run or current_model(workspace)).name
     with workspace.reading() as session:
-        pairs = intake.waiting(session)
+        is_empty = not intake.keys(session)
     shifts = {}
-    if pairs:
+    if not is_empty:
         from augment.model.classifier import Classifier  # An empty queue does not wait for torch.
+        from augment.model.training.trainer import Trainer
 
-        shifts = reorder(workspace, Classifier.load(workspace.runs.find(run)), pairs, track)
+        model = Classifier.load(workspace.runs.find(run))
+        shifts = reorder(workspace, model, run, Trainer(workspace.cache, track))
     workspace.current_run = run
     with workspace.reading() as session:
         upcoming = intake.upcoming(session, quotas.rules(workspace))
@@ -59,16 +65,24 @@ def rank(workspace: Workspace, run: str | None = None, track: Track = silent) ->
 
 
 def reorder(
-    workspace: Workspace, model: "Classifier", pairs: Sequence[Relation], track: Track = silent
+    workspace: Workspace, model: "Classifier", name: str, trainer: "Trainer"
 ) -> dict[str, float | None]:
-    """Put waiting pairs in `model`'s order. Returns each one's shift."""
-    from augment.model import hierarchy, ranking
-    from augment.model.classifier import unconditional
+    """Add `model`'s choice from the scanned text, and put the waiting pairs in its order.
 
-    vectors, labels = model.encoder.vectors(pairs, workspace.cache, track), workspace.label_set
-    # The model's label set need not be the workspace's.
-    level2 = list(map(unconditional, model.predict_encoded(vectors), pairs))
-    predicted = hierarchy.matrix(level2, labels, 2)
+    Returns each one's shift.
+    """
+    from augment.model import ranking
+    from augment.selection.suggestions import Suggester
+
+    Suggester(workspace, model, name, trainer).top_up()
+    with workspace.reading() as session:
+        if not (pairs := intake.waiting(session)):
+            return {}
+    vectors, labels = trainer.encode(model.encoder, pairs), workspace.label_set
+    outcomes = model.outcomes(vectors)
+    # A stripped pair is known to have a relation, and the model may have another label set.
+    outcomes /= 1 + 1e-6 - outcomes[:, -1:] * [[pair.stripped] for pair in pairs]
+    predicted = outcomes[:, :-1] @ np.equal.outer(model.settings.labels.level2, labels.level2)
     learnt, needs = yields.Yields.of(workspace), quotas.needs(workspace)
     expected = [learnt(pair) if yields.cue(pair) else {} for pair in pairs]
     order, shift = ranking.rank(

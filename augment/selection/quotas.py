@@ -43,15 +43,17 @@ def rules(workspace: Workspace) -> Rules:
 class Needs(NamedTuple):
     have: dict[str, int]
     """How many examples each sense has by now, the team's labels included."""
-    wanted: list[str]
-    """The senses whose quota has room."""
+    room: dict[str, int]
+    """For the senses whose quota is not full, how many more pairs it takes."""
 
 
 def needs(workspace: Workspace) -> Needs:
     with workspace.reading() as session:
         rows = progress.by_sense(session, rules(workspace)).senses
     have = {sense: row.examples for sense, row in rows.items()}
-    return Needs(have, [sense for sense, row in rows.items() if row.curated < row.want])
+    return Needs(
+        have, {s: row.want - row.curated for s, row in rows.items() if row.curated < row.want}
+    )
 
 
 def wanted(

@@ -1,31 +1,126 @@
-"""Natural pairs that the current model thinks have a sense that is wanted."""
+"""Natural pairs that a model thinks have a sense that is wanted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
 
+import numpy as np
 from msgspec.structs import replace
 
-from augment.discourse import senses
+from augment.annotator.queue import intake, reserved
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.model.classifier import Classifier, unconditional
-from augment.selection import quotas
+from augment.model import skimming
+from augment.model.classifier import Classifier
+from augment.model.hierarchy import Matrix
+from augment.model.skimming import Rows
+from augment.model.training.trainer import Trainer
+from augment.selection import admission, quotas, scans
 from augment.workspace import Workspace
 
 LEAST_LIKELY = 0.3
 """A pair is suggested if the wanted senses together have this probability."""
+FIRST_READ, AT_ONCE = 2000, 4096
+THOROUGH, QUICK = (1, 16), (2,)
+"""In each pass over a scan, how many guesses at a full read choose the pairs to read."""
+FRESH = 60
+"""How many pairs of a sense each ranking looks for in the scanned text."""
 
 
-def suggest(
-    workspace: Workspace, run: str, pairs: Sequence[Relation], track: Track = silent
-) -> list[Relation]:
-    """The pairs that may well have a wanted sense, each under the likeliest of those."""
-    wanted = quotas.needs(workspace).wanted
-    predictions = Classifier.load(workspace.runs.find(run)).predict(pairs, workspace.cache, track)
-    suggested = []
-    for pair, levels in zip(pairs, predictions, strict=True):
-        shares = {sense: p for sense, p in unconditional(levels, pair).items() if sense in wanted}
-        if sum(shares.values()) >= LEAST_LIKELY:
-            sense = senses.top(shares)
-            guess = replace(pair, senses={sense: 1.0}, confidence=round(shares[sense], 3))
-            suggested.append(replace(guess, provenance={**pair.provenance, "suggested_by": run}))
-    return suggested
+@dataclass
+class Suggester:
+    workspace: Workspace
+    model: Classifier
+    name: str
+    """What the pairs will say that they were suggested by."""
+    trainer: Trainer
+
+    def __post_init__(self) -> None:
+        self._senses = self.model.settings.labels.level2
+        room = quotas.needs(self.workspace).room
+        self._room = {self._senses.index(s): n for s, n in room.items() if s in self._senses}
+
+    @classmethod
+    def of(cls, workspace: Workspace, run: str, track: Track = silent) -> Self:
+        model = Classifier.load(workspace.runs.find(run))
+        return cls(workspace, model, run, Trainer(workspace.cache, track))
+
+    def scan(
+        self, pairs: Iterable[Relation], into: admission.Intake, stem: str, scheduler: str | None
+    ) -> None:
+        """Skim `pairs`, keep them for later models, and queue this one's choice."""
+        skimmer = skimming.Skimmer.serving(self.model.settings)
+        if scan := scans.skim(self.workspace, skimmer, pairs, scheduler):
+            into.scanned = len(scan.ids)
+            admission.enqueue(self.workspace, self.best(scan), stem, into=into)
+            if into.batch:
+                scans.keep(self.workspace, scan, into.batch)
+
+    def among(self, pairs: Iterable[Relation]) -> Iterator[Relation]:
+        """Every pair is read in full, and no quota applies."""
+        waiting = iter(pairs)
+        while some := list(islice(waiting, AT_ONCE)):
+            answers = self.model.outcomes(self.model.encoder.vectors(some))
+            rows = _chosen(answers, dict.fromkeys(self._room, len(some)))
+            yield from (self._suggested(some[row], answers[row]) for row in rows)
+
+    def best(
+        self, scan: scans.Scan, most: int | None = None, passes: Sequence[int] = THOROUGH
+    ) -> list[Relation]:
+        """For each wanted sense, the likeliest pairs that nobody has started on.
+
+        They may be waiting in the queue already, so asking again adds nothing.
+        """
+        room = {column: min(n, most or n) for column, n in self._room.items()}
+        if not (room and len(free := self._free(scan))):
+            return []
+        answers = np.zeros((len(free), len(self._senses) + 1), np.float32)
+
+        def read(rows: Rows) -> Rows:
+            new = rows[~answers[rows].any(1)]
+            for part in np.array_split(new, 1 + len(new) // AT_ONCE):
+                vectors = self.trainer.encode(self.model.encoder, scan.pairs(free[part]))
+                answers[part] = self.model.outcomes(vectors)
+            return np.flatnonzero(answers.any(1))
+
+        # Ids are digests, so the lowest are a random sample that stays the same.
+        known = read(np.sort(np.array(scan.ids)[free].argsort()[:FIRST_READ]))
+        for count in passes if len(known) < len(free) else ():
+            guesses = skimming.guesses(scan.sketches[free], known, answers[known], count)
+            known = read(np.unique(np.concatenate([_chosen(guess, room) for guess in guesses])))
+        rows = _chosen(answers, room)
+        return list(map(self._suggested, scan.pairs(free[rows]), answers[rows]))
+
+    def top_up(self) -> None:
+        """Queue what this model likes best of all the text that was scanned."""
+        for batch, scan in scans.kept(self.workspace):
+            pairs = self.best(scan, FRESH, QUICK)
+            admission.enqueue(self.workspace, pairs, into=admission.Intake(batch))
+
+    def _free(self, scan: scans.Scan) -> Rows:
+        with self.workspace.reading() as session:
+            taken, set_aside = intake.spoken_for(session), reserved.documents(session)
+        pairs = enumerate(zip(scan.ids, scan.documents, strict=True))
+        rows = {key: row for row, (key, doc) in pairs if key not in taken and doc not in set_aside}
+        return np.sort(np.fromiter(rows.values(), np.intp))
+
+    def _suggested(self, pair: Relation, answer: Matrix) -> Relation:
+        column = max(self._room, key=answer.__getitem__)
+        return replace(
+            pair,
+            senses={self._senses[column]: 1.0},
+            confidence=round(float(answer[column]), 3),
+            provenance={**pair.provenance, "suggested_by": self.name},
+        )
+
+
+def _chosen(answers: Matrix, room: Mapping[int, int]) -> Rows:
+    """In order of rows. A pair goes under its likeliest wanted sense, and the surest fill it."""
+    wanted = answers[:, list(room)]
+    likely = np.flatnonzero(wanted.sum(1) >= LEAST_LIKELY)
+    if not len(likely):
+        return likely
+    likely = likely[np.argsort(-wanted[likely].max(1), kind="stable")]
+    top = wanted[likely].argmax(1)
+    return np.sort(np.concatenate([likely[top == i][:n] for i, n in enumerate(room.values())]))

@@ -4,7 +4,7 @@ import platform
 from importlib.metadata import version
 
 PACKAGES = (
-    *("discourse-augment", "torch", "transformers", "tokenizers", "accelerate"),
+    *("discourse-augment", "torch", "transformers", "tokenizers", "accelerate", "onnxruntime"),
     *("numpy", "scipy", "scikit-learn"),
 )
 

@@ -18,7 +18,7 @@ from augment.extraction.explicit.boundaries import Matrix, Network, Rivals
 from augment.extraction.explicit.miner import Candidate, Miner
 
 WEIGHTS = Path(__file__).with_name("checking.npz")
-ENCODER, LAYER = "FacebookAI/roberta-base", 8
+ENCODER, LAYER = "FacebookAI/roberta-base", 8 / 12
 
 Read = Callable[[Sequence[Sequence[str]]], Sequence[Matrix]]
 """From passages, as words with the space before them, to a vector for each word."""

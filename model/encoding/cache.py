@@ -37,18 +37,16 @@ class VectorCache:
     def get(self, keys: Sequence[str]) -> dict[str, Tensor]:
         return self._use(
             lambda db: {
-                key: torch.frombuffer(bytearray(data), dtype=torch.half).float()
+                key: torch.frombuffer(bytearray(data), dtype=torch.half)
                 for key in keys
                 for (data,) in db.execute("SELECT data FROM vectors WHERE key = ?", [key])
             }
         )
 
-    def put(self, keys: Sequence[str], vectors: Tensor) -> dict[str, Tensor]:
-        """Returns the vectors as stored, so that a first run and a later one see the same."""
-        stored = dict(zip(keys, vectors.half(), strict=True))
-        rows = [(key, vector.numpy().tobytes()) for key, vector in stored.items()]
-        self._use(lambda db: db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows))
-        return {key: vector.float() for key, vector in stored.items()}
+    def put(self, vectors: dict[str, Tensor]) -> dict[str, Tensor]:
+        if rows := [(key, vector.numpy().tobytes()) for key, vector in vectors.items()]:
+            self._use(lambda db: db.executemany("REPLACE INTO vectors VALUES (?, ?)", rows))
+        return vectors
 
     def _use(self, work: Callable[[sqlite3.Connection], T], *, renew: bool = True) -> T:
         """Do `work` in a transaction. A damaged file is replaced with an empty one."""

@@ -1,10 +1,11 @@
 """A pretrained transformer that turns a pair of arguments into one vector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
@@ -14,10 +15,14 @@ from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation, digest
 from augment.model.encoding import pretrained
 from augment.model.encoding.cache import VectorCache
-from augment.model.encoding.inputs import Batch, Tokeniser, Tokens, by_length
+from augment.model.encoding.inputs import Batch, Tokeniser, Tokens, by_length, of_one_length
 from augment.model.settings import AROUND, Settings
 
+if TYPE_CHECKING:
+    from augment.model.encoding.quantised import QuantisedNetwork
+
 BATCH_SIZE = 32
+KEPT_AT_ONCE = 256
 PER_LAYER = ("layer_types", "attention_window")
 """The parts of a configuration that may have an entry for each layer."""
 
@@ -42,20 +47,37 @@ class Encoder:
         self.width: int = self.config.hidden_size * blocks
         word_width = getattr(self.config, "embedding_size", self.config.hidden_size)
         self.word_width: int = word_width if settings.verbalise else 0
+        self.is_quantised = pretrained.uses_integers(settings, self.config)
 
     @cached_property
     def network(self) -> Any:
         network = self.source.network(self.config, with_head=self.settings.verbalise)
         return network.to(pretrained.device())
 
+    @cached_property
+    def _quantised(self) -> "QuantisedNetwork":
+        from augment.model.encoding.quantised import QuantisedNetwork
+
+        network = self.source.network(self.config, with_head=False)
+        narrow = not self.settings.around or min(self.layers) < max(self.layers)
+        return QuantisedNetwork(network, self.tokenise.pretrained, self.layers, gap_on_top=narrow)
+
     def read(self, batch: Batch) -> Tensor:
         """Run the network, and take the vectors that the head needs out of all that it computed."""
-        rows = torch.arange(len(batch.gaps))
+        states, words = self._run(batch)
+        if not self.layers:
+            return states[max(states)][:, 0].float()
+        return torch.cat([self._around_the_gap(states, batch), *words], 1)
+
+    def _run(self, batch: Batch) -> tuple[dict[int, Tensor], list[Tensor]]:
+        """The states by layer, and with `verbalise` the word that would fill the gap."""
+        if self.is_quantised:
+            return self._quantised(batch.ids, batch.gaps), []
         words: list[Tensor] = []
 
         def take_words(_: object, inputs: tuple[Tensor]) -> Tensor:
             """Keep what the vocabulary would be scored against, and leave nothing to score."""
-            words.append(inputs[0][rows, batch.gaps])
+            words.append(inputs[0][torch.arange(len(batch.gaps)), batch.gaps])
             return inputs[0][:, :0]
 
         with ExitStack() as stack:
@@ -66,15 +88,16 @@ class Encoder:
             output = self.network(batch.ids, batch.attention, output_hidden_states=True)
         if self.settings.verbalise and not words:
             raise self.source.headless()
-        states: tuple[Tensor, ...] = output.hidden_states
-        if not self.layers:
-            return states[-1][:, 0].float()
-        blocks = [states[layer][rows, batch.gaps] for layer in self.layers]
+        return dict(enumerate(output.hidden_states)), words
+
+    def _around_the_gap(self, states: Mapping[int, Tensor], batch: Batch) -> Tensor:
+        rows = torch.arange(len(batch.gaps))
+        blocks = [states[layer][rows, batch.gaps].float() for layer in self.layers]
         if self.settings.around:
             lowest = states[min(self.layers)].float()
             blocks += (batch.arguments() @ lowest).unbind(1)
             blocks += (lowest[rows, batch.gaps + step] for step in (-1, 1))
-        return torch.cat([block.float() for block in blocks + words], 1)
+        return torch.cat(blocks, 1)
 
     @torch.no_grad()
     def embed(self, groups: Sequence[Sequence[str]]) -> Tensor:
@@ -86,19 +109,29 @@ class Encoder:
         self, relations: Sequence[Relation], cache: Path | None = None, track: Track = silent
     ) -> Tensor:
         """One row a relation. Only an encoder as it was published keeps them in `cache`."""
-        rows = [self.tokenise(relation) for relation in relations]
+        return self.halved([self.tokenise(r) for r in relations], cache, track).float()
+
+    def halved(
+        self, rows: Sequence[Tokens], cache: Path | None = None, track: Track = silent
+    ) -> Tensor:
+        """Vectors at the precision of the cache, so that a first run sees what later ones do."""
         keys = [digest(str(row.ids)) for row in rows]
         with VectorCache(None if self.tuned else self._cache_file(cache)) as store:
             found = store.get(keys)
             missing = {key: row for key, row in zip(keys, rows, strict=True) if key not in found}
-            new_keys, new_rows = list(missing), list(missing.values())
-            batches = by_length(new_rows, BATCH_SIZE)
-            for batch in track(batches, f"Encoding {len(missing):,} pairs") if batches else ():
-                encoded = self._encode([new_rows[i] for i in batch])
-                found |= store.put([new_keys[i] for i in batch], encoded)
+            new_keys = list(missing)
+            encoded = self._in_batches(self.read, list(missing.values()), track)
+            while fresh := {new_keys[n]: row.half() for n, row in islice(encoded, KEPT_AT_ONCE)}:
+                found |= store.put(fresh)
         if not keys:
-            return torch.empty(0, self.width + self.word_width)
+            return torch.empty(0, self.width + self.word_width, dtype=torch.half)
         return torch.stack([found[key] for key in keys])
+
+    def states(self, rows: Sequence[Tokens]) -> Iterator[tuple[int, Tensor]]:
+        """Each row's number with its tokens' states, at the layer that `around` reads."""
+        layer = min(self.layers)
+        for number, states in self._in_batches(lambda batch: self._run(batch)[0][layer], rows):
+            yield number, states[: len(rows[number].ids)].float()
 
     def save(self, folder: Path) -> None:
         with pretrained.quietly():
@@ -124,14 +157,35 @@ class Encoder:
         lists = {name: stored[name][:top] for name in PER_LAYER if type(stored.get(name)) is list}
         self.config.update({"num_hidden_layers": top, "full_depth": self.depth, **lists})
 
-    @torch.no_grad()
-    def _encode(self, rows: Sequence[Tokens]) -> Tensor:
-        self.network.eval()
-        return self.read(self.tokenise.batch(rows).to(pretrained.device())).cpu()
+    def _prepare(self) -> object:
+        """Load the network once, before several threads ask for it."""
+        return self._quantised if self.is_quantised else self.network.eval()
+
+    def _in_batches(
+        self, work: Callable[[Batch], Tensor], rows: Sequence[Tokens], track: Track = silent
+    ) -> Iterator[tuple[int, Tensor]]:
+        """Each row's number, with its part of what `work` makes of its batch, in any order."""
+        if not (lengths := [len(row.ids) for row in rows]):
+            return
+        batches = of_one_length(lengths) if self.is_quantised else by_length(lengths, BATCH_SIZE)
+        spread = pretrained.on_every_core if self.is_quantised else map
+        self._prepare()
+
+        @torch.no_grad()
+        def do(numbers: list[int]) -> Tensor:
+            batch = self.tokenise.batch([rows[i] for i in numbers])
+            return work(batch.to(pretrained.device())).cpu()
+
+        shown = track(batches, f"Encoding {len(rows):,} pairs")
+        for numbers, results in zip(shown, spread(do, batches), strict=True):
+            yield from zip(numbers, results, strict=True)
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the vector of some tokens would."""
+        reading = (self.layers, self.width, self.word_width)
+        numbers = "int8" if self.is_quantised else str(pretrained.uses_bfloat16(self.settings))
+        return digest(self.source.identity, str(reading), numbers)
 
     def _cache_file(self, folder: Path | None) -> Path | None:
-        reading = (self.layers, self.width, self.word_width)
-        name = digest(
-            self.source.identity, str(reading), str(pretrained.uses_bfloat16(self.settings))
-        )
-        return folder and folder / f"vectors-{name}.sqlite"
+        return folder and folder / f"vectors-{self.identity}.sqlite"

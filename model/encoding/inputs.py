@@ -4,10 +4,13 @@ import random
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import BatchSampler
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
@@ -22,6 +25,16 @@ class Tokens(NamedTuple):
     gap: int
     """The position between the arguments, where the mask architecture has its mask."""
     cut: bool
+
+    def shortened(self, most: int) -> "Tokens":
+        """The `most` tokens nearest to a mask. Each argument keeps its last, its punctuation."""
+        first, second, room = self.ids[1 : self.gap], self.ids[self.gap + 1 : -1], most - 3
+        if len(self.ids) <= most:
+            return self
+        first = first[-max(room // 2, room - len(second)) :]
+        second = second[:-1][: room - len(first) - 1] + second[-1:]
+        ids = [self.ids[0], *first, self.ids[self.gap], *second, self.ids[-1]]
+        return Tokens(ids, len(first) + 1, cut=True)
 
 
 class Batch(NamedTuple):
@@ -76,15 +89,11 @@ class Tokeniser:
 
     def batch(self, rows: Sequence[Tokens], width: int = 0) -> Batch:
         """Pad to `width`, or without one to the longest row."""
-        padded = self.pretrained.pad(
-            {"input_ids": [row.ids for row in rows]},
-            padding="max_length" if width else "longest",
-            max_length=width or None,
-            padding_side="right",
-            return_attention_mask=True,
-            return_tensors="pt",
-        )
-        return Batch(padded.input_ids, padded.attention_mask, torch.tensor([r.gap for r in rows]))
+        pad = self.pretrained.pad_token_id
+        ids = pad_sequence([torch.tensor(row.ids) for row in rows], True, pad)
+        ids = F.pad(ids, (0, max(0, width - ids.shape[1])), value=pad)
+        lengths, gaps = torch.tensor([(len(row.ids), row.gap) for row in rows]).T
+        return Batch(ids, (torch.arange(ids.shape[1]) < lengths[:, None]).long(), gaps)
 
     def whole_words(self, words: Sequence[str]) -> list[int]:
         """The tokens that spell one of `words`, as it is within a sentence or as it starts one."""
@@ -113,9 +122,16 @@ class Tokeniser:
         return arg1, arg2 + "." * arg2[-1:].isalnum()
 
 
-def by_length(rows: Sequence[Tokens], size: int) -> list[list[int]]:
+def by_length(lengths: Sequence[int], size: int) -> list[list[int]]:
     """Batches of row numbers that need the least padding."""
-    return _batches(sorted(range(len(rows)), key=lambda i: len(rows[i].ids)), size)
+    return _batches(sorted(range(len(lengths)), key=lengths.__getitem__), size)
+
+
+def of_one_length(lengths: Sequence[int], tokens: int = 400) -> list[list[int]]:
+    """Batches of row numbers that need no padding, and stay in a processor's cache."""
+    order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+    alike = groupby(order, lengths.__getitem__)
+    return [b for length, rows in alike for b in _batches(list(rows), max(1, tokens // length))]
 
 
 def shuffled(

@@ -1,11 +1,12 @@
 """Getting an encoder from the Hugging Face hub or a folder, and choosing where it runs."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError
@@ -16,6 +17,9 @@ from transformers.utils.hub import cached_file
 from augment.discourse.errors import UserError
 from augment.discourse.relation import digest
 from augment.model.settings import Settings
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Source:
@@ -112,10 +116,11 @@ def circumstances(settings: Settings) -> dict[str, str]:
     """What an encoder's vectors depend on. A folder is known by its content, wherever it is."""
     source = Source(settings.encoder, settings.revision)
     files = [] if source.revision else sorted(filter(Path.is_file, Path(source.name).glob("[!.]*")))
+    floats = "bf16" if uses_bfloat16(settings) else "fp32"
     return {
         "weights": digest(*map(_content, files)) if files else source.identity,
         "device": device().type,
-        "precision": "bf16" if uses_bfloat16(settings) else "fp32",
+        "precision": "int8" if uses_integers(settings, source.config()) else floats,
     }
 
 
@@ -128,9 +133,30 @@ def device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def uses_bfloat16(settings: Settings) -> bool:
+def uses_bfloat16(settings: Settings, where: torch.device | None = None) -> bool:
     if settings.precision != "auto":
         return settings.precision == "bf16"
-    if device().type == "cuda":
+    if (kind := (where or device()).type) == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device().type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return kind == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def uses_integers(settings: Settings, config: Any) -> bool:
+    is_bert = config.model_type in ("bert", "camembert", "roberta", "xlm-roberta")
+    return (
+        settings.quantise
+        and settings.precision == "auto"
+        and not settings.epochs
+        and device().type == "cpu"
+        and is_bert
+        and config.hidden_act == "gelu"
+    )
+
+
+def on_every_core(work: Callable[[T], U], tasks: Iterable[T]) -> Iterator[U]:
+    """The results in order. Small tasks go faster side by side than each spread over the cores."""
+    with ExitStack() as stack:
+        stack.callback(torch.set_num_threads, cores := torch.get_num_threads())
+        torch.set_num_threads(1)
+        stack.callback((pool := ThreadPoolExecutor(cores)).shutdown, cancel_futures=True)
+        yield from pool.map(work, tasks)

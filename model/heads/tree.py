@@ -11,8 +11,8 @@ from torch.nn import functional as F
 from augment.model.heads.base import Head, Targets
 from augment.model.settings import AROUND, Settings
 
-IMPOSSIBLE = -1e4
-"""A logit whose probability is zero, and which a zero target can still be multiplied by."""
+BLOCK = 128
+"""This many vectors stay in a processor's cache."""
 
 
 class TreeHead(Head):
@@ -41,8 +41,12 @@ class TreeHead(Head):
 
     def measure(self, vectors: Tensor) -> None:
         """Take the scale of the inputs from `vectors`. One that is scaled down is learnt less."""
-        self.mean.copy_(vectors.mean(0))
-        self.spread.copy_((vectors - self.mean).square().mean(0).sqrt() + 1e-2)
+        blocks = vectors.split(BLOCK)
+        self.mean.copy_(
+            torch.stack([block.float().sum(0) for block in blocks]).sum(0) / len(vectors)
+        )
+        squares = torch.stack([(block - self.mean).square().sum(0) for block in blocks])
+        self.spread.copy_((squares.sum(0) / len(vectors)).sqrt() + 1e-2)
         if self.settings.around:
             masks = len(self.settings.layers)
             self.spread[len(self.spread) * masks // (masks + AROUND) :] /= self.settings.around
@@ -63,10 +67,13 @@ class TreeHead(Head):
         return -(targets.level3 * self._among_siblings(logits)).sum(1)
 
     def probabilities(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        correction = (self.settings.prior_correction or 0) * self.log_prior
-        sense = (self.sense_logits(vectors) / self.temperature - correction).softmax(1)
+        sense = self.corrected(self.sense_logits(vectors), self.settings.prior_correction)
         direction = self._among_siblings(self.direction(self.standardise(vectors))).exp()
         return self._from_leaves(sense @ self.to_level2.T * direction)
+
+    def corrected(self, logits: Tensor, strength: float | None) -> Tensor:
+        """The senses' probabilities, with that much of the training set's skew taken out."""
+        return (logits / self.temperature - (strength or 0) * self.log_prior).softmax(1)
 
     def no_relation(self, vectors: Tensor) -> Tensor | None:
         """One more class beside the senses, fitted after them so that it cannot disturb them."""
@@ -76,8 +83,9 @@ class TreeHead(Head):
         return (logits - self.sense_logits(vectors).logsumexp(1)).sigmoid()
 
     def _among_siblings(self, logits: Tensor) -> Tensor:
-        siblings = logits[:, :, None] + (1 - self.to_level2) * IMPOSSIBLE
-        return F.log_softmax(siblings, dim=1).mul(self.to_level2).sum(2)
+        """Log-softmax within each sense."""
+        logits = (logits - logits.amax(1, keepdim=True).detach()).clamp(min=-80)
+        return logits - (logits.exp() @ self.to_level2 @ self.to_level2.T).log()
 
 
 def sense_loss(logits: Tensor, stripped_bias: Tensor, targets: Targets) -> Tensor:

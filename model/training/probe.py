@@ -7,10 +7,11 @@ from scipy.optimize import minimize_scalar
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from augment.model.encoding import pretrained
 from augment.model.heads.base import Targets
-from augment.model.heads.tree import TreeHead, sense_loss
+from augment.model.heads.tree import BLOCK, TreeHead, sense_loss
 
-ITERATIONS = 40
+ITERATIONS = 20
 CURVATURE = 30
 """Roughly what one example of a class adds to the loss's curvature along that class's weights."""
 
@@ -21,7 +22,7 @@ def fit(head: TreeHead, vectors: Tensor, targets: Targets, *, directions: bool =
     counts = (targets.level2 * targets.weight[:, None])[natural].sum(0) + 0.5
     head.log_prior.copy_((counts / counts.sum()).log())
     head.measure(vectors[natural])
-    inputs = head.standardise(vectors)
+    inputs = _inputs(head, vectors)
     l2 = _penalty(head, targets.weight)
 
     # Biases are held near the smoothed priors, so that a sense with no example keeps a finite one.
@@ -42,7 +43,8 @@ def fit_no_relation(
 ) -> None:
     """`unrelated` is each row's label. The rows that are `apart` have a base rate of their own."""
     with torch.no_grad():
-        rivals, inputs = head.sense_logits(vectors).logsumexp(1), head.standardise(vectors)
+        rivals = torch.cat([head.sense_logits(rows).logsumexp(1) for rows in vectors.split(BLOCK)])
+    inputs = _inputs(head, vectors)
 
     def loss(logits: Tensor, bias: Tensor) -> Tensor:
         odds = logits[:, 0] - rivals + apart * bias
@@ -61,6 +63,15 @@ def calibrate(head: TreeHead, vectors: Tensor, targets: Targets) -> None:
         bounds=(0.5, 5),
     )
     head.temperature.fill_(best.x)
+
+
+def _inputs(head: TreeHead, vectors: Tensor) -> Tensor:
+    """A fit's time goes into reading these from memory, so bfloat16 makes it twice as fast."""
+    halved = pretrained.uses_bfloat16(head.settings, vectors.device)
+    inputs = torch.empty(len(vectors), len(head.mean), dtype=torch.bfloat16 if halved else None)
+    for block, rows in zip(inputs.split(BLOCK), vectors.split(BLOCK), strict=True):
+        block.copy_(head.standardise(rows))
+    return inputs
 
 
 def _penalty(head: TreeHead, weight: Tensor) -> float:
@@ -92,7 +103,7 @@ def _solve(
         optimiser.zero_grad()
         scaled, (bias, free) = weight * weight_unit, biases * bias_unit
         penalty = l2 * scaled.square().sum() + bias.square().sum() / 4
-        total: Tensor = loss((scaled @ inputs.T).T + bias, free) + penalty
+        total: Tensor = loss((scaled.to(inputs.dtype) @ inputs.T).T + bias, free) + penalty
         total.backward()
         return total
 

@@ -1,7 +1,7 @@
 """From labelled relations to a `Classifier`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -24,13 +24,11 @@ from augment.model.heads.cai import CaiHead
 from augment.model.heads.tree import TreeHead
 from augment.model.heads.verbal import VerbalHead
 from augment.model.settings import Settings
-from augment.model.training import probe, verbaliser
+from augment.model.training import probe, sources, verbaliser
 from augment.model.training.finetune import finetune
 
 # With fewer dev pairs than this, a fitted temperature is mostly noise.
 LEAST_TO_CALIBRATE = 100
-HALVES_THE_CORPUS = 50
-"""With this many natural pairs labelled by the team, a corpus's relation counts for half."""
 SAME_WHEN_CUT = ("bert", "distilbert", "roberta", "xlm-roberta")
 """Families whose layers give the same with the layers above removed. Some normalise the last."""
 
@@ -45,6 +43,7 @@ class Trainer:
     """An earlier run whose fine-tuned encoder every model starts from."""
     _frozen: dict[object, Encoder] = field(default_factory=dict, init=False)
     _commits: dict[object, str | None] = field(default_factory=dict, init=False)
+    _vectors: dict[Encoder, dict[object, Tensor]] = field(default_factory=dict, init=False)
 
     def train(
         self,
@@ -65,11 +64,14 @@ class Trainer:
         torch.manual_seed(settings.seed)
         encoder = Encoder(settings, self._source()) if settings.epochs else self.frozen(settings)
         classifier = Classifier.untrained(encoder, settings)
-        head, targets = classifier.head, targets_for(train, settings)
+        head, weights = classifier.head, None
+        if isinstance(head, TreeHead):
+            vectors = self._first_vectors(settings, encoder, train)
+            classifier.weights = weights = sources.weighed(train, vectors, settings)
+        targets = targets_for(train, settings, weights)
         if isinstance(head, TreeHead):
             # Before fine-tuning too: a random head would undo pretrained features
             # (Kumar et al., 2022).
-            vectors = self._first_vectors(settings, encoder, train)
             probe.fit(head, vectors, targets, directions=directions or bool(settings.epochs))
         elif isinstance(head, CaiHead):
             head.leaf_counts += targets.level3.sum(0)
@@ -79,8 +81,7 @@ class Trainer:
                 verbaliser.prime(head, encoder, train)
             self._finetune(classifier, train, dev, targets)
         if isinstance(head, TreeHead) and len(dev) >= LEAST_TO_CALIBRATE:
-            vectors = encoder.vectors(dev, self.cache, self.track)
-            probe.calibrate(head, vectors, targets_for(dev, settings))
+            probe.calibrate(head, self.encode(encoder, dev), targets_for(dev, settings))
         return classifier
 
     def teach_no_relation(
@@ -97,21 +98,45 @@ class Trainer:
         own = torch.tensor([*(bool(r.origins) for r in related), *(r.natural for r in unrelated)])
         labels = torch.cat([torch.zeros(len(related)), torch.ones(len(unrelated))])
         # What counts as no relation differs between annotators even more than senses do.
-        weight = torch.where(own, 1.0, _corpus_weight(settings, int(own.sum())) ** 2)
-        vectors = classifier.encoder.vectors([*related, *unrelated], self.cache, self.track)
+        weight = torch.where(own, 1.0, sources.of_a_corpus(settings, int(own.sum())) ** 2)
+        vectors = self.encode(classifier.encoder, [*related, *unrelated])
         probe.fit_no_relation(head, vectors, labels, weight, ~own & (own * labels).any())
 
     def frozen(self, settings: Settings) -> Encoder:
         settings = self._pinned(settings)
         reading = (settings.layers, bool(settings.around), settings.max_tokens)
-        key = (settings.encoder, settings.revision, settings.precision, reading)
+        key = (settings.encoder, settings.revision, settings.precision, settings.quantise, reading)
         if key not in self._frozen:
-            self._frozen[key] = Encoder(replace(settings, verbalise=False), self._source())
+            self._frozen[key] = Encoder(
+                replace(settings, epochs=0, verbalise=False), self._source()
+            )
         return self._frozen[key]
 
     def vectors(self, settings: Settings, relations: Sequence[Relation]) -> Tensor:
         """As the encoder reads them before any fine-tuning."""
-        return self.frozen(settings).vectors(relations, self.cache, self.track)
+        return self.encode(self.frozen(settings), relations).float()
+
+    def encode(self, encoder: Encoder, relations: Sequence[Relation]) -> Tensor:
+        """A frozen encoder's vectors stay in memory, at half precision, for the next model."""
+        if encoder.settings.epochs or not relations:
+            return encoder.vectors(relations, self.cache, self.track)
+        known = self._vectors.setdefault(encoder, {})
+        keys = [(r.arg1, r.arg2, r.arg2_first) for r in relations]
+        if new := {key: r for key, r in zip(keys, relations, strict=True) if key not in known}:
+            rows = list(map(encoder.tokenise, new.values()))
+            known.update(zip(new, encoder.halved(rows, self.cache, self.track), strict=True))
+        return torch.stack([known[key] for key in keys])
+
+    @torch.no_grad()
+    def level2(
+        self, model: Classifier, relations: Sequence[Relation], strengths: Iterable[float | None]
+    ) -> list[hierarchy.Matrix]:
+        """What `model` predicts with each strength of prior correction."""
+        vectors = self.encode(model.encoder, relations)
+        if not isinstance(head := model.head, TreeHead):
+            return [model.classify(vectors)[2] for _ in strengths]
+        logits = head.sense_logits(vectors)
+        return [head.corrected(logits, strength).numpy() for strength in strengths]
 
     def _pinned(self, settings: Settings) -> Settings:
         """With the encoder's commit, which is looked up once for all of this trainer's models."""
@@ -130,13 +155,13 @@ class Trainer:
             encoder.vectors(train[:1])  # Refuse one without a head before encoding the corpus.
             if encoder.config.model_type not in SAME_WHEN_CUT:
                 return encoder.vectors(train, self.cache, self.track)[:, : encoder.width]
-        return self.vectors(settings, train)
+        return self.encode(self.frozen(settings), train)
 
     def _source(self) -> Path | None:
         if self.start and not (self.start / "encoder").is_dir():
             raise UserError(
                 f"{self.start.name} has a frozen encoder, so there is nothing to start from. "
-                "Train it with --preset full, or mix the corpora by giving --corpus twice."
+                "Train it with --preset tuned, or mix the corpora by giving --corpus twice."
             )
         return self.start and self.start / "encoder"
 
@@ -167,22 +192,18 @@ def is_main_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def targets_for(relations: Sequence[Relation], settings: Settings) -> Targets:
+def targets_for(
+    relations: Sequence[Relation], settings: Settings, weights: Mapping[str, float] | None = None
+) -> Targets:
+    """`weights` are by source."""
     levels = map(torch.from_numpy, hierarchy.targets(relations, settings.labels).values())
     stripped = torch.tensor([float(relation.stripped) for relation in relations])
     if settings.architecture != "mask" or stripped.all():
-        stripped.zero_()  # The papers, or a lack of natural pairs, make them ordinary examples.
-    fair_share = settings.added_share * float((1 - stripped).sum() / stripped.sum().clamp(min=1))
-    weight = torch.where(stripped == 1, min(settings.added_weight, fair_share), 1.0)
-    if settings.architecture == "mask":
-        own = torch.tensor([relation.natural and bool(relation.origins) for relation in relations])
-        weight[(stripped == 0) & ~own] = _corpus_weight(settings, int(own.sum()))
+        stripped.zero_()
+    weights = weights or sources.by_rule(relations, settings)
+    weight = torch.tensor([weights[sources.of(relation)] for relation in relations])
     _, connective = verbaliser.connectives(relations)
     return Targets(next(levels), next(levels), next(levels), weight, stripped, connective)
-
-
-def _corpus_weight(settings: Settings, own_pairs: int) -> float:
-    return max(settings.corpus_weight, 1 / (1 + own_pairs / HALVES_THE_CORPUS))
 
 
 def _one_sense_each(relations: Sequence[Relation], settings: Settings) -> list[Relation]:

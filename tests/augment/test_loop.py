@@ -187,7 +187,7 @@ def test_predict_keeps_order_and_other_fields(cli, labelled, tmp_path):
 
 
 def test_training_can_start_from_a_run_and_a_grid_scores_every_combination(cli, labelled):
-    cli("train", "--corpus", "sample", "--preset", "full", "--name", "first")
+    cli("train", "--corpus", "sample", "--preset", "tuned", "--name", "first")
     second = cli("train", "--corpus", "sample", "--start", "first", "--test", "--json").json
     assert second["started_from"] == "first"
     assert (

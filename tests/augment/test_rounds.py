@@ -240,7 +240,7 @@ def test_cais_protocol_scores_added_pairs_and_leaves_the_verdict_alone(cli, labe
 
 
 def test_a_fine_tuned_round_trains_every_arm_for_every_seed(cli, labelled, trainings):
-    options = ["--preset", "full", "--seeds", 2, "--set", "learning_rate=1e-3", "--no-weak"]
+    options = ["--preset", "tuned", "--seeds", 2, "--set", "learning_rate=1e-3", "--no-weak"]
     result = cli("retrain", "--corpus", "sample", *options, "--json").json
     assert len(trainings) == 3 * 2
     assert all(arm["macro_f1"]["deviation"] is not None for arm in result["arms"].values())

@@ -68,7 +68,7 @@ def test_a_damaged_cache_is_rebuilt(damage, tiny, tmp_path):
 
 
 def test_loading_is_quiet_and_leaves_transformers_as_it_was(tiny, tmp_path, capfd):
-    Trainer().train(small("full", tiny, epochs=1), TRAIN[:9]).save(tmp_path)
+    Trainer().train(small("tuned", tiny, epochs=1), TRAIN[:9]).save(tmp_path)
     assert capfd.readouterr() == ("", "")
     assert transformers.logging.get_verbosity() == transformers.logging.WARNING
     assert transformers.logging.is_progress_bar_enabled()

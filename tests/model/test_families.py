@@ -43,14 +43,14 @@ def family(tiny, tmp_path):
 
 
 def assert_trains_and_reloads(encoder, folder, **changes):
-    model = Trainer().train(small("full", encoder, epochs=1, learning_rate=1e-3, **changes), FEW)
+    model = Trainer().train(small("tuned", encoder, epochs=1, learning_rate=1e-3, **changes), FEW)
     model.save(folder / "run")
     again = Classifier.load(folder / "run").probabilities(FEW)[3]
     np.testing.assert_allclose(again, model.probabilities(FEW)[3], atol=1e-6)
 
 
 @pytest.mark.parametrize("name", SHAPES)
-def test_full_trains_and_reloads(name, family, tmp_path):
+def test_tuned_trains_and_reloads(name, family, tmp_path):
     assert_trains_and_reloads(family(name), tmp_path)
 
 
@@ -61,7 +61,7 @@ def test_settings_for_each_layer_are_cut_with_the_layers(name, family, tmp_path)
 
 @pytest.mark.parametrize("name", ["modernbert", "bert"])
 def test_fine_tuning_starts_from_a_head_that_was_fitted_on_what_it_reads(name, family):
-    settings = small("full", family(name), epochs=1, learning_rate=1e-12, precision="fp32")
+    settings = small("tuned", family(name), epochs=1, learning_rate=1e-12, precision="fp32")
     model = Trainer().train(settings, FEW)
     read = model.encoder.vectors(FEW)[:, : model.encoder.width]
     np.testing.assert_allclose(model.head.mean, read.mean(0), atol=1e-3)
@@ -78,7 +78,7 @@ def test_fine_tuning_starts_from_a_head_that_was_fitted_on_what_it_reads(name, f
 def test_no_language_model_head_is_made_up(name, kind, changes, family, tmp_path):
     encoder, log = family(name, kind, **changes), []
     with pytest.raises(UserError, match="--set verbalise=false"):
-        Trainer(track=spying(log)).train(small("full", encoder), FEW)
+        Trainer(track=spying(log)).train(small("tuned", encoder), FEW)
     assert log == []
     assert_trains_and_reloads(encoder, tmp_path, verbalise="false")
 

@@ -28,7 +28,7 @@ def interrupt(items, description, total=None):
 
 
 def test_a_seed_decides_the_result_and_an_interrupted_run_resumes_to_it(tiny, tmp_path):
-    settings, log = small("full", tiny, epochs=3, learning_rate=1e-3), []
+    settings, log = small("tuned", tiny, epochs=3, learning_rate=1e-3), []
 
     with pytest.raises(KeyboardInterrupt):
         Trainer(tmp_path, interrupt).train(settings, TRAIN)
@@ -63,7 +63,7 @@ def test_an_epoch_draws_few_of_many_light_pairs_and_every_natural_one(tiny):
         drawn.extend([{row for batch in items for row in batch}] * description.startswith("Epoch"))
         return items
 
-    Trainer(track=count).train(small("full", tiny), TRAIN + added)
+    Trainer(track=count).train(small("tuned", tiny), TRAIN + added)
     expected = len(TRAIN) * 0.1 / 0.3
     for rows in drawn:
         assert rows > set(range(len(TRAIN)))
@@ -75,7 +75,7 @@ def test_an_epoch_draws_few_of_many_light_pairs_and_every_natural_one(tiny):
     ("preset", "shares"),
     [
         ("cai", {0: 1, 999: 1}),
-        ("full", {0: 0, 50: 0.5, 100: 1, 550: 0.5, 999: 0}),
+        ("tuned", {0: 0, 50: 0.5, 100: 1, 550: 0.5, 999: 0}),
         ("costa-single", {0: 1, 250: 0.75, 500: 0.5, 999: 0.5}),
         ("costa-multi", {0: 1, 250: 0.75, 499: 0.5, 500: 1, 999: 0.5}),
     ],
@@ -119,7 +119,7 @@ def test_two_machines_resume_to_the_model_that_one_trains(tiny, tmp_path, worksp
         "precision": "fp32",
         "epochs": 3,
     }
-    options = ["train", "--corpus", "sample", "--preset", "full", "--encoder", still, "--json"]
+    options = ["train", "--corpus", "sample", "--preset", "tuned", "--encoder", still, "--json"]
     options += [f"--set={name}={value}" for name, value in changes.items()]
     options += ["--set=patience=null"]
     cli(*options, "--name", "one")

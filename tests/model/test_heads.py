@@ -70,7 +70,7 @@ def test_the_fit_has_converged(monkeypatch):
 
 
 def test_the_language_model_knows_a_sense_before_it_is_trained():
-    settings = configure("full")
+    settings = configure("tuned")
     model = Classifier.untrained(Encoder(settings), settings)
     verbaliser.prime(model.head, model.encoder, TRAIN[:30])
     examples = {

@@ -34,12 +34,13 @@ def extract(
         int, typer.Option(min=0, max=200_000, help="Natural pairs to draw at random, for verdicts.")
     ] = 1000,
     implicit: Annotated[
-        bool,
+        bool | None,
         typer.Option(
-            "--implicit",
-            help="Also offer sentences with no connective, chosen by the current model.",
+            help="Also offer sentences with no connective, chosen by the current model. "
+            "On if there is one, except with --output.",
+            show_default=False,
         ),
-    ] = False,
+    ] = None,
     clauses: Annotated[
         bool | None,
         typer.Option(
@@ -48,9 +49,9 @@ def extract(
         ),
     ] = None,
     scan: Annotated[
-        int,
-        typer.Option(min=1, max=200_000, help="For --implicit: how many pairs the model reads."),
-    ] = 5000,
+        int | None,
+        typer.Option(min=1, max=200_000, help="Choose from this many of them, instead of all."),
+    ] = None,
     check: Annotated[
         bool | None,
         typer.Option(
@@ -62,7 +63,7 @@ def extract(
         Path | None,
         typer.Option(help="Write all pairs to this .jsonl; queue none.", dir_okay=False),
     ] = None,
-    scheduler: Annotated[str | None, typer.Option(help="Mine on this Dask cluster.")] = None,
+    scheduler: Annotated[str | None, typer.Option(help="Work on this Dask cluster.")] = None,
     as_json: Json = False,
 ) -> None:
     """Queue pairs for labelling: stripped explicit relations, natural pairs, or your own."""
@@ -80,7 +81,7 @@ def extract(
     }
     if output:
         jsonl.check_target(output)
-        pairs = extracting.listed(workspace, source, files, scan * implicit, **options)
+        pairs = extracting.listed(workspace, source, files, bool(implicit), scan, **options)
         mined: Counter[str] = Counter()
         jsonl.write(_counting(pairs, mined), output)
         result = {"mined": mined.total(), "queued": 0, "senses": mined, "output": output}
@@ -101,6 +102,7 @@ def show(intake: "Intake") -> None:
     for count, what in (
         (intake.sampled, "of those are natural pairs drawn at random, for rounds to be judged on"),
         (intake.suggested, "of those are natural pairs that were chosen for their likely sense"),
+        (intake.scanned, "natural pairs were scanned, and every ranking will choose from them"),
         (intake.reserved, "of those are reserved as dev or test pairs, and will never train"),
         (intake.already_queued, "were in the queue already"),
         (intake.held_out, "were left out: their text is dev or test text"),

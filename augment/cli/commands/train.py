@@ -14,6 +14,10 @@ def train(
     context: typer.Context,
     corpus: OptionalCorpora = None,
     dataset: Annotated[str | None, typer.Option(help="A curated dataset to add.")] = None,
+    weak: Annotated[
+        bool | None,
+        typer.Option(help="Add unreviewed stripped pairs. By default, to the first model."),
+    ] = None,
     preset: Preset = "fast",
     encoder: Encoder = None,
     seed: Annotated[int | None, typer.Option(help="0 by default.")] = None,
@@ -35,6 +39,7 @@ def train(
         corpus or [],
         settings,
         dataset=dataset,
+        weak=weak,
         name=name,
         start=start,
         test=test,
@@ -48,6 +53,8 @@ def train(
 
 def show(run: "Run") -> None:
     say(f"Trained {run.name} on {run.natural:,} natural and {run.added:,} added pairs.")
+    if run.unreviewed:
+        say(f"{run.unreviewed:,} of the added pairs are unreviewed. --no-weak leaves them out.")
     if run.model_labelled:
         say(f"{run.model_labelled:,} of the added pairs are model-labelled.")
     say(f"Left out for sharing text with dev or test data: {run.leaked:,}.")

@@ -1,0 +1,168 @@
+"""A BERT-like network in 8-bit integers, on ONNX Runtime.
+
+The graph is written straight from the weights, which takes a second and leaves no file behind.
+Three things keep it close to the original:
+
+- Each token has a scale of its own, so a pair's vector does not depend on its batch.
+- The few dimensions that dwarf the others are centred and scaled down, and the weights make up
+  for it (SmoothQuant: Xiao et al., 2023).
+- Weights have seven bits, because a processor with AVX2 alone adds two products in sixteen.
+"""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import count
+from typing import Any
+
+import onnxruntime
+import torch
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+from torch import Tensor, nn
+
+LARGEST_WEIGHT, LARGEST_INPUT = 63, 127
+OPERATORS = {"": 21, "com.microsoft": 1}
+ONE, ZERO = torch.tensor(1.0), torch.tensor(128, dtype=torch.uint8)
+SAMPLE = (
+    "The harbour was quiet that winter. Most of the boats had gone south, so we painted ours. "
+    "Why would anyone stay? I don't really know. In 1998, Dr. Okafor measured 412 samples "
+    "(about 7% of the total) and found nothing at all. You can think of it like a map: every "
+    'road leads somewhere. "It costs too much," the council said. Prices fell, however, and people '
+    "came back to the city. It's not a problem of technology. It is a problem of trust."
+)
+"""Ordinary text, to see which dimensions are large."""
+
+
+class QuantisedNetwork:
+    """Each call uses one core, and several threads may call at once."""
+
+    @torch.no_grad()
+    def __init__(
+        self, network: Any, tokeniser: Any, layers: Sequence[int], *, gap_on_top: bool = False
+    ) -> None:
+        """With `gap_on_top`, the highest of `layers` is worked out for the gap alone."""
+        self._embeddings, self._layers = network.eval().embeddings, sorted(set(layers))
+        sample = tokeniser(SAMPLE, truncation=True, return_tensors="pt").input_ids
+        graph, states = _Graph(_inputs_of_linear_layers(network, sample)), ["embedded"]
+        for layer in network.encoder.layer[: max(layers)]:
+            is_narrow = gap_on_top and len(states) == max(layers)
+            rows = graph.op("GatherND", states[-1], "gaps", batch_dims=1) if is_narrow else None
+            states.append(graph.layer(layer, states[-1], rows or states[-1]))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._session = onnxruntime.InferenceSession(
+            graph.serialised([states[layer] for layer in self._layers]),
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # Its kernel is five times slower.
+        )
+
+    @torch.no_grad()
+    def __call__(self, ids: Tensor, gaps: Tensor) -> dict[int, Tensor]:
+        """Each layer's states, for rows of one length. A lone gap's stands for its whole row."""
+        feed = {"embedded": self._embeddings(ids).numpy(), "gaps": gaps.reshape(-1, 1, 1).numpy()}
+        found = zip(self._layers, self._session.run(None, feed), strict=True)
+        return {layer: torch.from_numpy(state).expand(*ids.shape, -1) for layer, state in found}
+
+
+def _inputs_of_linear_layers(network: Any, ids: Tensor) -> dict[nn.Module, Tensor]:
+    seen: dict[nn.Module, Tensor] = {}
+
+    def note(module: nn.Module, inputs: tuple[Tensor]) -> None:
+        seen[module] = inputs[0].flatten(0, -2)
+
+    with ExitStack() as hooks:
+        for module in network.modules():
+            if isinstance(module, nn.Linear):
+                hooks.enter_context(module.register_forward_pre_hook(note))
+        network(ids)
+    return seen
+
+
+class _Graph:
+    """Values are known by their names. A tensor that is passed in their place is a constant."""
+
+    def __init__(self, typical: dict[nn.Module, Tensor]) -> None:
+        self._typical = typical
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._names = map(str, count())
+
+    def layer(self, layer: Any, tokens: str, rows: str) -> str:
+        """What a transformer layer makes of `rows`, which attend to `tokens`."""
+        heads, mixing = layer.attention.self, layer.attention.output
+        if rows == tokens:
+            parts = self._linear(tokens, heads.query, heads.key, heads.value, smooth=True)
+        else:
+            parts = self._linear(rows, heads.query, smooth=True)
+            parts += self._linear(tokens, heads.key, heads.value, smooth=True)
+        products, biases = zip(*parts, strict=True)
+        attended = self.op(
+            "com.microsoft.MultiHeadAttention",
+            *products,
+            torch.cat(biases),
+            num_heads=heads.num_attention_heads,
+        )
+        rows = self._added_to(rows, attended, mixing)
+        (widened,) = self._linear(rows, layer.intermediate.dense, smooth=True)
+        return self._added_to(rows, self.op("com.microsoft.BiasGelu", *widened), layer.output)
+
+    def _added_to(self, rows: str, update: str, output: Any) -> str:
+        (projected,), norm = self._linear(update, output.dense), output.LayerNorm
+        total = self.op("Sum", rows, *projected)
+        return self.op("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
+
+    def _linear(self, x: str, *layers: Any, smooth: bool = False) -> list[tuple[str, Tensor]]:
+        """For each of some layers that read `x`, its product, and the bias that is yet to add."""
+        typical = self._typical[layers[0]]
+        mean = moved_mean = typical.mean(0)
+        spread = torch.ones_like(mean)
+        if smooth:
+            low, high = typical.aminmax(dim=0)
+            largest = torch.cat([layer.weight for layer in layers]).abs().amax(0)
+            spread, centre = ((high - low) / largest).sqrt(), (high + low) / 2
+            spread = spread.nan_to_num(1, posinf=1).clamp(min=1e-3)
+            x = self.op("Div", self.op("Sub", x, centre), spread)
+            moved_mean = (mean - centre) / spread
+        whole, step = self._rounded(x)
+        found = []
+        for layer in layers:
+            weight = layer.weight * spread
+            scale = weight.abs().amax(1).clamp(min=1e-12) / LARGEST_WEIGHT
+            weight = (weight / scale[:, None]).round()
+            product = self.op(
+                "com.microsoft.MatMulIntegerToFloat", whole, weight.char().T, ONE, scale, ZERO
+            )
+            # The typical input gives exactly what it did before.
+            bias = layer(mean) - weight @ moved_mean * scale
+            found.append((self.op("Mul", product, step), bias))
+        return found
+
+    def _rounded(self, x: str) -> tuple[str, str]:
+        """Whole numbers, and what a step of one is worth in each row."""
+        low, high = (self.op(kind, x, torch.tensor([-1])) for kind in ("ReduceMin", "ReduceMax"))
+        step = self.op("Div", self.op("Max", high, self.op("Neg", low)), ONE * LARGEST_INPUT)
+        return self.op("QuantizeLinear", self.op("Div", x, step), ONE, ZERO), step
+
+    def op(self, operator: str, *inputs: str | Tensor, **attributes: Any) -> str:
+        domain, _, kind = operator.rpartition(".")
+        names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
+        output = next(self._names)
+        self._nodes.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
+        return output
+
+    def _constant(self, value: Tensor) -> str:
+        self._constants.append(numpy_helper.from_array(value.detach().numpy(), next(self._names)))
+        return self._constants[-1].name
+
+    def serialised(self, outputs: Sequence[str]) -> bytes:
+        value = helper.make_tensor_value_info
+        graph = helper.make_graph(
+            self._nodes,
+            "encoder",
+            [value("embedded", TensorProto.FLOAT, None), value("gaps", TensorProto.INT64, None)],
+            [value(name, TensorProto.FLOAT, None) for name in outputs],
+            self._constants,
+        )
+        versions = [helper.make_opsetid(*operators) for operators in OPERATORS.items()]
+        model = helper.make_model(graph, opset_imports=versions, ir_version=10)
+        return bytes(model.SerializeToString())

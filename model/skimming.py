@@ -1,0 +1,86 @@
+"""Finding the pairs that a model would pick, without having it read them all.
+
+Every pair is skimmed once: the words nearest its gap, through two thirds of a frozen encoder. That
+gives a sketch, which is small enough to keep and serves any later model. A ridge regression from
+the sketches to the model's answers on some pairs says which others are worth reading in full.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from augment.discourse.relation import Relation
+from augment.model.encoding.encoder import Encoder
+from augment.model.hierarchy import Matrix
+from augment.model.settings import PRESETS, Settings
+
+Sketches = NDArray[np.uint8]
+"""A row a pair, of 8-bit floating-point numbers."""
+Rows = NDArray[np.intp]
+
+TOKENS, LAYER = 28, 0.67
+PENALTY = 0.7
+"""The regression's, for each dimension."""
+_VALUES = torch.arange(256, dtype=torch.uint8).view(torch.float8_e4m3fn).float().numpy()
+
+
+@dataclass(frozen=True)
+class Skimmer:
+    """It can be sent to another machine, which then loads the encoder once."""
+
+    encoder: str
+    revision: str | None
+
+    @classmethod
+    def serving(cls, settings: Settings) -> Self:
+        """For a model with these settings. The large default encoder is served by the small one."""
+        if settings.encoder == PRESETS["full"].encoder:
+            settings = PRESETS["fast"]
+        return cls(settings.encoder, settings.revision)
+
+    def __call__(self, pairs: Sequence[Relation]) -> Sketches:
+        encoder = _loaded(self)
+        vectors = encoder.halved([encoder.tokenise(pair).shortened(TOKENS) for pair in pairs])
+        return vectors.clamp(-400, 400).to(torch.float8_e4m3fn).view(torch.uint8).numpy()
+
+    @property
+    def identity(self) -> str:
+        return f"{_loaded(self).identity}-{TOKENS}"
+
+
+@cache
+def _loaded(skimmer: Skimmer) -> Encoder:
+    name, revision = skimmer.encoder, skimmer.revision
+    return Encoder(Settings(encoder=name, revision=revision, layers=(LAYER,), around=0))
+
+
+def guesses(sketches: Sketches, rows: Rows, answers: Matrix, count: int) -> Iterator[Matrix]:
+    """Some tables of probabilities that a full read might give, if it gave `answers` for `rows`.
+
+    Each is the regression's prediction, plus errors that it really made on pairs left out of it.
+    """
+    logits = np.log(answers + 1e-6)
+    predict, errors = _regression(_VALUES[sketches[rows]], logits - logits.mean(1, keepdims=True))
+    blocks = np.array_split(sketches, 1 + len(sketches) // 1024)
+    expected = np.vstack([predict(_VALUES.take(block)) for block in blocks])
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        guess = softmax(expected + errors[rng.integers(len(errors), size=len(expected))], axis=1)
+        guess[rows] = answers
+        yield guess
+
+
+def _regression(inputs: Matrix, outputs: Matrix) -> tuple[Callable[[Matrix], Matrix], Matrix]:
+    """The prediction for any inputs, and each row's error when it is left out."""
+    centre, spread, level = inputs.mean(0), inputs.std(0) + 1e-2, outputs.mean(0)
+    inputs, outputs, width = (inputs - centre) / spread, outputs - level, len(centre)
+    solved = inputs @ np.linalg.inv(inputs.T @ inputs + PENALTY * width * np.eye(width, dtype="f"))
+    weights, leverage = solved.T @ outputs, (solved * inputs).sum(1, keepdims=True)
+    errors, weights = (outputs - inputs @ weights) / (1 - leverage), weights / spread[:, None]
+    return lambda rows: rows @ weights + (level - centre @ weights), errors
