@@ -34,9 +34,10 @@ def timed(work, *arguments):
     return time.perf_counter() - start
 
 
-def predict(count=1000):
+def predict(count=600):
     """Against plain transformers: the whole encoder, in fp32, with batches sorted by length."""
-    pairs = random.Random(0).sample(jsonl.load(DATA / "ted-labels/pairs.jsonl"), count)
+    pool = jsonl.load(DATA / "ted-labels/pairs.jsonl")
+    pairs = random.Random(0).sample([pair for pair in pool if pair.natural], count)
     name = augment.configure().encoder
     tokeniser, network = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
 
@@ -49,14 +50,16 @@ def predict(count=1000):
 
     baseline = timed(plain)
     print(f"plain transformers: {count / baseline:.1f} pairs a second")
-    for changes in ({}, {"quantise": False}):
-        model = Trainer().train(
-            augment.configure("fast", changes), [p for p in pairs if p.senses][:9]
-        )
+    examples = [pair for pair in pool if pair.senses][:9]
+    ways = {
+        "fast": {},
+        "fast, without the sentence before": {"context": 0},
+        "the same in torch": {"context": 0, "quantise": False},
+    }
+    for title, changes in ways.items():
+        model = Trainer().train(augment.configure("fast", changes), examples)
         seconds = timed(model.predict, pairs)
-        print(
-            f"fast {changes}: {count / seconds:.1f} a second, {baseline / seconds:.1f} times as fast"
-        )
+        print(f"{title}: {count / seconds:.1f}, {baseline / seconds:.1f} times as fast")
 
 
 def scan():

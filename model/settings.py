@@ -34,6 +34,8 @@ class Settings:
     # The mask architecture
     layers: Annotated[tuple[Share, ...], Meta(min_length=1)] = (0.67, 0.83)
     """Where to read the mask, as shares of the encoder's depth: layers 8 and 10 of 12."""
+    context: Annotated[int, Meta(ge=0)] = 24
+    """How many tokens of the sentence before are read with a natural pair that has one."""
     around: Share = 0.6
     """What the mask's neighbours and the arguments' means count for, against the mask."""
     l2: Positive = 400.0
@@ -97,6 +99,7 @@ BEFORE_THEY_EXISTED: dict[str, Any] = {
     "corpus_weight": 1.0,
     "no_relation": False,
     "quantise": False,
+    "context": 0,
     "weigh_sources": False,
 }
 """How a run was trained that does not name these settings. Each new setting gets an entry."""

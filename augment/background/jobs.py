@@ -19,7 +19,9 @@ REFIT = "refit"
 def refit(workspace: Workspace, trainer: Trainer) -> str:
     """Reorder the queue by a frozen head that knows every label so far. No run is kept."""
     current = runs.load(workspace, ordering.current_model(workspace)).settings
-    reading = {name: getattr(current, name) for name in ("encoder", "revision", "layers")}
+    reading = {
+        name: getattr(current, name) for name in ("encoder", "revision", "layers", "context")
+    }
     settings = quick_settings(workspace, **reading)
     with workspace.reading() as session:
         curated, *_ = curation.curate(session, quotas.rules(workspace), "adjudicated")

@@ -47,7 +47,7 @@ class Pair(msgspec.Struct, omit_defaults=True):
 
     def with_text(self, other: Relation) -> Relation:
         fields = {name: getattr(self, name) for name in (*FIELDS, "provenance")}
-        return Relation(**fields, arg1=other.arg1, arg2=other.arg2)
+        return Relation(**fields, arg1=other.arg1, arg2=other.arg2, before=other.before)
 
 
 class OwnGold(msgspec.Struct):
@@ -97,4 +97,4 @@ class Inputs(msgspec.Struct, kw_only=True):
 
 
 def checksum(relation: Relation) -> str:
-    return digest(relation.arg1, relation.arg2)
+    return digest(relation.arg1, relation.arg2, relation.before)

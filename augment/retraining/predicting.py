@@ -21,6 +21,7 @@ FOUND = (
     *("arg1_spans", "arg2_spans", "connective_spans", "confidence"),
 )
 """What is written of a relation that was found in a text."""
+READ = ("arg1", "arg2", "arg2_first", "before")
 Line = dict[str, Any]
 
 
@@ -38,7 +39,8 @@ def predict(
     Args:
         workspace: Where the run is kept.
         name: The run. With a slash, it is a model's folder or its name on the Hugging Face hub.
-        file: JSON Lines with `arg1` and `arg2`, or a transcript, a text or a folder of them.
+        file: JSON Lines with `arg1`, `arg2` and perhaps the text `before` them. Or a transcript, a
+            text or a folder of them.
         output: The file to write, as JSON Lines.
         track: Shows progress.
         source: `ted` to read text as speech, or `text` as prose.
@@ -79,7 +81,7 @@ def _holds_pairs(file: Path) -> bool:
 def _pairs(file: Path) -> tuple[list[Line], list[Relation]]:
     lines, relations = [], []
     for place, record in jsonl.records(file):
-        needed = {k: v for k, v in record.items() if k.lower() in ("arg1", "arg2", "arg2_first")}
+        needed = {k: v for k, v in record.items() if k.lower() in READ}
         relation = jsonl.to_relation(needed, place)
         if not (relation.arg1.strip() and relation.arg2.strip()):
             raise UserError(f"{place} has an empty argument. Fill it in, or remove the line.")

@@ -19,6 +19,8 @@ from augment.discourse.relation import Relation
 from augment.discourse.text import normalise
 from augment.model.settings import Settings
 
+SENTENCE_BREAK = re.compile(r"(?<=[.?!])\s+")
+
 
 class Tokens(NamedTuple):
     ids: list[int]
@@ -57,6 +59,7 @@ class Tokeniser:
     def __init__(self, pretrained: Any, settings: Settings) -> None:
         self.pretrained = pretrained
         self.architecture = settings.architecture
+        self.context = settings.context if settings.architecture == "mask" else 0
         self.limit = min(settings.max_tokens, (pretrained.model_max_length - 4) // 2)
         self.between = {
             "mask": [pretrained.mask_token_id],
@@ -70,17 +73,24 @@ class Tokeniser:
                 f"{settings.encoder!r} is not a masked language model. Use one such as RoBERTa."
             )
         # A round trains many models on nearly the same pairs.
-        self._remembered = lru_cache(maxsize=50_000)(self._tokens)
+        self._remembered = lru_cache(maxsize=20_000)(self._tokens)
 
     def __call__(self, relation: Relation) -> Tokens:
-        return self._remembered(relation.arg1, relation.arg2, relation.arg2_first)
+        return self._remembered(*self.text(relation))
 
-    def _tokens(self, arg1: str, arg2: str, arg2_first: bool) -> Tokens:
+    def text(self, relation: Relation) -> tuple[str, str, bool, str]:
+        """All of a relation that is read."""
+        before = relation.before if self.context and not relation.stripped else ""
+        return relation.arg1, relation.arg2, relation.arg2_first, before
+
+    def _tokens(self, arg1: str, arg2: str, arg2_first: bool, before: str) -> Tokens:
         first, second = normalise(arg1), normalise(arg2)
         if self.architecture == "mask":
             first, second = self._around_a_connective(first, second, arg2_first)
-        left, right = self._ids(first), self._ids(f" {second}")
-        start = [self.pretrained.cls_token_id, *left[-self.limit :]]
+        earlier = normalise(SENTENCE_BREAK.split(before.strip())[-1])
+        left, right = self._ids(f" {first}" if earlier else first), self._ids(f" {second}")
+        context = self._ids(earlier)[-self.context :] if earlier else []
+        start = [self.pretrained.cls_token_id, *(context + left)[-self.limit :]]
         return Tokens(
             ids=[*start, *self.between, *right[: self.limit], self.pretrained.sep_token_id],
             gap=len(start),

@@ -104,7 +104,7 @@ class Trainer:
 
     def frozen(self, settings: Settings) -> Encoder:
         settings = self._pinned(settings)
-        reading = (settings.layers, bool(settings.around), settings.max_tokens)
+        reading = (settings.layers, bool(settings.around), settings.max_tokens, settings.context)
         key = (settings.encoder, settings.revision, settings.precision, settings.quantise, reading)
         if key not in self._frozen:
             self._frozen[key] = Encoder(
@@ -121,7 +121,7 @@ class Trainer:
         if encoder.settings.epochs or not relations:
             return encoder.vectors(relations, self.cache, self.track)
         known = self._vectors.setdefault(encoder, {})
-        keys = [(r.arg1, r.arg2, r.arg2_first) for r in relations]
+        keys = list(map(encoder.tokenise.text, relations))
         if new := {key: r for key, r in zip(keys, relations, strict=True) if key not in known}:
             rows = list(map(encoder.tokenise, new.values()))
             known.update(zip(new, encoder.halved(rows, self.cache, self.track), strict=True))

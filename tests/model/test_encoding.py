@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import transformers
+from msgspec import structs
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from augment.discourse.errors import UserError
@@ -109,3 +110,16 @@ def test_a_run_keeps_its_commit_and_the_cache_notices_a_new_one(publish, tmp_pat
     )
     with pytest.raises(UserError, match="at revision v9 could not be loaded"):
         Trainer().train(replace(settings, revision="v9"), TRAIN)
+
+
+def test_the_sentence_before_is_read_with_a_natural_pair(tiny):
+    pair = Relation(arg1="It rained.", arg2="We left.", before="… to go. The sky was very dark.")
+
+    def text(pair, preset="fast", **changes):
+        tokenise = Encoder(small(preset, tiny, **changes)).tokenise
+        return tokenise.pretrained.decode(tokenise(pair).ids[1 : tokenise(pair).gap])
+
+    assert text(pair) == "The sky was very dark. It rained."
+    assert text(pair, context=3) == " very dark. It rained."
+    stripped = structs.replace(pair, stripped=True)
+    assert text(pair, context=0) == text(pair, "cai") == text(stripped) == "It rained."
