@@ -15,6 +15,8 @@ from augment.workspace import Workspace
 
 MODELLED_ON = 5000
 """How many of the queue's pairs show what a real one looks like."""
+MISLEADING = 0.25
+"""The share of hints that are for another sense, as of 1,032 model-labelled stripped TED pairs."""
 _PHRASES = ("Expansion.Manner", "Contingency.Purpose")
 """Within a sentence, Arg2 of these senses is seldom a clause that could stand alone."""
 
@@ -60,7 +62,9 @@ def _disguised(
         relation = stripping.tidied(relation, finite=relation.main_sense not in _PHRASES)
     relation = replace(relation, connective="")
     if fitting and draw(key, "hinted") * len(real) < hinted:
-        hint = fitting[int(draw(key, "which") * len(fitting))]
+        others = [h for sense in hints if sense != relation.main_sense for h in hints[sense]]
+        words = others if others and draw(key, "misleading") < MISLEADING else fitting
+        hint = words[int(draw(key, "which") * len(words))]
         relation = replace(relation, connective=hint, stripped=True)
     if real and not any(pair.before or pair.after for pair in real):
         return replace(relation, id=key, before="", after="")

@@ -219,7 +219,8 @@ def test_gold_pairs_have_context_and_only_the_hints_of_real_pairs(cli, team, tmp
     (splits := tmp_path / "splits.md").write_text("## train\n* doc\n")
     cli("import", "--source", "pdtb", tmp_path / "corpus", "--name", "c", "--splits", splits)
     team.fill(5, before="Earlier words.")
-    team.fill(5, first=5, stripped=False, connective="")
+    team.fill(5, CAUSE, first=5, connective="so")
+    team.fill(10, first=10, stripped=False, connective="")
     cli("gold", "--corpus", "c", "--practice", 0, "--hidden", 39)
     gold = team.ask(
         lambda s: [p.relation for p in s.scalars(select(Pair).filter_by(stream="gold"))]
@@ -229,7 +230,8 @@ def test_gold_pairs_have_context_and_only_the_hints_of_real_pairs(cli, team, tmp
         assert pair.before.endswith(parts[n - 1] if n else "")
         assert pair.after.startswith("".join(parts[n + 2 : n + 3]))
     hints = [pair.connective for pair in gold if pair.stripped]
-    assert set(hints) == {"whereas"} and 10 < len(hints) < 29
+    assert set(hints) == {"whereas", "so"} and 10 < len(hints) < 29
+    assert hints.count("so") < hints.count("whereas")
 
 
 def test_the_downloads_survive_a_spreadsheet_and_hold_gold_answers_and_rulings(team, cli, tmp_path):
