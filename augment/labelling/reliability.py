@@ -12,7 +12,8 @@ def reliability(workspace: Workspace) -> list[Person]:
         workspace: Whose labels to judge. Models and excluded annotators are left out.
 
     Returns:
-        Each person's `name`, `shared` labels, `competence`, median `seconds` and `flags`.
+        Each person's `name`, `shared` labels, `competence` with its 95% `interval`, median
+        `seconds` and `flags`.
 
     Example:
         >>> [person.name for person in reliability(Workspace()) if person.flags]

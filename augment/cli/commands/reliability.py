@@ -22,9 +22,12 @@ def show(persons: list["Person"]) -> None:
     def figure(value: float | None, digits: int) -> str:
         return "–" if value is None else f"{value:.{digits}f}"
 
+    def competence(person: "Person") -> str:
+        interval = " ({:.2f} to {:.2f})".format(*person.interval) if person.interval else ""
+        return figure(person.competence, 2) + interval
+
     rows = (
-        [p.name, ", ".join(p.flags), figure(p.competence, 2), p.shared, figure(p.seconds, 1)]
-        for p in persons
+        [p.name, ", ".join(p.flags), competence(p), p.shared, figure(p.seconds, 1)] for p in persons
     )
     table(["person", "flags", "competence", "checkable labels", "seconds"], rows, text_columns=2)
     if not persons or any(person.competence is None for person in persons):
