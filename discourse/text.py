@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _INVISIBLE = dict.fromkeys([0x00, 0xAD, 0x200B, 0xFEFF])
+_WORD, _NEGATION = re.compile(r"[^\W_]+"), re.compile(r" ?n['’]t\b")
 _JOINS = [
     (re.compile(pattern, re.IGNORECASE), joined)
     for pattern, joined in [
@@ -35,7 +36,10 @@ def cut(text: str, spans: Iterable[tuple[int, int]]) -> str:
 
 def words(text: str) -> list[str]:
     """Lower-case runs of letters and digits, the same whether or not the text was tokenised."""
-    return re.findall(r"[^\W_]+", re.sub(r" ?n['’]t\b", "nt", text.lower()))
+    text = text.lower()
+    if "'t" in text or "’t" in text:  # Most text has neither, and the pattern is slow to find.
+        text = _NEGATION.sub("nt", text)
+    return _WORD.findall(text)
 
 
 def is_withheld(text: str) -> bool:

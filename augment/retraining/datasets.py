@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 
 import msgspec
 from msgspec.structs import replace
@@ -84,8 +85,10 @@ def curate(
     streams = TRAINING if training else (Stream.RESERVED,)
     with workspace.reading() as session:
         curated, left_out, choices = curation.curate(session, rules, policy, streams)
+        any_unnoted = labels.any_unnoted(session, rules)
     curated = [relation for relation in curated if relation.split == split]
-    relations = [replace(r, senses=s) for r in curated if (s := rules.labels.restrict(r.senses))]
+    restrict = cache(lambda *shares: rules.labels.restrict(dict(shares)))  # Few labels differ.
+    relations = [replace(r, senses=s) for r in curated if (s := restrict(*r.senses.items()))]
     left_out += Counter(
         {f"outside the label set {rules.labels.name}": len(curated) - len(relations)}
     )
@@ -98,8 +101,9 @@ def curate(
         raise NothingCurated(
             f"No {split} pair has agreed labels yet ({why}). Label some with `augment serve`."
         )
-    with workspace.writing() as session:
-        labels.note_finished(session, rules)
+    if any_unnoted:  # Opening a database to write checks all of it.
+        with workspace.writing() as session:
+            labels.note_finished(session, rules)
     agreement = alpha(Votes.of_items(choices.elements()))
     summary = _described(relations, policy, rules.labels.name, agreement, left_out)
     if summary.id in workspace.datasets.names():

@@ -34,7 +34,7 @@ def check_target(path: Path) -> None:
 
 def write(records: Iterable[object], path: Path) -> None:
     check_target(path)
-    with staged(path) as draft, draft.open("wb") as file:
+    with staged(path) as draft, draft.open("wb", buffering=2**20) as file:
         file.writelines(msgspec.json.encode(record) + b"\n" for record in records)
 
 
