@@ -16,7 +16,7 @@ from typing import Any
 
 import onnxruntime
 import torch
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import TensorProto, ValueInfoProto, helper
 from torch import Tensor, nn
 
 LARGEST_WEIGHT, LARGEST_INPUT = 63, 127
@@ -41,7 +41,7 @@ class QuantisedNetwork:
     ) -> None:
         """With `gap_on_top`, the highest of `layers` is worked out for the gap alone."""
         self._embeddings, self._layers = network.eval().embeddings, sorted(set(layers))
-        sample = tokeniser(SAMPLE, truncation=True, return_tensors="pt").input_ids
+        sample = tokeniser(SAMPLE, return_tensors="pt").input_ids
         graph, states = _Graph(_inputs_of_linear_layers(network, sample)), ["embedded"]
         for layer in network.encoder.layer[: max(layers)]:
             is_narrow = gap_on_top and len(states) == max(layers)
@@ -83,8 +83,10 @@ class _Graph:
 
     def __init__(self, typical: dict[nn.Module, Tensor]) -> None:
         self._typical = typical
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
+        versions = [helper.make_opsetid(*operators) for operators in OPERATORS.items()]
+        inputs = [_value("embedded", TensorProto.FLOAT), _value("gaps", TensorProto.INT64)]
+        empty = helper.make_graph([], "encoder", inputs, [])
+        self._model = helper.make_model(empty, opset_imports=versions, ir_version=10)
         self._names = map(str, count())
 
     def layer(self, layer: Any, tokens: str, rows: str) -> str:
@@ -147,22 +149,21 @@ class _Graph:
         domain, _, kind = operator.rpartition(".")
         names = [x if isinstance(x, str) else self._constant(x) for x in inputs]
         output = next(self._names)
-        self._nodes.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
+        node = helper.make_node(kind, names, [output], domain=domain, **attributes)
+        self._model.graph.node.append(node)
         return output
 
     def _constant(self, value: Tensor) -> str:
-        self._constants.append(numpy_helper.from_array(value.detach().numpy(), next(self._names)))
-        return self._constants[-1].name
+        array, name = value.detach().contiguous().numpy(), next(self._names)
+        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+        constants = self._model.graph.initializer
+        constants.add(name=name, data_type=kind, dims=array.shape, raw_data=array.tobytes())
+        return name
 
     def serialised(self, outputs: Sequence[str]) -> bytes:
-        value = helper.make_tensor_value_info
-        graph = helper.make_graph(
-            self._nodes,
-            "encoder",
-            [value("embedded", TensorProto.FLOAT, None), value("gaps", TensorProto.INT64, None)],
-            [value(name, TensorProto.FLOAT, None) for name in outputs],
-            self._constants,
-        )
-        versions = [helper.make_opsetid(*operators) for operators in OPERATORS.items()]
-        model = helper.make_model(graph, opset_imports=versions, ir_version=10)
-        return bytes(model.SerializeToString())
+        self._model.graph.output.extend(_value(name, TensorProto.FLOAT) for name in outputs)
+        return bytes(self._model.SerializeToString())
+
+
+def _value(name: str, kind: int) -> ValueInfoProto:
+    return helper.make_tensor_value_info(name, kind, None)

@@ -201,7 +201,7 @@ def targets_for(
     if settings.architecture != "mask" or stripped.all():
         stripped.zero_()
     weights = weights or sources.by_rule(relations, settings)
-    weight = torch.tensor([weights[sources.of(relation)] for relation in relations])
+    weight = torch.tensor([weights[sources.of(relation)] for relation in relations]).float()
     _, connective = verbaliser.connectives(relations)
     return Targets(next(levels), next(levels), next(levels), weight, stripped, connective)
 

@@ -61,7 +61,7 @@ def test_a_round_comes_out_the_same_after_the_labels_move_on_and_names_what_else
     monkeypatch.setattr(versions, "installed", lambda: installed | {"torch": "0.1"})
     assert changed("--encoder", moved) == (True, {"settings": ["encoder"], "libraries": ["torch"]})
     monkeypatch.undo()
-    config = json.loads((moved / "config.json").read_text()) | {"hidden_act": "tanh"}
+    config = json.loads((moved / "config.json").read_text()) | {"layer_norm_eps": 1.0}
     (moved / "config.json").write_text(json.dumps(config))
     shutil.move(moved, tmp_path / "encoder")
     shutil.rmtree(workspace.corpora.find("sample"))
