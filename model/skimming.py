@@ -7,7 +7,7 @@ the sketches to the model's answers on some pairs says which others are worth re
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -45,19 +45,21 @@ class Skimmer:
         return cls(settings.encoder, settings.revision)
 
     def __call__(self, pairs: Sequence[Relation]) -> Sketches:
-        encoder = _loaded(self)
-        vectors = encoder.halved([encoder.tokenise(pair).shortened(TOKENS) for pair in pairs])
-        return vectors.clamp(-400, 400).to(torch.float8_e4m3fn).view(torch.uint8).numpy()
+        rows = [self._loaded.tokenise(pair).shortened(TOKENS) for pair in pairs]
+        vectors = self._loaded.halved(rows).clamp(-400, 400)
+        return vectors.to(torch.float8_e4m3fn).view(torch.uint8).numpy()
+
+    def __reduce__(self) -> tuple[type, tuple[str, str | None]]:
+        return type(self), (self.encoder, self.revision)
 
     @property
     def identity(self) -> str:
-        return f"{_loaded(self).identity}-{TOKENS}"
+        return f"{self._loaded.identity}-{TOKENS}"
 
-
-@cache
-def _loaded(skimmer: Skimmer) -> Encoder:
-    name, revision = skimmer.encoder, skimmer.revision
-    return Encoder(Settings(encoder=name, revision=revision, layers=(LAYER,), around=0))
+    @cached_property
+    def _loaded(self) -> Encoder:
+        reading = Settings(encoder=self.encoder, revision=self.revision, layers=(LAYER,), around=0)
+        return Encoder(reading)
 
 
 def guesses(sketches: Sketches, rows: Rows, answers: Matrix, count: int) -> Iterator[Matrix]:

@@ -31,13 +31,13 @@ def is_at_hand(workspace: Workspace) -> bool:
 def checked(miner: Miner, pairs: Iterable[Relation], track: Track = silent) -> Iterator[Relation]:
     """Each of the miner's candidates is dropped, or made a pair. Other pairs pass as they are."""
     final, waiting = replace(miner, provisional=None), iter(track(pairs, "Checking boundaries"))
+    reader = cache(_reader)
     while some := list(islice(waiting, AT_ONCE)):
         if candidates := [pair for pair in some if isinstance(pair, Candidate)]:
-            yield from checking.load()(final, _reader(), candidates)
+            yield from checking.load()(final, reader(), candidates)
         yield from (pair for pair in some if not isinstance(pair, Candidate))
 
 
-@cache
 def _reader() -> checking.Read:
     from augment.model.words import WordReader  # Only this needs torch.
 

@@ -74,7 +74,7 @@ def reorder(
     from augment.model import ranking
     from augment.selection.suggestions import Suggester
 
-    Suggester(workspace, model, name, trainer).top_up()
+    Suggester(workspace, model, name, trainer.track).top_up()
     with workspace.reading() as session:
         if not (pairs := intake.waiting(session)):
             return {}

@@ -22,6 +22,7 @@ from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation, digest
 from augment.extraction.workers import cluster
+from augment.model.settings import Settings
 from augment.model.skimming import Rows, Sketches, Skimmer
 from augment.workspace import Workspace, records
 
@@ -61,9 +62,10 @@ class Scan:
 
 
 def skim(
-    workspace: Workspace, skimmer: Skimmer, pairs: Iterable[Relation], scheduler: str | None = None
-) -> Scan | None:
-    """Skim the pairs that no earlier scan has. None if there are no pairs."""
+    workspace: Workspace, model: Settings, pairs: Iterable[Relation], scheduler: str | None = None
+) -> list[Path]:
+    """Skim, for a model with those settings, the pairs that no earlier scan has."""
+    skimmer = Skimmer.serving(model)
     files: list[Path] = []
 
     def tasks(waiting: Iterator[Relation]) -> Iterator[Task]:
@@ -79,7 +81,7 @@ def skim(
             parquet.write_table(
                 table, draft, compression="zstd", use_dictionary=False, write_page_checksum=True
             )
-    return Scan(files) if files else None
+    return files
 
 
 def keep(workspace: Workspace, scan: Scan, batch: str) -> None:

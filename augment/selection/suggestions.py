@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -15,13 +16,12 @@ from augment.model import skimming
 from augment.model.classifier import Classifier
 from augment.model.hierarchy import Matrix
 from augment.model.skimming import Rows
-from augment.model.training.trainer import Trainer
 from augment.selection import admission, quotas, scans
 from augment.workspace import Workspace
 
 LEAST_LIKELY = 0.3
 """A pair is suggested if the wanted senses together have this probability."""
-FIRST_READ, AT_ONCE = 2000, 4096
+FIRST_READ, AT_ONCE = 2000, 2048
 THOROUGH, QUICK = (1, 16), (2,)
 """In each pass over a scan, how many guesses at a full read choose the pairs to read."""
 FRESH = 60
@@ -34,7 +34,7 @@ class Suggester:
     model: Classifier
     name: str
     """What the pairs will say that they were suggested by."""
-    trainer: Trainer
+    track: Track = silent
 
     def __post_init__(self) -> None:
         self._senses = self.model.settings.labels.level2
@@ -44,14 +44,14 @@ class Suggester:
     @classmethod
     def of(cls, workspace: Workspace, run: str, track: Track = silent) -> Self:
         model = Classifier.load(workspace.runs.find(run))
-        return cls(workspace, model, run, Trainer(workspace.cache, track))
+        return cls(workspace, model, run, track)
 
     def scan(
         self, pairs: Iterable[Relation], into: admission.Intake, stem: str, scheduler: str | None
     ) -> None:
         """Skim `pairs`, keep them for later models, and queue this one's choice."""
-        skimmer = skimming.Skimmer.serving(self.model.settings)
-        if scan := scans.skim(self.workspace, skimmer, pairs, scheduler):
+        if files := scans.skim(self.workspace, self.model.settings, pairs, scheduler):
+            scan = scans.Scan(files)
             into.scanned = len(scan.ids)
             admission.enqueue(self.workspace, self.best(scan), stem, into=into)
             if into.batch:
@@ -61,7 +61,7 @@ class Suggester:
         """Every pair is read in full, and no quota applies."""
         waiting = iter(pairs)
         while some := list(islice(waiting, AT_ONCE)):
-            answers = self.model.outcomes(self.model.encoder.vectors(some))
+            answers = self._answers(some, None)
             rows = _chosen(answers, dict.fromkeys(self._room, len(some)))
             yield from (self._suggested(some[row], answers[row]) for row in rows)
 
@@ -80,8 +80,7 @@ class Suggester:
         def read(rows: Rows) -> Rows:
             new = rows[~answers[rows].any(1)]
             for part in np.array_split(new, 1 + len(new) // AT_ONCE):
-                vectors = self.trainer.encode(self.model.encoder, scan.pairs(free[part]))
-                answers[part] = self.model.outcomes(vectors)
+                answers[part] = self._answers(scan.pairs(free[part]), self.workspace.cache)
             return np.flatnonzero(answers.any(1))
 
         # Ids are digests, so the lowest are a random sample that stays the same.
@@ -104,6 +103,9 @@ class Suggester:
         pairs = enumerate(zip(scan.ids, scan.documents, strict=True))
         rows = {key: row for row, (key, doc) in pairs if key not in taken and doc not in set_aside}
         return np.sort(np.fromiter(rows.values(), np.intp))
+
+    def _answers(self, pairs: Sequence[Relation], cache: Path | None) -> Matrix:
+        return self.model.outcomes(self.model.encoder.vectors(pairs, cache, self.track))
 
     def _suggested(self, pair: Relation, answer: Matrix) -> Relation:
         column = max(self._room, key=answer.__getitem__)

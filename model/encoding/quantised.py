@@ -11,6 +11,7 @@ Three things keep it close to the original:
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from copy import deepcopy
 from itertools import count
 from typing import Any
 
@@ -40,7 +41,9 @@ class QuantisedNetwork:
         self, network: Any, tokeniser: Any, layers: Sequence[int], *, gap_on_top: bool = False
     ) -> None:
         """With `gap_on_top`, the highest of `layers` is worked out for the gap alone."""
-        self._embeddings, self._layers = network.eval().embeddings, sorted(set(layers))
+        network.eval().embeddings.word_embeddings.half()
+        # The original would keep the whole file of weights mapped into memory.
+        self._embeddings, self._layers = deepcopy(network.embeddings), sorted(set(layers))
         sample = tokeniser(SAMPLE, return_tensors="pt").input_ids
         graph, states = _Graph(_inputs_of_linear_layers(network, sample)), ["embedded"]
         for layer in network.encoder.layer[: max(layers)]:
