@@ -4,10 +4,9 @@ import re
 
 from msgspec.structs import replace
 
-from augment.discourse.prose import cut
 from augment.discourse.provenance import Passage, Provenance
 from augment.discourse.relation import Relation, Span
-from augment.discourse.text import normalise
+from augment.discourse.text import cut, normalise
 
 REACH = 300
 """Characters of context on each side of a pair. Its passage reaches twice as far."""

@@ -20,10 +20,24 @@ _JOINS = [
         (r" ?(?:--+|—| – ) ?", " — "),
     ]
 ]
+_ABNORMAL = re.compile(
+    r"""[^!#%&')-,.-Z\\-~](?:
+      (?<=[ ])(?:[^\w"(\[$—]|"(?!\w)|[nN]'|[nNtT][aA]\b)
+    | (?<=[(\[$])[ ] | (?<=-)- | (?<=^")[ ]
+    | (?<=[^ "(\[$-])(?<![ ]—) | (?<=—)(?![ ][^—])
+    )""",
+    re.VERBOSE,
+)
+"""Finds all that `_rewritten` would change, and some more. Most prose has none of it."""
 
 
 def normalise(text: str) -> str:
     """Undo tokenisation (`does n't ,`) and settle white space, quotes and dashes."""
+    text = " ".join(text.split())
+    return _rewritten(text) if _ABNORMAL.search(text) else text
+
+
+def _rewritten(text: str) -> str:
     text = " ".join(text.translate(_INVISIBLE).split())
     for pattern, joined in _JOINS:
         text = pattern.sub(joined, text)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
-from augment.discourse.prose import cut
 from augment.discourse.relation import Relation, digest
+from augment.discourse.text import cut
 from augment.extraction import grammar
 from augment.extraction.connectives.lexicon import Lexicon
 from augment.extraction.explicit import screening

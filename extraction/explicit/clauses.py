@@ -7,8 +7,8 @@ judge finds its arguments.
 from collections.abc import Iterator
 from itertools import dropwhile, pairwise, takewhile
 
-from augment.discourse.prose import cut
 from augment.discourse.relation import Relation, Span
+from augment.discourse.text import cut
 from augment.extraction import grammar
 from augment.extraction.connectives.lexicon import Connective
 from augment.extraction.explicit.arguments import Part, Proposal, Sentence

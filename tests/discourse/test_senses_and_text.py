@@ -1,10 +1,10 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from augment.annotator.answers.keys import keys
 from augment.discourse import senses
-from augment.discourse.text import is_withheld, normalise, words
+from augment.discourse.text import _rewritten, is_withheld, normalise, words
 
 
 def test_the_hierarchy_and_the_label_sets_have_their_published_sizes():
@@ -63,6 +63,15 @@ def test_tokenised_text_and_prose_come_out_the_same(tokenised, prose):
 @given(st.text("ab .,'\"“”()-—\n$"))
 def test_normalising_keeps_every_letter(text):
     assert "".join(words(normalise(text))) == "".join(words(text))
+
+
+MARKS = [*",.;?%)]([$£-—–\"'“”’\0\xad\n", *" " * 12, "a", "s", "n't", "gon", "na", "Ta", "got", "é"]
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(MARKS), max_size=8).map("".join))
+def test_skipping_normal_text_changes_no_result(text):
+    assert normalise(text) == _rewritten(text)
 
 
 def test_withheld_text():

@@ -5,11 +5,7 @@ import sys
 
 import pytest
 from distributed import Client, LocalCluster
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from augment.discourse import prose
-from augment.discourse import text as discourse_text
 from augment.discourse.errors import UserError
 from augment.extraction import harvest, natural, passages
 from augment.extraction.connectives import lexicon
@@ -114,12 +110,3 @@ def test_mining_outlives_its_workers_and_explains_a_stopped_cluster(monkeypatch)
         next(mined)
     with pytest.raises(UserError, match="has stopped"):
         list(mined)
-
-
-MARKS = [*",.;?%)]([$£-—–\"'“”’\0\xad\n", *" " * 12, "a", "s", "n't", "gon", "na", "Ta", "got", "é"]
-
-
-@settings(max_examples=1000)
-@given(st.lists(st.sampled_from(MARKS), max_size=8).map("".join))
-def test_the_quick_cut_is_the_careful_one(text):
-    assert prose.cut(text, [(0, 99)]) == discourse_text.cut(text, [(0, 99)])
