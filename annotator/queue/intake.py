@@ -133,17 +133,18 @@ def _arrange(session: Session, stream: Stream, place: Callable[[str, int], float
 
     `place` orders the untouched ones, from a pair's key and its number in the old order.
     """
-    pairs = select(Pair.id, Pair.key, Pair.taken, HAS_MODEL_LABEL).filter_by(stream=stream)
-    rows = session.execute(pairs.order_by(Pair.position, Pair.id)).all()
+    pairs = select(Pair.id, Pair.position, Pair.key, Pair.taken, HAS_MODEL_LABEL)
+    rows = session.execute(pairs.filter_by(stream=stream).order_by(Pair.position, Pair.id)).all()
     ordered = sorted(
-        (not taken, not taken and by_model, old if taken else place(key, old), number)
-        for old, (number, key, taken, by_model) in enumerate(rows)
+        (not taken, not taken and by_model, old if taken else place(key, old), number, was)
+        for old, (number, was, key, taken, by_model) in enumerate(rows)
     )
     # A position also says how far the stream has got, so a model's labels leave a gap for theirs.
     gap = sum(deferred for _, deferred, *_ in ordered)
     moves = [
         {"pair": number, "position": n + gap * untouched}
-        for n, (untouched, *_, number) in enumerate(ordered)
+        for n, (untouched, *_, number, was) in enumerate(ordered)
+        if was != n + gap * untouched
     ]
     if moves:
         session.connection().execute(update(Pair).where(Pair.id == bindparam("pair")), moves)
