@@ -174,7 +174,7 @@ def calibration_error(gold: Matrix, predicted: Matrix, weight: Matrix, bins: int
 def shifted(predicted: Matrix) -> Matrix:
     """Raw outputs less their minimum, scaled to sum to one, and smoothed by 0.001."""
     raw = np.log(np.where(predicted > 0, predicted, np.nan))
-    above = np.nan_to_num(raw - np.nanmin(raw, 1, keepdims=True))
+    above = np.nan_to_num(raw - np.fmin.reduce(raw, 1, keepdims=True))
     return np.asarray(above / np.maximum(above.sum(1, keepdims=True), TINY) + 0.001)
 
 

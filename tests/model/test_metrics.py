@@ -91,6 +91,11 @@ def test_the_shifted_variant_recovers_raw_outputs():
     )
 
 
+@pytest.mark.filterwarnings("error")
+def test_the_shifted_variant_is_even_for_a_row_of_zeros():
+    assert metrics.shifted(np.zeros((1, 3))).tolist() == [[0.001] * 3]
+
+
 def test_calibration_error():
     gold, predicted = np.eye(2)[[0, 0, 0, 1]], np.array([[0.95, 0.05]] * 4)
     assert metrics.calibration_error(gold, predicted, np.ones(4)) == pytest.approx(0.2)
