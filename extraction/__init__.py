@@ -1,1 +1,1 @@
-"""Mining explicit relations from text, and stripping their connectives."""
+"""From text to pairs: explicit relations without their connectives, and natural ones."""

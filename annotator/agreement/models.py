@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import msgspec
-import pandas as pd
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
@@ -72,8 +71,7 @@ def of_model(session: Session, name: str) -> ModelAgreement:
 
 
 def _agreement(items: Sequence[Sequence[str]], if_none: str) -> Agreement:
-    rows = [(item, label) for item, given in enumerate(items) if len(given) > 1 for label in given]
-    if not rows:
+    if not (paired := [given for given in items if len(given) > 1]):
         return Agreement(*2 * [Estimate(n=0, reason=if_none)])
-    votes = Votes.of(pd.DataFrame(rows, columns=["item", "label"]))
+    votes = Votes.of_items(paired)
     return Agreement(raw_agreement(votes), alpha(votes))

@@ -1,20 +1,14 @@
 """People's labels, from the database."""
 
-from typing import TYPE_CHECKING
-
+import pandas as pd
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import labels
 from augment.annotator.store.tables import Label, Pair, User
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-
-def from_database(session: Session) -> "pd.DataFrame":
+def from_database(session: Session) -> pd.DataFrame:
     """The long table."""
-    import pandas as pd
-
     columns = {
         "item": Pair.id,
         "annotator": User.name,

@@ -90,7 +90,7 @@ def ask(
 
 
 def _keep(session: Session, name: str, key: str, meaning: Meaning | None, rules: Rules) -> str:
-    pair = session.scalars(select(Pair).filter_by(key=key)).one()
+    pair = labels.pair_with(session, key)
     assignment = leases.assign(session, pair, outside.account(session, name, is_model=True))
     if meaning and meaning.choice != SKIP:
         answer = labels.Answer(token=digest(name, key), pair=key, **meaning._asdict())

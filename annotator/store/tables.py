@@ -169,16 +169,8 @@ class Pair(Base):
         Index(None, "stream", "taken"),
         Index(
             "ix_pairs_outcome",
-            *(
-                "outcome",
-                "stream",
-                "answers",
-                "enough",
-                "crowd_size",
-                "withdrawn",
-                "sense",
-                "capped",
-            ),
+            *("outcome", "stream", "answers", "enough", "crowd_size"),
+            *("withdrawn", "sense", "capped"),
         ),
     )
     id: Mapped[int] = mapped_column(primary_key=True)

@@ -16,7 +16,7 @@ OptionalCorpora = Annotated[
 Output = Annotated[Path, typer.Option(help="The file to write.", dir_okay=False)]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="A trained model's name.")]
 Name = Annotated[str | None, typer.Option(help="A name for the run.")]
-Preset = Annotated[str, typer.Option(help="fast, full, costa-multi, costa-single or cai.")]
+Preset = Annotated[str, typer.Option(help="fast, full, tuned, costa-multi, costa-single or cai.")]
 Encoder = Annotated[str | None, typer.Option(help="A Hugging Face encoder, by name or folder.")]
 Seeds = Annotated[int, typer.Option(min=1, max=100, help="How many seeds to train with.")]
 Test = Annotated[bool, typer.Option("--test", help="Score on test data too. Do that once, last.")]

@@ -60,23 +60,14 @@ def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
     if not shutil.which("git"):
         raise UserError("Fetching needs git. Install it, or download the corpus by hand.")
     url = mirror or remote.repository
+    origin = str(Path(url).resolve()) if Path(url).exists() else url
+    wanted = ["*" if path == "." else f"/{path}" for path in remote.paths]
     with scratch(target) as clone, staged(target) as draft:
         for arguments in (
             ["init"],
-            [
-                "remote",
-                "add",
-                "origin",
-                "--",
-                str(Path(url).resolve()) if Path(url).exists() else url,
-            ],
+            ["remote", "add", "origin", "--", origin],
             ["fetch", "--depth=1", "--filter=blob:none", "origin", remote.commit],
-            [
-                "sparse-checkout",
-                "set",
-                "--no-cone",
-                *(f"/{p}" if p != "." else "*" for p in remote.paths),
-            ],
+            ["sparse-checkout", "set", "--no-cone", *wanted],
             ["checkout", remote.commit],
         ):
             # Offsets count line ends, so git must leave them alone.

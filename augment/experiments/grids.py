@@ -1,4 +1,4 @@
-"""Many models at once, for a table rather than for keeping: grids, seeds and cross-validation."""
+"""Scoring every combination of some settings, over seeds or in cross-validation."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -37,9 +37,8 @@ def export(
     elif stand_off:
         pdtb_writer.write(relations, output)
     else:
-        {".jsonl": jsonl.write, ".csv": _write_csv, ".rels": disrpt.write}[suffix](
-            relations, output
-        )
+        write = {".jsonl": jsonl.write, ".csv": _write_csv, ".rels": disrpt.write}[suffix]
+        write(relations, output)
 
 
 def checksum(relation: Relation) -> str:

@@ -31,10 +31,8 @@ class RunAnalysis:
     def load(cls, workspace: Workspace, name: str, split: Split, track: Track) -> Self:
         kept = KeptRun(workspace, name, track)
         run, file = kept.record, kept.folder / f"predictions-{split}.jsonl"
-        result, relations = (
-            cls(run, results.load_round(workspace, name), split),
-            part(workspace, run, split),
-        )
+        result = cls(run, results.load_round(workspace, name), split)
+        relations = part(workspace, run, split)
         if split not in run.hashes:
             result.gap = f"{name} is not analysed: its corpus has no {split} part."
         elif jsonl.fingerprint(relations) != run.hashes[split]:

@@ -84,7 +84,7 @@ def meaning(label: str) -> frozenset[str]:
 
 
 def _labels(path: Path) -> Iterator[Given]:
-    if path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+    if path.suffix.lower() in jsonl.SUFFIXES:
         yield from _long(path, _json_rows(path))
         return
     header = table.Header(lambda names: _is_long(names) or _is_wide(names), _WANTED)

@@ -14,7 +14,6 @@ from augment.discourse.text import normalise, words
 
 TEXT_COLUMNS = ("id", "document", "type", "split", "connective", "source", "before", "after")
 FLAG_COLUMNS = ("stripped", "arg2_first")
-SENSE_KEYS = ("senses", "sense", "label")
 
 
 def read(path: Path) -> Iterator[tuple[str, Relation]]:
@@ -22,7 +21,7 @@ def read(path: Path) -> Iterator[tuple[str, Relation]]:
     is_json = path.suffix.lower() in jsonl.SUFFIXES
     for place, record in jsonl.records(path) if is_json else _rows(path):
         given = {key.lower(): value for key, value in record.items() if value not in (None, "")}
-        label: object = next((given[key] for key in SENSE_KEYS if key in given), {})
+        label: object = next((given[key] for key in jsonl.SENSES if key in given), {})
         defaults = {"arg1": "", "arg2": "", "split": "train"}
         pair = jsonl.to_relation(defaults | given | {"senses": _shares(label, place)}, place)
         if not (words(pair.arg1) and words(pair.arg2)):
@@ -34,7 +33,7 @@ def read(path: Path) -> Iterator[tuple[str, Relation]]:
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     for place, row in table.rows(path, "arg1", "arg2"):
         record: dict[str, Any] = {
-            k: row.get(k) for k in ("arg1", "arg2", *TEXT_COLUMNS, *SENSE_KEYS)
+            k: row.get(k) for k in ("arg1", "arg2", *TEXT_COLUMNS, *jsonl.SENSES)
         }
         for flag in FLAG_COLUMNS:
             cell = row.get(flag, "").lower()

@@ -25,11 +25,8 @@ def evaluate(
     """Score a run on a corpus's implicit relations, or on the reserved pairs."""
     from augment.retraining import evaluating
 
-    emit(
-        evaluating.evaluate(context.obj, run, corpus, split, track),
-        as_json,
-        lambda r: show(r, split),
-    )
+    result = evaluating.evaluate(context.obj, run, corpus, split, track)
+    emit(result, as_json, lambda _: show(result, split))
 
 
 def show(result: "Evaluation", split: str) -> None:

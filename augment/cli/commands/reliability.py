@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from augment.cli.options import Json
-from augment.cli.terminal import emit, say, table
+from augment.cli.terminal import emit, figure, say, table
 
 if TYPE_CHECKING:
     from augment.annotator.agreement.reliability import Person
@@ -18,9 +18,6 @@ def reliability(context: typer.Context, as_json: Json = False) -> None:
 
 def show(persons: list["Person"]) -> None:
     from augment.annotator.agreement.reliability import FEWEST_LABELS
-
-    def figure(value: float | None, digits: int) -> str:
-        return "–" if value is None else f"{value:.{digits}f}"
 
     def competence(person: "Person") -> str:
         interval = " ({:.2f} to {:.2f})".format(*person.interval) if person.interval else ""
