@@ -48,7 +48,7 @@ def downloads(tmp_path, monkeypatch, workspace, tiny):
 @pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
 def test_the_commands_run(page, cli, workspace, downloads):
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    for program, *arguments in map(shlex.split, lines):
+    for program, *arguments in (shlex.split(line, comments=True) for line in lines):
         if arguments == ["serve"]:
             with serving(workspace) as server:
                 assert b"Sign in" in build_opener(ProxyHandler({})).open(server.url).read()
@@ -56,8 +56,9 @@ def test_the_commands_run(page, cli, workspace, downloads):
                 Team(workspace.database_url).work(name)
         elif program == "augment":
             cli(*arguments)
-    assert workspace.current_run and workspace.report.exists()
+    assert len(workspace.runs.names()) > 1
     if "tutorial" in page:
+        assert workspace.report.exists()
         assert {r.source for _, r, _ in parquet.read(Path("with-text")) if r.arg1} == {
             "ted",
             "pdtb",
@@ -69,8 +70,8 @@ def test_the_commands_run(page, cli, workspace, downloads):
 
 def test_links_between_pages_lead_somewhere():
     for page in [DEMO.parent / "README.md", *(DEMO.parent / "docs").glob("*.md")]:
-        for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
-            target = page.parent / path
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
             assert target.exists(), (page.name, path)
             if anchor:
                 headings = re.findall(r"^#+ (.+)", target.read_text().lower(), re.MULTILINE)
