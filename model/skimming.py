@@ -58,23 +58,26 @@ class Skimmer:
 
     @cached_property
     def _loaded(self) -> Encoder:
-        reading = Settings(encoder=self.encoder, revision=self.revision, layers=(LAYER,), around=0)
+        reading = Settings(
+            encoder=self.encoder, revision=self.revision, layers=(LAYER,), around=0, context=0
+        )
         return Encoder(reading)
 
 
-def guesses(sketches: Sketches, rows: Rows, answers: Matrix, count: int) -> Iterator[Matrix]:
-    """Some tables of probabilities that a full read might give, if it gave `answers` for `rows`.
+def guesses(sketches: Sketches, answers: Matrix, count: int) -> Iterator[Matrix]:
+    """Some tables of probabilities that a full read might give. Unread rows of `answers` are zero.
 
     Each is the regression's prediction, plus errors that it really made on pairs left out of it.
     """
-    logits = np.log(answers + 1e-6)
+    rows = np.flatnonzero(answers.any(1))
+    logits = np.log(answers[rows] + 1e-6)
     predict, errors = _regression(_VALUES[sketches[rows]], logits - logits.mean(1, keepdims=True))
     blocks = np.array_split(sketches, 1 + len(sketches) // 1024)
     expected = np.vstack([predict(_VALUES.take(block)) for block in blocks])
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(len(rows))
     for _ in range(count):
         guess = softmax(expected + errors[rng.integers(len(errors), size=len(expected))], axis=1)
-        guess[rows] = answers
+        guess[rows] = answers[rows]
         yield guess
 
 

@@ -22,8 +22,10 @@ from augment.workspace import Workspace
 LEAST_LIKELY = 0.3
 """A pair is suggested if the wanted senses together have this probability."""
 FIRST_READ, AT_ONCE = 2000, 2048
-THOROUGH, QUICK = (1, 16), (2,)
-"""In each pass over a scan, how many guesses at a full read choose the pairs to read."""
+MISSED = 0.04
+"""Reading stops when guesses at a full read choose only this share of unread pairs."""
+THOROUGH, QUICK = [24] * 30, [4, 4]
+"""How many guesses are made in each pass over a scan, for `extract` and for a ranking."""
 FRESH = 60
 """How many pairs of a sense each ranking looks for in the scanned text."""
 
@@ -75,19 +77,19 @@ class Suggester:
         room = {column: min(n, most or n) for column, n in self._room.items()}
         if not (room and len(free := self._free(scan))):
             return []
-        answers = np.zeros((len(free), len(self._senses) + 1), np.float32)
+        sketches, answers = scan.sketches[free], np.zeros((len(free), len(self._senses) + 1), "f")
 
-        def read(rows: Rows) -> Rows:
-            new = rows[~answers[rows].any(1)]
-            for part in np.array_split(new, 1 + len(new) // AT_ONCE):
+        def read(rows: Rows) -> None:
+            for part in np.array_split(np.sort(rows), 1 + len(rows) // AT_ONCE):
                 answers[part] = self._answers(scan.pairs(free[part]), self.workspace.cache)
-            return np.flatnonzero(answers.any(1))
 
         # Ids are digests, so the lowest are a random sample that stays the same.
-        known = read(np.sort(np.array(scan.ids)[free].argsort()[:FIRST_READ]))
-        for count in passes if len(known) < len(free) else ():
-            guesses = skimming.guesses(scan.sketches[free], known, answers[known], count)
-            known = read(np.unique(np.concatenate([_chosen(guess, room) for guess in guesses])))
+        read(np.array(scan.ids)[free].argsort()[:FIRST_READ])
+        for count in passes:
+            choices = [_chosen(guess, room) for guess in skimming.guesses(sketches, answers, count)]
+            if not len(missed := _most_missed(choices, answers)):
+                break
+            read(missed)
         rows = _chosen(answers, room)
         return list(map(self._suggested, scan.pairs(free[rows]), answers[rows]))
 
@@ -105,7 +107,9 @@ class Suggester:
         return np.sort(np.fromiter(rows.values(), np.intp))
 
     def _answers(self, pairs: Sequence[Relation], cache: Path | None) -> Matrix:
-        return self.model.outcomes(self.model.encoder.vectors(pairs, cache, self.track))
+        """Without the sentence before, which no sketch has room for. Ranking does read it."""
+        bare = [replace(pair, before="") for pair in pairs]
+        return self.model.outcomes(self.model.encoder.vectors(bare, cache, self.track))
 
     def _suggested(self, pair: Relation, answer: Matrix) -> Relation:
         column = max(self._room, key=answer.__getitem__)
@@ -126,3 +130,14 @@ def _chosen(answers: Matrix, room: Mapping[int, int]) -> Rows:
     likely = likely[np.argsort(-wanted[likely].max(1), kind="stable")]
     top = wanted[likely].argmax(1)
     return np.sort(np.concatenate([likely[top == i][:n] for i, n in enumerate(room.values())]))
+
+
+def _most_missed(choices: Sequence[Rows], answers: Matrix) -> Rows:
+    """Unread rows that guesses chose most often, or none if few enough were chosen."""
+    votes = np.bincount(np.concatenate(choices), minlength=len(answers))
+    unread = np.where(answers.any(1), 0, votes)
+    order = np.argsort(-unread, kind="stable")
+    if unread.sum() <= MISSED * votes.sum():
+        return order[:0]
+    # Half of what is missed at a time, since each pair that is read improves the next guesses.
+    return order[: unread[order].cumsum().searchsorted(unread.sum() / 2) + 1]

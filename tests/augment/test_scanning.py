@@ -67,7 +67,7 @@ def test_with_a_model_all_the_text_is_scanned_and_the_best_pairs_found(
     expected = {key for keys in best.values() for key in keys[:10]}
     result = extract().json
     assert (result["scanned"], result["suggested"]) == (PAIRS, len(expected))
-    assert len(expected & queue(workspace)) >= 0.8 * len(expected) >= 8
+    assert len(expected & queue(workspace)) >= 0.85 * len(expected) > 8
     assert extract().json["queued"] == 0
 
 

@@ -71,6 +71,6 @@ def test_guesses_at_a_full_read_cover_what_it_would_pick():
     vectors = rng.standard_normal((5000, 20), np.float32)
     answers = softmax(vectors @ rng.standard_normal((20, 4)) / 4 + rng.normal(0, 0.4, (5000, 4)), 1)
     sketches = torch.from_numpy(vectors).to(torch.float8_e4m3fn).view(torch.uint8).numpy()
-    guesses = skimming.guesses(sketches, np.arange(500), answers[:500], 30)
+    guesses = skimming.guesses(sketches, answers * (np.arange(5000) < 500)[:, None], 30)
     read = {row for guess in guesses for row in guess[:, 0].argsort()[-100:]}
     assert len(read & set(answers[:, 0].argsort()[-100:])) >= 90 and len(read) < 800
