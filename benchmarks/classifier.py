@@ -1,8 +1,7 @@
 """Scores and speed of the presets: `python benchmarks/classifier.py DATA WORK PART...`.
 
 DATA holds the corpora (see docs/benchmarks.md). WORK keeps the runs, so that the script can be
-stopped and started again. The parts are fast, full, tuned, costa, discogem, soft, top_k
-and speed.
+stopped and started again. The parts are named in its last line.
 """
 
 import random
@@ -22,7 +21,7 @@ from augment.discourse.formats.discogem import shares
 from augment.model.classifier import Classifier
 from augment.model.encoding.encoder import Encoder
 from augment.model.evaluation import baselines, folds, metrics
-from augment.model.evaluation.comparison import Spread
+from augment.model.evaluation.comparison import Gold, Spread, compare
 from augment.model.training import verbaliser
 from augment.model.training.finetune import finetune
 from augment.model.training.trainer import Trainer, targets_for
@@ -105,6 +104,22 @@ def _discogem():
     return space
 
 
+def genres(left_out=("court", "essay", "podcast", "speech", "vlog")):
+    """Trained on GDTB's other genres, and scored on these and on DiscoGeM's test part."""
+    data, trainer = gather(gdtb(), ["gdtb"], augment.configure().labels), Trainer(gdtb().cache)
+    unseen = [r for r in data.train + data.dev if r.document.split("_")[1] in left_out]
+    train = [r for r in data.train if r.document.split("_")[1] not in left_out]
+    tests = {"unseen genres": unseen, "DiscoGeM": corpora.natural(_discogem(), "discogem", "test")}
+    models = [trainer.train(augment.configure(preset), train) for preset in ("fast", "full")]
+    for title, relations in tests.items():
+        gold = Gold(relations, data.labels)
+        arms = (gold.arm([model.probabilities(relations, trainer.cache)[2]]) for model in models)
+        found = compare(*arms)
+        for name, change in (("accuracy", found.accuracy), ("macro-F1", found.macro_f1)):
+            print(f"{title} ({len(relations)}), {name}: fast {change.before:.3f}, ", end="")
+            print(f"full {change.after:.3f} ({change.bounds})", flush=True)
+
+
 def _soft():
     return workspace("soft", ("qa", "discogem", "discogem/qa", None))
 
@@ -164,4 +179,4 @@ def speed(sample=160):
 
 
 if __name__ == "__main__":
-    run(fast, full, tuned, cai, costa, costa_on_majority, discogem, soft, top_k, speed)
+    run(fast, full, tuned, cai, costa, costa_on_majority, discogem, genres, soft, top_k, speed)

@@ -103,7 +103,7 @@ def pool():
     result = augment("retrain", "--corpus", "gdtb")
     print(result["summary"])
     for name in ("fast-1", result["run"]):
-        print(f"No relation on the dev talks, {name}: AUC {_no_relation_auc(whole, name):.3f}")
+        print(f"No relation on the dev talks, {name}: AUC {no_relation_auc(whole, name):.3f}")
     jsonl.write(bare_discogem(), file := augment.folder / "discogem.jsonl")
     augment("import", "--source", "jsonl", file, "--name", "discogem")
     for where in (("--split", "dev"), ("--corpus", "discogem")):
@@ -111,7 +111,7 @@ def pool():
         baselines(augment, *where)
 
 
-def _no_relation_auc(pool, name):
+def no_relation_auc(pool, name):
     """Against each of a pair's two labels in turn."""
     file = pool.project.folder / "dev.jsonl"
     jsonl.write((pair for pair in pool.pairs.values() if pair["split"] == "dev"), file)

@@ -14,7 +14,12 @@ DATA, WORK = map(Path, sys.argv[1:3])
 
 
 def workspace(name, *corpora):
+    """All workspaces share one cache."""
     space = augment.Workspace(WORK / name)
+    if not space.path.exists():
+        (WORK / "cache").mkdir(parents=True, exist_ok=True)
+        space.path.mkdir()
+        space.cache.symlink_to((WORK / "cache").resolve())
     for corpus, source, path, splits in corpora:
         if corpus not in space.corpora.names():
             augment.import_corpus(space, source, DATA / path, corpus, splits and str(DATA / splits))

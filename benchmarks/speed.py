@@ -14,7 +14,7 @@ from contextlib import closing, suppress
 import numpy as np
 import psutil
 import torch
-from gain import figures, show, started
+from gain import figures, no_relation_auc, show, started
 from replay import AUGMENT
 from setting import DATA, WORK, gdtb, run
 from transformers import AutoModel, AutoTokenizer
@@ -132,6 +132,7 @@ def full_round():
     pool.label_next(len(pool.pairs))
     seconds = timed(command, "retrain", "--corpus", "gdtb", "--preset", "full", "--name", "large")
     show(f"{seconds:.0f} s. On the dev talks", [figures(command, "large", "--split", "dev")])
+    print(f"No relation: AUC {no_relation_auc(pool, 'large'):.3f}")
 
 
 if __name__ == "__main__":
