@@ -97,17 +97,21 @@ def _stages(folder):
 
 
 def _recall(space, count=10_000):
-    """Read a random part in full. Of the pairs in it that deserve a place, how many have one?"""
+    """Read a random part in full. Of the pairs in it that deserve a place, how many have one?
+
+    A place is deserved by beating the least sure pair that has one, which errs against us.
+    """
     with space.reading() as session:
-        queued = intake.keys(session)
+        queued = {pair.id: pair for pair in intake.ever_queued(session)}
+    sure, room = defaultdict(list), quotas.needs(space).room
+    for pair in queued.values():
+        if pair.provenance.get("suggested_by") == space.current_run:
+            sure[pair.main_sense].append(pair.confidence)
+    bar = {sense: min(shares) for sense, shares in sure.items() if len(shares) > 0.9 * room[sense]}
     ((_, whole),) = scans.kept(space)
     rows = np.sort(np.random.default_rng(0).choice(len(whole.ids), count, replace=False))
-    found, hits = defaultdict(list), []
-    for pair in Suggester.of(space, space.current_run).among(whole.pairs(rows)):
-        found[pair.main_sense].append((-pair.confidence, pair.id))
-    for sense, room in quotas.needs(space).room.items():
-        best = sorted(found[sense])[: round(room * count / len(whole.ids))]
-        hits += [key in queued for _, key in best]
+    found = Suggester.of(space, space.current_run).among(whole.pairs(rows))
+    hits = [pair.id in queued for pair in found if pair.confidence > bar.get(pair.main_sense, 0)]
     print(f"{sum(hits)} of {len(hits)} pairs that a full read would queue: {np.mean(hits):.1%}")
 
 

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from augment.annotator.store.tables import Bookmark, Pair
 from augment.discourse.errors import unknown
+from augment.discourse.relation import digest
 
 
 class Batch(msgspec.Struct):
@@ -40,3 +41,9 @@ def withdraw(session: Session, name: str, *, undo: bool = False) -> Batch:
     session.execute(update(Pair).filter_by(batch=name).values(withdrawn=not undo))
     session.execute(delete(Bookmark))
     return find(session, name)
+
+
+def mark(session: Session, name: str) -> str:
+    """Tells a batch from one of the same name in another database."""
+    first = select(Pair.key).filter_by(batch=name).order_by(Pair.id).limit(1)
+    return digest(name, session.scalars(first).one())

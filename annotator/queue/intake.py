@@ -61,6 +61,19 @@ def enqueue(
     return new
 
 
+def move_to_sample(session: Session, drawn: Iterable[Relation]) -> None:
+    """Some pairs that a model had suggested have now been drawn by lot. Their labels stay."""
+    by_key, moved = {relation.id: relation for relation in drawn}, False
+    chosen = select(Pair).where(Pair.stream.in_([Stream.RANKED, Stream.RANDOM]), Pair.sense != "")
+    for pair in session.scalars(chosen).all():
+        if pair.key in by_key and pair.relation.suggested:
+            pair.content, pair.sense, moved = str(_stored(by_key[pair.key])["content"]), "", True
+            pair.stream = Stream.SAMPLE if pair.stream == Stream.RANKED else pair.stream
+    if moved:
+        session.flush()
+        _arrange(session, Stream.SAMPLE, lambda key, _: draw(key, "order"))
+
+
 def add_known(session: Session, entries: Iterable[Entry], stream: Stream) -> int:
     """Add gold or practice pairs, whose `sense` is the right answer. Returns how many are new."""
     new, first = _new(session, entries), _count(session, stream)

@@ -30,7 +30,7 @@ _PROVENANCE = {
     "corrected": _FLAG,
 }
 COLUMNS = {
-    **dict.fromkeys(("id", "arg1", "arg2"), _TEXT),
+    **dict.fromkeys(("id", "arg1", "arg2", "before"), _TEXT),
     "label": pa.int64(),
     "soft_label": pa.list_(_NUMBER),
     "senses": pa.list_(pa.struct({"sense": _TEXT, "share": _NUMBER})),
@@ -41,7 +41,7 @@ COLUMNS = {
     **dict.fromkeys(("arg1_spans", "arg2_spans", "connective_spans"), _SPANS),
     "checksum": _TEXT,
 }
-"""Nothing else is published: a pair's context, or a user's own keys, could hold text or names."""
+"""A pair's context or a user's own keys could hold names, so only `rehydrate` fills `before`."""
 
 
 def file_of(split: Split) -> str:
@@ -55,6 +55,7 @@ def row(relation: Relation, labels: senses.LabelSet, *, text: bool) -> Row:
     soft = senses.roll_up(shares or relation.senses, 2)
     return {name: getattr(relation, name, relation.provenance.get(name)) for name in COLUMNS} | {
         **({} if text else {"arg1": None, "arg2": None}),
+        "before": None,
         "label": labels.level2.index(relation.main_sense),
         "soft_label": [soft.get(sense, 0.0) for sense in labels.level2],
         "senses": [{"sense": sense, "share": share} for sense, share in relation.senses.items()],
@@ -92,7 +93,7 @@ def read(folder: Path) -> Iterator[tuple[str, Relation, str]]:
 
 def copy_with_text(folder: Path, relations: Iterable[Relation], target: Path) -> None:
     """`relations` are the folder's own, in the order in which they are `read`."""
-    texts = ({"arg1": relation.arg1, "arg2": relation.arg2} for relation in relations)
+    texts = ({"arg1": r.arg1, "arg2": r.arg2, "before": r.before} for r in relations)
     for split, table in _tables(folder).items():
         rows = [found | next(texts) for found in table.to_pylist()]
         _save(rows, table.schema, target / file_of(split))

@@ -74,22 +74,29 @@ def _restored(
     texts = _texts([path for path in paths if not own[path]], mined_as)
     connectives = mining.connectives(workspace).entries
     for place, relation, checksum in lines:
-        if pair := relation if relation.arg1 else given.get(checksum):
-            yield replace(relation, arg1=pair.arg1, arg2=pair.arg2)
+        if pair := given.get(checksum):
+            yield replace(relation, arg1=pair.arg1, arg2=pair.arg2, before=pair.before)
             continue
         if relation.document not in texts or not relation.arg1_spans:
+            if relation.arg1:
+                yield relation
+                continue
             missing = relation.document if relation.arg1_spans else f"the pair {relation.id}"
             raise UserError(f"{place}: {missing} is in none of the sources. Name them all.")
         entry = connectives.get(relation.connective)
-        readings = (
-            stripping.strip(relation, text, finite=not entry or entry.finite)
-            if relation.stripped and relation.connective_spans
-            else pdtb.with_text(relation, text)
-            for text in texts[relation.document]
-        )
+        finite = not entry or entry.finite
+        readings = (_reading(relation, text, finite=finite) for text in texts[relation.document])
         if not (whole := next((r for r in readings if exporting.checksum(r) == checksum), None)):
             raise UserError(f"{place}: {relation.document} is not the text that it was counted in.")
         yield whole
+
+
+def _reading(relation: Relation, text: str, *, finite: bool) -> Relation:
+    """A labelled natural pair gets back the text before it too, since models read that."""
+    if relation.stripped and relation.connective_spans:
+        return stripping.strip(relation, text, finite=finite)
+    before = stripping.with_context(relation, text).before if relation.origins else ""
+    return replace(pdtb.with_text(relation, text), before=before)
 
 
 def _pairs(path: Path) -> list[Relation]:

@@ -18,7 +18,9 @@ def figures(
     trainer: Trainer, settings: Settings, base: Data, added: Sequence[Relation]
 ) -> CaisFigures:
     """Folds by example with no guard, no prior correction, and added pairs as ordinary ones."""
-    settings = replace(settings, prior_correction=0, corpus_weight=1.0, weigh_sources=False)
+    settings = replace(
+        settings, prior_correction=0, corpus_weight=1.0, weigh_sources=False, context=0
+    )
     corpus = base.train + base.dev + base.test
     ordinary = [msgspec.structs.replace(pair, stripped=False) for pair in added]
 

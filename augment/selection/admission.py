@@ -87,6 +87,7 @@ def enqueue(
     yields = Yields.of(workspace)
     entries: list[intake.Entry] = []
     candidates: dict[tuple[str, bool], list[Relation]] = defaultdict(list)
+    earlier: Counter[tuple[str, bool]] = Counter()
     for pair in map(_standardised, pairs):
         sense = _expected(pair)
         supply = result.senses.setdefault(sense, Supply()) if sense else Supply()
@@ -94,6 +95,7 @@ def enqueue(
         result.mined += 1
         if pair.id in known:
             result.already_queued += 1
+            earlier[sense, pair.suggested] += 1
         elif sense and not supply.want:
             continue
         elif pair in guard:
@@ -111,9 +113,13 @@ def enqueue(
     def best(sense: str, suggested: bool, most: int) -> list[Relation]:
         return ranked(candidates[sense, suggested], sense, yields)[:most]
 
+    def room(row: progress.SenseProgress, sense: str, suggested: bool) -> int:
+        """Suggested pairs teach more, so only their like keep them out."""
+        return max(0, row.want - row.curated - (earlier[sense, True] if suggested else row.queued))
+
     if review:
-        rooms = {(sense, kind): _room(before[sense], kind) for sense, kind in candidates}
-        shortlist = [p for key, room in rooms.items() for p in best(*key, _with_spares(room))]
+        rooms = {(sense, kind): room(before[sense], sense, kind) for sense, kind in candidates}
+        shortlist = [p for key, most in rooms.items() for p in best(*key, _with_spares(most))]
         candidates.clear()
         for pair in review(shortlist):
             if pair.id not in known and pair not in guard:
@@ -121,7 +127,9 @@ def enqueue(
 
     with workspace.writing() as session:
         for sense, row in progress.by_sense(session, rules).senses.items():
-            chosen = [p for kind in (True, False) for p in best(sense, kind, _room(row, kind))]
+            chosen = [
+                p for kind in (True, False) for p in best(sense, kind, room(row, sense, kind))
+            ]
             # A pair's position is how many examples its sense will have with it, so the sense
             # with fewest is served next. One that labels seldom bear out has to wait longer.
             numbered = enumerate(chosen, row.have + row.queued + row.curated)
@@ -130,13 +138,19 @@ def enqueue(
         return admit(session, entries, rules, stem, result)
 
 
-def _room(row: progress.SenseProgress, suggested: bool) -> int:
-    """Suggested pairs teach more, so stripped ones that are waiting do not keep them out."""
-    return max(0, row.want - row.curated - (0 if suggested else row.queued))
-
-
 def _with_spares(room: int) -> int:
     return ceil(room * (1 + SPARE))
+
+
+def enqueue_sample(
+    workspace: Workspace, pairs: Sequence[Relation], stem: str, into: Intake
+) -> None:
+    """Without the pairs that a model had already chosen, a sample would lack rare senses."""
+    if drawn := list(map(at_random, pairs)):
+        enqueue(workspace, drawn, stem, into=into)
+    if drawn and into.already_queued:
+        with workspace.writing() as session:
+            intake.move_to_sample(session, drawn)
 
 
 def enqueue_own(workspace: Workspace, pairs: Sequence[Relation], sample: int) -> Intake:

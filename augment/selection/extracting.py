@@ -71,8 +71,8 @@ def extract(
         yield from job.candidates(drawn)
         pairs = drawn.pairs() if drawn else []
         # Of a short text, the model is left half. People can start on these while the rest is read.
-        random = map(admission.at_random, pairs[: len(pairs) // 2 if implicit else sample])
-        admission.enqueue(workspace, random, source, into=result)
+        size = len(pairs) // 2 if implicit else sample
+        admission.enqueue_sample(workspace, pairs[:size], source, result)
 
     admission.enqueue(workspace, mined(), source, job.checked if options["check"] else None, result)
     if suggester:

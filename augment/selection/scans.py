@@ -86,20 +86,24 @@ def skim(
 
 def keep(workspace: Workspace, scan: Scan, batch: str) -> None:
     """Pairs that are chosen from it later will join `batch`, and be withdrawn with it."""
-    records.save(_Kept([file.name for file in scan.files]), _folder(workspace) / f"{batch}.json")
+    with workspace.reading() as session:
+        record = _folder(workspace) / f"{batches.mark(session, batch)}.json"
+    records.save(_Kept([file.name for file in scan.files]), record)
 
 
 def kept(workspace: Workspace) -> Iterator[tuple[str, Scan]]:
-    """Each batch that is in use, with as much of its scan as the cache still has."""
+    """Each batch that is in use, with as much of its scan as the cache still has whole."""
     with workspace.reading() as session:
         in_use = [batch.name for batch in batches.listed(session) if not batch.withdrawn]
+        marks = {batch: batches.mark(session, batch) for batch in in_use}
     owners: dict[str, str] = {}
-    for batch in in_use:
-        if (record := _folder(workspace) / f"{batch}.json").exists():
-            owners |= dict.fromkeys(records.load(record, _Kept).files, batch)
+    for batch, mark in marks.items():
+        with suppress(UserError):
+            record = records.load(_folder(workspace) / f"{mark}.json", _Kept)
+            owners |= dict.fromkeys(record.files, batch)
     files = defaultdict(list)
     for name, batch in owners.items():
-        if (file := _folder(workspace) / name).exists():
+        if _is_whole(file := _folder(workspace) / name):
             files[batch].append(file)
     return ((batch, Scan(own)) for batch, own in files.items())
 
@@ -124,15 +128,10 @@ def _folder(workspace: Workspace) -> Path:
 
 
 def _is_whole(file: Path) -> bool:
-    with suppress(UserError):
-        return bool(_read(file, "id", "document", "sketch", "pair"))
+    with suppress(OSError, pa.ArrowException):
+        return bool(parquet.ParquetFile(file, page_checksum_verification=True).read())
     return False
 
 
 def _read(file: Path, *columns: str) -> pa.Table:
-    try:
-        return parquet.ParquetFile(file, page_checksum_verification=True).read(list(columns))
-    except (OSError, pa.ArrowException):
-        raise UserError(
-            f"{file} is damaged. Delete it, or run the `augment extract` that made it again."
-        ) from None
+    return parquet.ParquetFile(file).read(list(columns))

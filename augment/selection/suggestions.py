@@ -96,8 +96,8 @@ class Suggester:
     def top_up(self) -> None:
         """Queue what this model likes best of all the text that was scanned."""
         for batch, scan in scans.kept(self.workspace):
-            pairs = self.best(scan, FRESH, QUICK)
-            admission.enqueue(self.workspace, pairs, into=admission.Intake(batch))
+            if pairs := self.best(scan, FRESH, QUICK):
+                admission.enqueue(self.workspace, pairs, into=admission.Intake(batch))
 
     def _free(self, scan: scans.Scan) -> Rows:
         with self.workspace.reading() as session:

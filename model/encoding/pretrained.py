@@ -120,7 +120,7 @@ def circumstances(settings: Settings) -> dict[str, str]:
     return {
         "weights": digest(*map(_content, files)) if files else source.identity,
         "device": device().type,
-        "precision": "int8" if uses_integers(settings, source.config()) else floats,
+        "precision": f"int8, {floats}" if uses_integers(settings, source.config()) else floats,
     }
 
 

@@ -52,7 +52,7 @@ def finetune(
     objective = _Objective(classifier).to(devices.device)
     width = max(len(row.ids) for row in rows) if settings.padding == "dataset" else 0
     # Thousands of light pairs would take most of the time, so an epoch draws a few heavier ones.
-    heavier = torch.where(targets.stripped == 1, settings.added_weight, targets.weight)
+    heavier = targets.weight.maximum(targets.stripped * settings.added_weight)
     chances, targets = (targets.weight / heavier).tolist(), targets._replace(weight=heavier)
     epochs = [_draw(rows, chances, settings, epoch) for epoch in range(settings.epochs)]
 

@@ -10,8 +10,9 @@ from augment.annotator.queue import intake
 from augment.discourse.formats import jsonl
 from augment.model.skimming import Skimmer
 from augment.selection import scans, suggestions
-from tests.annotator.conftest import Team
+from tests.annotator.conftest import CAUSE, Team
 from tests.augment.conftest import configure
+from tests.conftest import STRIPPED
 
 WHO = ("We", "The crew", "My neighbours", "The old pilots", "They")
 DID = ("counted", "painted", "sold", "watched", "repaired", "lost")
@@ -89,11 +90,11 @@ def test_people_can_label_during_a_scan_and_a_stopped_one_goes_on(
     assert extract(sample=30).json["scanned"] == sum(skimmed) == PAIRS
 
 
-def test_a_damaged_part_is_named_and_then_skimmed_again(cli, extract, workspace, skimmed):
+def test_a_damaged_part_is_passed_over_and_then_skimmed_again(cli, extract, workspace, skimmed):
     extract()
     file = min((workspace.cache / "scans").glob("*.parquet"))
     file.write_bytes(file.read_bytes()[:-50])
-    assert f"{file.name} is damaged" in cli.error("rank")
+    cli("rank")
     extract()
     assert len(skimmed) == 6
 
@@ -137,3 +138,25 @@ def test_the_first_model_learns_from_unreviewed_pairs(cli, workspace, queued, ti
     first, second, asked = cli(*train).json, cli(*train).json, cli(*train, "--weak").json
     assert first["unreviewed"] == asked["unreviewed"] > 0 == second["unreviewed"]
     assert [run["settings"]["prior_correction"] for run in (first, second)] == [0.4, None]
+
+
+def test_a_later_sample_takes_in_the_pairs_that_a_model_had_chosen(extract, workspace):
+    assert extract().json["suggested"]
+    extract("--no-implicit", sample=PAIRS)
+    with workspace.reading() as session:
+        assert sum(pair.drawn_at_random for pair in intake.ever_queued(session)) == PAIRS
+
+
+def test_a_new_database_does_not_inherit_a_scan(cli, extract, workspace):
+    extract()
+    for file in workspace.path.glob("augment.db*"):
+        file.unlink()
+    cli(*STRIPPED, "--no-implicit", "--sample", 5)
+    assert list(scans.kept(augment.Workspace(workspace.path))) == []
+
+
+def test_suggestions_that_are_offered_again_do_not_fill_a_second_quota(workspace):
+    configure(workspace, "[quota]\nsenses = { Cause = 3 }")
+    guess = {"senses": {CAUSE: 1}, "provenance": {"suggested_by": "rule"}}
+    pairs = [augment.Relation(arg1=f"We had {n} hives", arg2="to sell.", **guess) for n in range(9)]
+    assert [augment.enqueue(workspace, pairs).queued for _ in range(2)] == [3, 0]

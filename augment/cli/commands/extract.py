@@ -102,7 +102,7 @@ def show(intake: "Intake") -> None:
     for count, what in (
         (intake.sampled, "of those are natural pairs drawn at random, for rounds to be judged on"),
         (intake.suggested, "of those are natural pairs that were chosen for their likely sense"),
-        (intake.scanned, "natural pairs were scanned, and every ranking will choose from them"),
+        (intake.scanned, "natural pairs were scanned"),
         (intake.reserved, "of those are reserved as dev or test pairs, and will never train"),
         (intake.already_queued, "were in the queue already"),
         (intake.held_out, "were left out: their text is dev or test text"),
