@@ -1,5 +1,6 @@
 """The `augment` command."""
 
+import atexit
 import gc
 import sys
 from importlib.metadata import version
@@ -80,6 +81,7 @@ def open_workspace(
 
 def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(100_000)  # Commands hold many small records, and few of them in cycles.
+    atexit.register(gc.freeze)  # Looking through torch for garbage on the way out takes a second.
     try:
         app(arguments, prog_name="augment")
     except (UserError, OSError) as error:
