@@ -17,7 +17,7 @@ from augment.selection import parsing
 from augment.workspace import Workspace
 
 FOUND = (
-    *("document", "type", "connective", "arg1", "arg2", "arg2_first"),
+    *("document", "type", "connective", "arg1", "arg2", "arg2_first", "before"),
     *("arg1_spans", "arg2_spans", "connective_spans", "confidence"),
 )
 """What is written of a relation that was found in a text."""

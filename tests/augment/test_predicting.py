@@ -2,7 +2,9 @@ import pytest
 
 from augment import Classifier
 from augment.discourse.formats import jsonl
+from augment.discourse.relation import Relation
 from augment.discourse.text import cut
+from augment.retraining.predicting import READ
 
 TALK = (
     "The ferry stayed in port all day. (Laughter) The wind was far too strong. "
@@ -26,7 +28,7 @@ def test_a_text_gives_its_relations_with_offsets_and_senses(cli, workspace, samp
         assert sum(line["level3"].values()) == pytest.approx(1)
     assert cut(TALK, explicit["connective_spans"]) == "However"
     assert (explicit["sense"], explicit["senses_from"]) == ("Comparison.Concession", "connective")
-    pairs = [(line["arg1"], line["arg2"]) for line in (first, last)]
+    pairs = [Relation(**{key: line[key] for key in READ}) for line in (first, last)]
     for line, expected in zip((first, last), Classifier.load(folder).predict(pairs), strict=True):
         assert line["level2"] == pytest.approx(expected["level2"]) and set(expected) < set(line)
 
