@@ -6,9 +6,11 @@ import msgspec
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
-from augment.annotator.store.tables import Bookmark, Pair
+from augment.annotator.store.tables import Bookmark, Fact, Pair
 from augment.discourse.errors import unknown
 from augment.discourse.relation import digest
+
+_WITHDRAWALS = "withdrawals"
 
 
 class Batch(msgspec.Struct):
@@ -40,7 +42,13 @@ def find(session: Session, name: str) -> Batch:
 def withdraw(session: Session, name: str, *, undo: bool = False) -> Batch:
     session.execute(update(Pair).filter_by(batch=name).values(withdrawn=not undo))
     session.execute(delete(Bookmark))
+    session.merge(Fact(name=_WITHDRAWALS, value=str(withdrawals(session) + 1)))
     return find(session, name)
+
+
+def withdrawals(session: Session) -> int:
+    """Grows whenever a batch is withdrawn or put back. Asking reads no pair."""
+    return int(session.scalar(select(Fact.value).filter_by(name=_WITHDRAWALS)) or 0)
 
 
 def mark(session: Session, name: str) -> str:

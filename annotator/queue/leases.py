@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, bindparam, exists, func, or_, select, update
+from sqlalchemy import Select, and_, bindparam, exists, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from augment.annotator.queue import turns
@@ -50,7 +50,7 @@ class Terms(NamedTuple):
 USUAL = Terms()
 
 # Built once: these run for every label.
-_SEEN = exists().where(
+SEEN = exists().where(
     Assignment.pair_id == Pair.id,
     Assignment.user_id == bindparam("user"),
     Assignment.state != State.LAPSED,
@@ -61,7 +61,7 @@ _UNSEEN = select(Pair).where(
     ~Pair.withdrawn,
     ~Pair.public,
     or_(Pair.answers > 0, ~Pair.capped, Pair.sense.not_in(bindparam("full", expanding=True))),
-    ~_SEEN,
+    ~SEEN,
 )
 _HAS_A_PLACE = and_(
     Pair.taken < bindparam("overlap"),
@@ -76,10 +76,13 @@ _NEXT = (
     .limit(1)
 )
 # The order is that of the index in which unfinished pairs come first, so that no other is used.
-_IN_USE = select(Pair.id).where(Pair.in_use()).order_by(Pair.stream, Pair.taken)
+IN_USE = select(Pair.id).where(Pair.in_use()).order_by(Pair.stream, Pair.taken)
 _UNTOUCHED = select(func.count()).select_from(
-    _IN_USE.where(Pair.taken == 0).limit(bindparam("most")).subquery()
+    IN_USE.where(Pair.taken == 0).limit(bindparam("most")).subquery()
 )
+# The fewest places taken on a pair of each stream, which rules out most streams in one query.
+_EMPTIEST = select(Pair.taken).order_by(Pair.taken).limit(1)
+_LEAST_TAKEN = select(*(_EMPTIEST.filter_by(stream=stream).scalar_subquery() for stream in Stream))
 _CURATED = select(func.count()).where(
     Pair.outcome == bindparam("sense"),
     Pair.is_finished(bindparam("overlap")),
@@ -182,34 +185,6 @@ def is_hinted(pair: Pair, rules: Rules) -> bool:
     return has_hint and draw(pair.key, "hint") >= rules.settings.blind_share
 
 
-def why_empty(session: Session, user: User, rules: Rules) -> str:
-    def any_pair(*conditions: ColumnElement[bool]) -> bool:
-        return session.scalar(_IN_USE.where(*conditions).limit(1), {"user": user.id}) is not None
-
-    overlap = rules.settings.overlap
-    free, here = Pair.taken < overlap, Pair.external_task.is_(None)
-    leased = (
-        select(Pair.id)
-        .join(Assignment)
-        .where(Assignment.expires > now(), Pair.in_use(by_index=False))
-    )
-    waits = leased.where(Pair.answers < overlap, ~_SEEN.correlate(Pair))
-    if user.excluded:
-        return "Your labels have been set aside. Ask whoever runs this project."
-    if session.scalar(waits.limit(1), {"user": user.id}):
-        return "Other people have the remaining pairs open. Any that they leave will come back."
-    any_free = any_pair(free)
-    if any_free and any_pair(free, here, ~_SEEN, Pair.crowd_size == 0):
-        return "The remaining pairs are for senses whose quota is full."
-    if (any_free and any_pair(free, here)) or session.scalar(leased.limit(1)):
-        return "You have seen every remaining pair. They are waiting for someone else's label."
-    if any_free:
-        return "The remaining pairs are being labelled in Label Studio."
-    if any_pair():
-        return "Every pair has all the labels it needs."
-    return "No pairs have been queued yet. They are added with “augment extract”."
-
-
 def _asking(user: User) -> dict[str, Any]:
     return {"now": now(), "user": user.id}
 
@@ -219,8 +194,10 @@ class _Search:
 
     def __init__(self, session: Session, user: User, rules: Rules, terms: Terms) -> None:
         self.session, self.user, self.rules, self.terms = session, user, rules, terms
+        self.places = terms.crowd_size or rules.settings.overlap
         self.is_full: dict[str, bool] = {}
         self.is_open: dict[Stream, bool] = {}
+        self.least_taken: dict[Stream, int | None] = {}
 
     @cached_property
     def bookmarks(self) -> dict[str, Bookmark]:
@@ -243,9 +220,16 @@ class _Search:
 
     def any_in(self, stream: Stream) -> bool:
         """Unlike a search in order, this reads no finished pair."""
+        if not self.least_taken:
+            self.least_taken.update(
+                zip(Stream, self.session.execute(_LEAST_TAKEN).one(), strict=True)
+            )
+        if (least := self.least_taken[stream]) is None:
+            return False
         if stream not in self.is_open:
+            has_room = stream in REAL and least < self.places
             shared = self._shared(stream) > 0 and self._first(_ANY_FOR_EVERYONE, stream)
-            found = shared or (stream in REAL and self._first(_ANY_WITH_A_PLACE, stream))
+            found = shared or (has_room and self._first(_ANY_WITH_A_PLACE, stream))
             self.is_open[stream] = bool(found)
         return self.is_open[stream]
 
@@ -280,7 +264,7 @@ class _Search:
             "user": self.user.id,
             "stream": stream,
             "start": start,
-            "overlap": self.terms.crowd_size or self.rules.settings.overlap,
+            "overlap": self.places,
             "crowd": bool(self.terms.crowd_size),
             "everyone": self._shared(stream),
         }

@@ -4,13 +4,13 @@ import secrets
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, sessionmaker
 
 from augment.annotator.store import sqlite
 from augment.annotator.store.tables import Base, Fact, Pair, User
@@ -44,6 +44,7 @@ class Database:
         self._file = Path(address.database or "").absolute()
         self._name = str(self._file if self.sqlite else address.set(query={}))
         self._writer = threading.Lock()
+        self._readers = sessionmaker()
         self._watch: sqlite.Watch | None = None
         if self.sqlite and not create and not self._file.exists():
             self.engine = sa.create_engine("sqlite://", poolclass=sa.StaticPool)
@@ -79,10 +80,14 @@ class Database:
         `by_index` is for looking up a few rows, which must be quick however large the tables are.
         """
         begin = f"{_POSTGRES_SNAPSHOT}; {_BY_INDEX}" if by_index else _POSTGRES_SNAPSHOT
-        with self._explained(), Session(self.engine) as session:
+        with self._explained(), self._readers(bind=self.engine) as session:
             self._check_file()
             session.connection().exec_driver_sql("BEGIN" if self.sqlite else begin)
             yield session
+
+    def before_each_read(self, call: Callable[[], None]) -> None:
+        """For the queries of `reading` alone, so `call` may wait for a writer."""
+        sa.event.listen(self._readers, "do_orm_execute", lambda _: call())
 
     @contextmanager
     def writing(self) -> Iterator[Session]:

@@ -5,28 +5,37 @@ import os
 import sys
 import threading
 from contextlib import closing
-from datetime import datetime
+from datetime import datetime, timedelta
 from subprocess import PIPE, Popen
 from typing import Any, Literal, NamedTuple
 
 import msgspec
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from augment.annotator.answers import labels
+from augment.annotator.queue import batches
 from augment.annotator.store.database import Database
-from augment.annotator.store.tables import Pair, User, now
+from augment.annotator.store.tables import User, now
 from augment.discourse.errors import UserError
 
 Kind = Literal["agreement", "reliability"]
 QUICK = 2000
 """Up to this many labels, agreement is worked out while the request waits."""
+FEW, REST = 0.01, timedelta(minutes=1)
+"""While under this share of the labels is new, figures are worked out at most this often."""
+
+
+class _State(NamedTuple):
+    labels: int
+    counting: tuple[int, ...]
+    """Changes when labels are set aside or brought back."""
 
 
 class Snapshot(NamedTuple):
     content: dict[str, Any]
     """What `work_out` returned."""
     at: datetime
-    state: tuple[object, ...]
+    state: _State
 
 
 class Figures:
@@ -40,31 +49,35 @@ class Figures:
     def get(self) -> tuple[Snapshot | None, bool]:
         """The latest, if there is one yet, and whether it is of the labels as they stand."""
         state = self._state()
-        if self._kind == "agreement" and state[0] <= QUICK:
+        if self._kind == "agreement" and state.labels <= QUICK:
             with self._working:
                 if not self._is_of(state):
                     self._latest = Snapshot(work_out(self._database, "agreement"), now(), state)
-        elif not self._is_of(state) and self._working.acquire(blocking=False):
+        elif self._is_due(state) and self._working.acquire(blocking=False):
             threading.Thread(target=self._refresh, args=[state], daemon=True).start()
         return self._latest, self._is_of(state)
 
     def prepare(self) -> None:
         """Start on a large project's figures before anyone asks."""
-        if self._state()[0] > QUICK:
+        if self._state().labels > QUICK:
             self.get()
 
-    def _is_of(self, state: tuple[object, ...]) -> bool:
+    def _is_of(self, state: _State) -> bool:
         return self._latest is not None and self._latest.state == state
 
-    def _state(self) -> tuple[int, tuple[int, ...], int]:
-        with self._database.reading() as session:
-            return (
-                labels.latest(session),
-                tuple(session.scalars(select(User.id).where(User.excluded).order_by(User.id))),
-                session.scalar(select(func.sum(Pair.answers)).where(Pair.withdrawn)) or 0,
-            )
+    def _is_due(self, state: _State) -> bool:
+        """Reading every label is hard on the database, so a few new ones wait for their turn."""
+        if not self._latest or self._latest.state.counting != state.counting:
+            return True
+        new = abs(state.labels - self._latest.state.labels)
+        return new > FEW * state.labels or (new > 0 and now() > self._latest.at + REST)
 
-    def _refresh(self, state: tuple[object, ...]) -> None:
+    def _state(self) -> _State:
+        with self._database.reading() as session:
+            excluded = session.scalars(select(User.id).where(User.excluded).order_by(User.id)).all()
+            return _State(labels.latest(session), (batches.withdrawals(session), *excluded))
+
+    def _refresh(self, state: _State) -> None:
         at, content = now(), {"problem": "They could not be worked out. The server's log says why."}
         address = self._database.engine.url.render_as_string(hide_password=False)
         # -P keeps a user's own files out of its imports. The address may hold a password.

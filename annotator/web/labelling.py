@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from augment.annotator import crowd, guidelines
 from augment.annotator.answers import boundaries, labels
-from augment.annotator.queue import leases, progress
+from augment.annotator.queue import idling, leases, progress
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
     WITHDRAWN,
@@ -163,7 +163,7 @@ def _reply(
     }
     if part and not pairs:
         return reply | {"finish": {"passed": bool(part.passed), "code": crowd.code(part)}}
-    return reply if pairs else reply | {"reason": leases.why_empty(session, user, rules)}
+    return reply if pairs else reply | {"reason": idling.reason(session, user, rules)}
 
 
 def _shown(pair: Pair, user: User, rules: Rules, *, is_worker: bool = False) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """Saves come first. Threads share one interpreter, so any request in progress slows a save."""
 
 import threading
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 PATIENCE = 0.1
@@ -13,19 +13,18 @@ PAGE_PATIENCE = 3
 
 class Priority:
     def __init__(self) -> None:
-        self._saves, self._changed = 0, threading.Condition()
-        self._page = threading.Lock()
+        self._saving: set[int] = set()
+        """The threads that are saving an answer."""
+        self._changed, self._page = threading.Condition(), threading.Lock()
 
     def around(self, app: WSGIApplication) -> WSGIApplication:
         def serve(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
             path = environ["PATH_INFO"]
             with ExitStack() as after:
-                if path == "/api/answers":
-                    self._count(+1)
-                    after.callback(self._count, -1)
-                    return app(environ, start)
                 is_page = not path.startswith(("/api/", "/static/"))
-                if is_page and self._page.acquire(timeout=PAGE_PATIENCE):
+                if path == "/api/answers":
+                    after.enter_context(self._first())
+                elif is_page and self._page.acquire(timeout=PAGE_PATIENCE):
                     after.callback(self._page.release)
                 self.give_way()
                 return app(environ, start)
@@ -33,10 +32,16 @@ class Priority:
         return serve
 
     def give_way(self) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: not self._saves, PATIENCE)
+        if threading.get_ident() not in self._saving:
+            with self._changed:
+                self._changed.wait_for(lambda: not self._saving, PATIENCE)
 
-    def _count(self, change: int) -> None:
-        with self._changed:
-            self._saves += change
-            self._changed.notify_all()
+    @contextmanager
+    def _first(self) -> Iterator[None]:
+        self._saving.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._saving.remove(threading.get_ident())
+                self._changed.notify_all()

@@ -9,7 +9,7 @@ from sqlalchemy import func, select, update
 
 from augment.annotator.agreement import sources
 from augment.annotator.answers import adjudication, labels
-from augment.annotator.queue import intake, leases, progress
+from augment.annotator.queue import idling, intake, leases, progress
 from augment.annotator.store import people
 from augment.annotator.store.tables import Assignment, Label, Pair, State, Stream, now
 from augment.discourse.errors import UserError
@@ -26,7 +26,7 @@ def stored(team):
 
 def why(team, name):
     assert team.lease(name) == []
-    return team.ask(lambda s: leases.why_empty(s, people.find(s, name), team.rules))
+    return team.ask(lambda s: idling.reason(s, people.find(s, name), team.rules))
 
 
 def let_leases_run_out(team):

@@ -1,3 +1,4 @@
+import gc
 import logging
 import socket
 import sys
@@ -44,6 +45,9 @@ def serve(
     server = waitress.create_server(app, sockets=[listener], **options)
     # A save gives up the interpreter at each query. It must not wait 5 ms each time to get it back.
     sys.setswitchinterval(0.0002)
+    # Collecting garbage stops every thread, so it is done little and often, and not among modules.
+    gc.freeze()
+    gc.set_threshold(2000)
     app.extensions["site"].agreement.prepare()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with context.obj.reading() as session:
