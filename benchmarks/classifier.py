@@ -69,7 +69,10 @@ def tuned():
 
 
 def cai():
-    score(gdtb(), "gdtb", "cai", 1, ["gdtb", "ted-mdb"])
+    """The paper's best figures are with the large encoder."""
+    tests, large = ["gdtb", "ted-mdb"], augment.configure("full").encoder
+    score(gdtb(), "gdtb", "cai", 3, tests)
+    score(gdtb(), "gdtb", "cai", 3, tests, "cai-large", encoder=large)
 
 
 def costa():
@@ -86,12 +89,13 @@ def costa():
 
 
 def costa_on_majority():
-    score(_discogem(), "discogem", "costa-single", 1, ["discogem"], precision="auto")
+    for preset in ("costa-single", "costa-multi"):
+        score(_discogem(), "discogem", preset, 3, ["discogem"], precision="auto")
 
 
 def discogem():
-    for preset in ("fast", "full"):
-        score(_discogem(), "discogem", preset, 1, ["discogem"])
+    for preset, seeds in (("fast", 1), ("full", 1), ("tuned", 3)):
+        score(_discogem(), "discogem", preset, seeds, ["discogem"])
 
 
 def _discogem():

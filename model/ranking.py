@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import jensenshannon
-from sklearn.preprocessing import normalize
 
 from augment.discourse.relation import Relation
 from augment.discourse.senses import Distribution, LabelSet
@@ -119,7 +118,8 @@ def _sketch(vectors: Matrix) -> Matrix:
     projection /= some.std(0)[:, None] + 1e-2
     blocks = np.array_split(vectors, 1 + len(vectors) // 512)
     centre = some.mean(0)
-    return np.asarray(normalize(np.vstack([(block - centre) @ projection for block in blocks])))
+    short = np.vstack([(block - centre) @ projection for block in blocks])
+    return np.asarray(short / np.linalg.norm(short, axis=1, keepdims=True).clip(1e-9))
 
 
 def _greedy(

@@ -39,6 +39,8 @@ class Settings:
     around: Share = 0.6
     """What the mask's neighbours and the arguments' means count for, against the mask."""
     l2: Positive = 400.0
+    iterations: Count = 20
+    """Of L-BFGS, for the head. More change about one prediction in fifty."""
     added_weight: Positive = 0.3
     added_share: Positive = 0.1
     """What a stripped pair counts for against a natural one, and the most that all of them do."""
@@ -101,6 +103,7 @@ BEFORE_THEY_EXISTED: dict[str, Any] = {
     "quantise": False,
     "context": 0,
     "weigh_sources": False,
+    "iterations": 20,
 }
 """How a run was trained that does not name these settings. Each new setting gets an entry."""
 
@@ -113,7 +116,7 @@ def from_stored(stored: Mapping[str, Any]) -> Settings:
 _COSTA = Settings(architecture="costa", max_tokens=255, epochs=10, dropout=0.5, precision="fp32")
 PRESETS = {
     "fast": Settings(),
-    "full": Settings(encoder="FacebookAI/roberta-large"),
+    "full": Settings(encoder="FacebookAI/roberta-large", iterations=80),
     "tuned": Settings(
         verbalise=True,
         epochs=2,

@@ -7,15 +7,17 @@ the sketches to the model's answers on some pairs says which others are worth re
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.special import softmax
+from torch import Tensor
+from torch.nn import functional as F
 
 from augment.discourse.relation import Relation
+from augment.model import ridge
 from augment.model.encoding.encoder import Encoder
 from augment.model.hierarchy import Matrix
 from augment.model.settings import PRESETS, Settings
@@ -27,7 +29,8 @@ Rows = NDArray[np.intp]
 TOKENS, LAYER = 28, 0.67
 PENALTY = 0.7
 """The regression's, for each dimension."""
-_VALUES = torch.arange(256, dtype=torch.uint8).view(torch.float8_e4m3fn).float().numpy()
+_NUMBERS = torch.float8_e4m3fn
+_VALUES = torch.arange(256, dtype=torch.uint8).view(_NUMBERS).float().numpy()
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Skimmer:
     def __call__(self, pairs: Sequence[Relation]) -> Sketches:
         rows = [self._loaded.tokenise(pair).shortened(TOKENS) for pair in pairs]
         vectors = self._loaded.halved(rows).clamp(-400, 400)
-        return vectors.to(torch.float8_e4m3fn).view(torch.uint8).numpy()
+        return vectors.to(_NUMBERS).view(torch.uint8).numpy()
 
     def __reduce__(self) -> tuple[type, tuple[str, str | None]]:
         return type(self), (self.encoder, self.revision)
@@ -70,22 +73,28 @@ def guesses(sketches: Sketches, answers: Matrix, count: int) -> Iterator[Matrix]
     Each is the regression's prediction, plus errors that it really made on pairs left out of it.
     """
     rows = np.flatnonzero(answers.any(1))
-    logits = np.log(answers[rows] + 1e-6)
-    predict, errors = _regression(_VALUES[sketches[rows]], logits - logits.mean(1, keepdims=True))
-    blocks = np.array_split(sketches, 1 + len(sketches) // 1024)
-    expected = np.vstack([predict(_VALUES.take(block)) for block in blocks])
+    logits = torch.from_numpy(answers[rows] + 1e-6).log().float()
+    predict, errors = _regression(_values(sketches[rows]), logits - logits.mean(1, keepdim=True))
+    blocks = np.array_split(sketches, 1 + len(sketches) // 256)
+    expected = torch.cat([predict(_values(block)) for block in blocks])
     rng = np.random.default_rng(len(rows))
     for _ in range(count):
-        guess = softmax(expected + errors[rng.integers(len(errors), size=len(expected))], axis=1)
+        guess = (
+            (expected + errors[rng.integers(len(errors), size=len(expected))]).softmax(1).numpy()
+        )
         guess[rows] = answers[rows]
         yield guess
 
 
-def _regression(inputs: Matrix, outputs: Matrix) -> tuple[Callable[[Matrix], Matrix], Matrix]:
+def _values(sketches: Sketches) -> Tensor:
+    """Looking them up takes half the time that torch's own conversion does."""
+    return torch.from_numpy(_VALUES.take(sketches))
+
+
+def _regression(inputs: Tensor, outputs: Tensor) -> tuple[Callable[[Tensor], Tensor], Tensor]:
     """The prediction for any inputs, and each row's error when it is left out."""
-    centre, spread, level = inputs.mean(0), inputs.std(0) + 1e-2, outputs.mean(0)
-    inputs, outputs, width = (inputs - centre) / spread, outputs - level, len(centre)
-    solved = inputs @ np.linalg.inv(inputs.T @ inputs + PENALTY * width * np.eye(width, dtype="f"))
-    weights, leverage = solved.T @ outputs, (solved * inputs).sum(1, keepdims=True)
-    errors, weights = (outputs - inputs @ weights) / (1 - leverage), weights / spread[:, None]
-    return lambda rows: rows @ weights + (level - centre @ weights), errors
+    centre, spread, level = inputs.mean(0), inputs.std(0, correction=0) + 1e-2, outputs.mean(0)
+    inputs, outputs, penalty = (inputs - centre) / spread, outputs - level, PENALTY * len(centre)
+    weights, errors = ridge.fitted(inputs.T @ inputs, inputs.T @ outputs, penalty, inputs, outputs)
+    weights /= spread[:, None]
+    return partial(F.linear, weight=weights.T, bias=level - centre @ weights), errors

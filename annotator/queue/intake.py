@@ -32,10 +32,13 @@ def keys(session: Session) -> set[str]:
     return set(session.scalars(select(Pair.key)))
 
 
+def is_empty(session: Session) -> bool:
+    return not session.scalar(select(Pair.id).limit(1))
+
+
 def arguments(session: Session) -> dict[str, tuple[list[str], list[str]]]:
     """The words of every pair, by its key."""
-    pairs = (pair.relation for pair in session.scalars(select(Pair)))
-    return {pair.id: (words(pair.arg1), words(pair.arg2)) for pair in pairs}
+    return {pair.id: (words(pair.arg1), words(pair.arg2)) for pair in ever_queued(session)}
 
 
 def enqueue(
@@ -83,14 +86,12 @@ def add_known(session: Session, entries: Iterable[Entry], stream: Stream) -> int
 
 def sample_of(session: Session, size: int) -> list[Relation]:
     """Some of the real pairs. Most keys are digests, so their order is as good as a lot."""
-    some = select(Pair).where(Pair.in_use()).order_by(Pair.key).limit(size)
-    return [pair.relation for pair in session.scalars(some)]
+    return _relations(session, Pair.in_use(), most=size)
 
 
 def waiting(session: Session) -> list[Relation]:
     """The ranked pairs that nobody has started on."""
-    untouched = select(Pair).where(_is_waiting([Stream.RANKED])).order_by(Pair.key)
-    return [pair.relation for pair in session.scalars(untouched)]
+    return _relations(session, _is_waiting([Stream.RANKED]))
 
 
 def spoken_for(session: Session) -> set[str]:
@@ -106,13 +107,12 @@ def _is_waiting(streams: Sequence[Stream]) -> ColumnElement[bool]:
 
 def ever_queued(session: Session) -> list[Relation]:
     """Withdrawn pairs too."""
-    return [pair.relation for pair in session.scalars(select(Pair))]
+    return _relations(session)
 
 
 def unreviewed(session: Session) -> list[Relation]:
     """The stripped pairs that no person or model has answered, under their connective's senses."""
-    unanswered = select(Pair).where(Pair.in_use(TRAINING), Pair.answers == 0, ~HAS_MODEL_LABEL)
-    pairs = (pair.relation for pair in session.scalars(unanswered.order_by(Pair.key)))
+    pairs = _relations(session, Pair.in_use(TRAINING), Pair.answers == 0, ~HAS_MODEL_LABEL)
     return [replace(pair, split="train") for pair in pairs if pair.stripped and pair.senses]
 
 
@@ -162,6 +162,14 @@ def _arrange(session: Session, stream: Stream, place: Callable[[str, int], float
     if moves:
         session.connection().execute(update(Pair).where(Pair.id == bindparam("pair")), moves)
     session.execute(delete(Bookmark).filter_by(stream=stream))
+
+
+def _relations(
+    session: Session, *conditions: ColumnElement[bool], most: int | None = None
+) -> list[Relation]:
+    """In order of key."""
+    contents = select(Pair.content).where(*conditions).order_by(Pair.key).limit(most)
+    return list(map(msgspec.json.Decoder(Relation).decode, session.scalars(contents)))
 
 
 def _stream_of(entry: Entry) -> Stream:

@@ -3,12 +3,13 @@
 from augment.annotator import curation
 from augment.annotator.queue import intake
 from augment.corpus import corpora
+from augment.model.settings import PRESETS
 from augment.model.training.trainer import Trainer
 from augment.reporting.page import report
 from augment.retraining import runs
 from augment.retraining.data import gather
 from augment.retraining.rounds import retrain
-from augment.retraining.settings import quick_settings
+from augment.retraining.settings import configure, quick_settings
 from augment.selection import ordering, quotas
 from augment.workspace import Workspace
 
@@ -19,10 +20,7 @@ REFIT = "refit"
 def refit(workspace: Workspace, trainer: Trainer) -> str:
     """Reorder the queue by a frozen head that knows every label so far. No run is kept."""
     current = runs.load(workspace, ordering.current_model(workspace)).settings
-    reading = {
-        name: getattr(current, name) for name in ("encoder", "revision", "layers", "context")
-    }
-    settings = quick_settings(workspace, **reading)
+    settings = quick_settings(workspace, current)
     with workspace.reading() as session:
         curated, *_ = curation.curate(session, quotas.rules(workspace), "adjudicated")
         unreviewed = intake.unreviewed(session)
@@ -35,10 +33,16 @@ def refit(workspace: Workspace, trainer: Trainer) -> str:
 
 
 def full_round(workspace: Workspace) -> str:
-    summary = retrain(workspace, _corpora(workspace)).summary
+    summary = retrain(workspace, _corpora(workspace), configure(_preset(workspace))).summary
     ordering.rank(workspace)
     report(workspace)
     return summary
+
+
+def _preset(workspace: Workspace) -> str:
+    """That of the current model, unless it is fine-tuned: such a round would take hours."""
+    current = (run := workspace.current_run) and runs.load(workspace, run).settings
+    return current.preset if current and not PRESETS[current.preset].epochs else "fast"
 
 
 def _corpora(workspace: Workspace) -> list[str]:

@@ -25,8 +25,7 @@ class Advice(NamedTuple):
 
 
 def advise(workspace: Workspace, run: Run, track: Track) -> Advice:
-    same = {name: getattr(run.settings, name) for name in ("encoder", "revision", "label_set")}
-    settings = quick_settings(workspace, **same)
+    settings = quick_settings(workspace, run.settings, label_set=run.settings.label_set)
     data = gather(workspace, run.corpora, settings.labels)
     with workspace.reading() as session:
         curated, *_ = curation.curate(session, quotas.rules(workspace), "adjudicated")

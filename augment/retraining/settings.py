@@ -50,7 +50,12 @@ def settings_for(workspace: Workspace, preset: str, changes: Mapping[str, Any]) 
     return model.configure(preset, {"label_set": label_set, **workspace.config.training, **changes})
 
 
-def quick_settings(workspace: Workspace, **changes: Any) -> Settings:
-    """The frozen model that `retrain` uses, whatever `[training]` says about fine-tuning."""
+def quick_settings(workspace: Workspace, like: Settings | None = None, **changes: Any) -> Settings:
+    """The frozen model that `retrain` uses, whatever `[training]` says about fine-tuning.
+
+    It reads pairs as a model with the settings `like` does, and so shares its vectors.
+    """
+    reading = ("encoder", "revision", "layers", "context") if like else ()
     frozen = {"architecture": "mask", "epochs": 0, "loss": "ce", **changes}
-    return settings_for(workspace, "fast", frozen).for_rare_senses()
+    same = {name: getattr(like, name) for name in reading}
+    return settings_for(workspace, "fast", same | frozen).for_rare_senses()

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 
 from augment.discourse.relation import Relation
 from augment.model.classifier import Classifier
+from augment.model.encoding.pretrained import on_every_core
 from augment.model.evaluation import folds
 from augment.model.evaluation.comparison import Arm
 from augment.model.hierarchy import Matrix
@@ -34,6 +35,8 @@ FOLDS, FINE_TUNED_FOLDS = 5, 3
 STRENGTHS = tuple(tenths / 10 for tenths in range(11))
 ByStrength = dict[float | None, Matrix]
 """Level-2 probabilities for each strength of prior correction that was tried."""
+_Job = tuple[str, int, list[Relation]]
+"""An arm, a seed and the pairs to add."""
 
 
 class Fold(NamedTuple):
@@ -125,13 +128,18 @@ class Trial:
         arms[RETRAINED] = self.added
         if 0 < len(unreviewed) < len(self.added):
             arms[UNREVIEWED] = unreviewed
-        jobs = []
+        jobs: list[_Job] = []
         for n, seed in enumerate(range(self.settings.seed, self.settings.seed + self.seeds)):
+            # This arm has folds, so it starts first.
+            jobs.append((CONTROL, seed, shuffled(self.added, random.Random(seed))))
             # A frozen encoder's head is the same for every seed: only the shuffle varies.
             jobs += [(arm, seed, arms[arm]) for arm in arms if self.settings.epochs or not n]
-            jobs.append((CONTROL, seed, shuffled(self.added, random.Random(seed))))
-        for arm, seed, pairs in self.trainer.track(jobs, "Training the models to compare"):
-            self._sit(arm, replace(self.settings, seed=seed), pairs)
+        shown = self.trainer.track(jobs, "Training the models to compare")
+        for (arm, _, pairs), (model, found) in zip(shown, self._sittings(jobs), strict=True):
+            if arm != CONTROL:
+                self.models.setdefault(arm, (model, pairs))
+            for exam, predicted in zip(self.exams, found, strict=True):
+                self._predicted[exam.gold.name, arm].append(predicted)
         self._entrants = {exam.gold.name: self._entered(exam.gold) for exam in self.exams}
         return self
 
@@ -156,11 +164,21 @@ class Trial:
         arms = {name: entrant.arm for name, entrant in entrants.items()}
         return judge(gold, arms, self.reference, entrants[self.reference].strength)
 
-    def _sit(self, arm: str, settings: Settings, pairs: list[Relation]) -> None:
+    def _sittings(self, jobs: Sequence[_Job]) -> Iterator[tuple[Classifier, list[ByStrength]]]:
+        """Frozen models are fitted side by side, once all their pairs have been read."""
+        if self.settings.epochs:
+            return map(self._sit, jobs)
+        scored = [relation for exam in self.exams for relation in exam.gold.relations]
+        everything = self.base.train + self.added + self.base.dev + scored
+        self.trainer.encode(self.trainer.frozen(self.settings), everything)
+        return on_every_core(self._sit, jobs)
+
+    def _sit(self, job: _Job) -> tuple[Classifier, list[ByStrength]]:
+        """The model of all the data, and what the arm predicts on each exam."""
+        arm, seed, pairs = job
+        settings, answers = replace(self.settings, seed=seed), []
         train = partial(self.trainer.train, settings)
         whole = train(self.base.train + pairs, self.base.dev, directions=arm != CONTROL)
-        if arm != CONTROL:
-            self.models.setdefault(arm, (whole, pairs))
         is_rival = arm in (CORRECTED, UNREVIEWED) and settings.architecture == "mask"
         for gold, parts in self.exams:
             strengths = STRENGTHS if is_rival else [settings.prior_correction]
@@ -172,7 +190,8 @@ class Trial:
                 found = self.trainer.level2(model, scored, strengths)
                 for matrix, part in zip(predicted.values(), found, strict=True):
                     matrix[rows] = part
-            self._predicted[gold.name, arm].append(predicted)
+            answers.append(predicted)
+        return whole, answers
 
 
 def shuffled(pairs: Sequence[Relation], rng: random.Random) -> list[Relation]:

@@ -50,7 +50,7 @@ def rank(workspace: Workspace, run: str | None = None, track: Track = silent) ->
     """
     run = workspace.runs.find(run or current_model(workspace)).name
     with workspace.reading() as session:
-        is_empty = not intake.keys(session)
+        is_empty = intake.is_empty(session)
     shifts = {}
     if not is_empty:
         from augment.model.classifier import Classifier  # An empty queue does not wait for torch.

@@ -5,10 +5,9 @@ whole, so a scan that was stopped goes on from where it was.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -20,14 +19,14 @@ from augment.annotator.queue import batches
 from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
-from augment.discourse.relation import Relation, digest
+from augment.discourse.relation import Relation, digest, draw
 from augment.extraction.workers import cluster
 from augment.model.settings import Settings
 from augment.model.skimming import Rows, Sketches, Skimmer
 from augment.workspace import Workspace, records
 
 PART = 2048
-"""How many pairs a file holds."""
+"""About how many pairs a file holds."""
 Task = tuple[Path, list[Relation]]
 
 
@@ -36,29 +35,37 @@ class _Kept(msgspec.Struct):
 
 
 class Scan:
-    def __init__(self, files: Sequence[Path]) -> None:
-        self.files = files
+    def __init__(self, files: Iterable[Path]) -> None:
+        """A file that is damaged or gone is passed over."""
+        self.files: list[Path] = []
         self.ids: list[str] = []
         self.documents: list[str] = []
-        parts = []
+        self._sketches: list[Sketches] = []
         for file in files:
-            table = _read(file, "id", "document", "sketch")
-            self.ids += table["id"].to_pylist()
-            self.documents += table["document"].to_pylist()
-            flat = np.frombuffer(b"".join(table["sketch"].to_pylist()), np.uint8)
-            parts.append(flat.reshape(len(table), -1))
-        self.sketches: Sketches = np.vstack(parts)
-        self._starts = np.cumsum([0, *map(len, parts)])
+            if table := _whole(file):
+                self.files.append(file)
+                self.ids += table["id"].to_pylist()
+                self.documents += table["document"].to_pylist()
+                flat = np.frombuffer(b"".join(table["sketch"].to_pylist()), np.uint8)
+                self._sketches.append(flat.reshape(len(table), -1))
+        self._starts = np.cumsum([0, *map(len, self._sketches)])
+
+    def sketches(self, rows: Rows) -> Sketches:
+        return np.vstack([self._sketches[number][own] for number, own in self._by_file(rows)])
 
     def pairs(self, rows: Rows) -> list[Relation]:
-        """`rows` are in ascending order."""
-        parts = np.split(rows, rows.searchsorted(self._starts[1:-1]))
+        """Their text is most of a scan, so it stays on disk until it is asked for."""
         return [
             msgspec.json.decode(content, type=Relation)
-            for file, start, part in zip(self.files, self._starts, parts, strict=False)
-            if len(part)
-            for content in _read(file, "pair")["pair"].take(part - start).to_pylist()
+            for number, own in self._by_file(rows)
+            for table in [parquet.ParquetFile(self.files[number]).read(["pair"])]
+            for content in table["pair"].take(own).to_pylist()
         ]
+
+    def _by_file(self, rows: Rows) -> Iterator[tuple[int, Rows]]:
+        """`rows` are in ascending order."""
+        parts = enumerate(np.split(rows, rows.searchsorted(self._starts[1:-1])))
+        return ((number, part - self._starts[number]) for number, part in parts if len(part))
 
 
 def skim(
@@ -68,14 +75,14 @@ def skim(
     skimmer = Skimmer.serving(model)
     files: list[Path] = []
 
-    def tasks(waiting: Iterator[Relation]) -> Iterator[Task]:
-        while part := list(islice(waiting, PART)):
+    def tasks() -> Iterator[Task]:
+        for part in _parts(pairs):
             name = digest(skimmer.identity, jsonl.fingerprint(part))
             files.append(file := _folder(workspace) / f"{name}.parquet")
-            if not _is_whole(file):
+            if not _whole(file):
                 yield file, part
 
-    work, to_do = _Work(skimmer), tasks(iter(pairs))
+    work, to_do = _Work(skimmer), tasks()
     for file, table in cluster.results(work, to_do, scheduler) if scheduler else map(work, to_do):
         with staged(file) as draft:
             parquet.write_table(
@@ -103,8 +110,7 @@ def kept(workspace: Workspace) -> Iterator[tuple[str, Scan]]:
             owners |= dict.fromkeys(record.files, batch)
     files = defaultdict(list)
     for name, batch in owners.items():
-        if _is_whole(file := _folder(workspace) / name):
-            files[batch].append(file)
+        files[batch].append(_folder(workspace) / name)
     return ((batch, Scan(own)) for batch, own in files.items())
 
 
@@ -127,11 +133,19 @@ def _folder(workspace: Workspace) -> Path:
     return workspace.cache / "scans"
 
 
-def _is_whole(file: Path) -> bool:
+def _parts(pairs: Iterable[Relation]) -> Iterator[list[Relation]]:
+    """Cut where the pairs themselves say, so that new text changes only the parts that it is in."""
+    part = []
+    for pair in pairs:
+        part.append(pair)
+        if len(part) == 2 * PART or (2 * len(part) > PART and draw(pair.id, "part") * PART < 2):
+            yield part
+            part = []
+    if part:
+        yield part
+
+
+def _whole(file: Path) -> pa.Table | None:
     with suppress(OSError, pa.ArrowException):
-        return bool(parquet.ParquetFile(file, page_checksum_verification=True).read())
-    return False
-
-
-def _read(file: Path, *columns: str) -> pa.Table:
-    return parquet.ParquetFile(file).read(list(columns))
+        return parquet.ParquetFile(file, page_checksum_verification=True).read()
+    return None

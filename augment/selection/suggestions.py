@@ -77,7 +77,7 @@ class Suggester:
         room = {column: min(n, most or n) for column, n in self._room.items()}
         if not (room and len(free := self._free(scan))):
             return []
-        sketches, answers = scan.sketches[free], np.zeros((len(free), len(self._senses) + 1), "f")
+        sketches, answers = scan.sketches(free), np.zeros((len(free), len(self._senses) + 1), "f")
 
         def read(rows: Rows) -> None:
             for part in np.array_split(np.sort(rows), 1 + len(rows) // AT_ONCE):

@@ -74,6 +74,7 @@ class Tokeniser:
             )
         # A round trains many models on nearly the same pairs.
         self._remembered = lru_cache(maxsize=20_000)(self._tokens)
+        self._ids = lru_cache(maxsize=2000)(self._split)  # Neighbours share sentences.
 
     def __call__(self, relation: Relation) -> Tokens:
         return self._remembered(*self.text(relation))
@@ -110,7 +111,7 @@ class Tokeniser:
         spellings = (self._ids(f" {form}") for word in words for form in (word, word.capitalize()))
         return [ids[0] for ids in spellings if len(ids) == 1] or [self.pretrained.unk_token_id]
 
-    def _ids(self, text: str) -> list[int]:
+    def _split(self, text: str) -> list[int]:
         # `<mask>` in a user's text is just text.
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
         return list(self.pretrained(text, **options).input_ids)

@@ -20,6 +20,7 @@ from augment.model.settings import Settings
 
 T = TypeVar("T")
 U = TypeVar("U")
+_last_tokeniser: dict[str, Any] = {}
 
 
 class Source:
@@ -54,7 +55,11 @@ class Source:
         return config
 
     def tokeniser(self) -> Any:
-        return self._load(AutoTokenizer)
+        """The last one is kept, since a command may open several models that share it."""
+        if (identity := self.identity) not in _last_tokeniser:
+            _last_tokeniser.clear()
+            _last_tokeniser[identity] = self._load(AutoTokenizer)
+        return _last_tokeniser[identity]
 
     def network(self, config: Any, *, with_head: bool) -> Any:
         """Transformers fills in missing weights at random. Here, they are refused."""
@@ -153,10 +158,19 @@ def uses_integers(settings: Settings, config: Any) -> bool:
     )
 
 
+@contextmanager
+def on_one_core() -> Iterator[int]:
+    """Sums then come out the same on any number of cores. Yields that number."""
+    cores = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield cores
+    finally:
+        torch.set_num_threads(cores)
+
+
 def on_every_core(work: Callable[[T], U], tasks: Iterable[T]) -> Iterator[U]:
     """The results in order. Small tasks go faster side by side than each spread over the cores."""
-    with ExitStack() as stack:
-        stack.callback(torch.set_num_threads, cores := torch.get_num_threads())
-        torch.set_num_threads(1)
+    with on_one_core() as cores, ExitStack() as stack:
         stack.callback((pool := ThreadPoolExecutor(cores)).shutdown, cancel_futures=True)
         yield from pool.map(work, tasks)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from sklearn.model_selection import GroupKFold
+import numpy as np
 
 from augment.discourse import splits
 from augment.discourse.errors import UserError
@@ -37,5 +37,6 @@ def parts(relations: Sequence[Relation], by: Unit, count: int) -> list[list[int]
     units = [r.document if by == "document" else f"{r.document}/{r.id}" for r in relations]
     if len(set(units)) < count:
         raise UserError(f"{count} folds need as many {by}s, but there are only {len(set(units))}.")
-    splitter = GroupKFold(count, shuffle=True, random_state=0)
-    return [rows.tolist() for _, rows in splitter.split(units, groups=units)]
+    # As scikit-learn's shuffled GroupKFold deals them, which takes a second to import.
+    dealt = np.array_split(np.random.RandomState(0).permutation(np.unique(units)), count)
+    return [np.flatnonzero(np.isin(units, own)).tolist() for own in dealt]

@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import jensenshannon
-from scipy.stats import hypergeom
+from scipy.special import comb
 
 from augment.discourse.relation import Relation
 from augment.discourse.senses import LabelSet
@@ -97,7 +97,7 @@ def top_k_agreement(soft: Matrix, reference: Matrix, k: int, weight: Matrix | No
     best = np.where(right, soft, 0).max(1, keepdims=True)
     tied = soft == best
     places = np.clip(k - (soft > best).sum(1), 0, tied.sum(1))
-    hit = hypergeom.sf(0, tied.sum(1), (tied & right).sum(1), places)
+    hit = 1 - comb((tied & ~right).sum(1), places) / comb(tied.sum(1), places)
     return float(np.average(np.where((best[:, 0] > 0) & (places > 0), hit, 0), weights=weight))
 
 

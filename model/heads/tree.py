@@ -28,8 +28,6 @@ class TreeHead(Head):
         self.sense = nn.Linear(width, n_senses)
         self.direction = nn.Linear(width, n_leaves)
         self.stripped_bias = nn.Parameter(torch.zeros(n_senses))
-        for parameter in self.parameters():
-            nn.init.zeros_(parameter)
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("spread", torch.ones(width))
         self.register_buffer("temperature", torch.ones(()))
@@ -37,6 +35,8 @@ class TreeHead(Head):
         if settings.no_relation:
             with torch.random.fork_rng([]):  # The senses' model is the same with or without it.
                 self.unrelated = nn.Linear(width, 1).requires_grad_(False)
+        for parameter in self.parameters():
+            nn.init.zeros_(parameter)
         self.register_buffer("knows_no_relation", torch.tensor(False), settings.no_relation)
 
     def measure(self, vectors: Tensor) -> None:

@@ -1,6 +1,7 @@
 """Fitting a head on fixed vectors. The problem is convex, so no seed is involved."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from scipy.optimize import minimize_scalar
@@ -10,20 +11,20 @@ from torch.nn import functional as F
 from augment.model.encoding import pretrained
 from augment.model.heads.base import Targets
 from augment.model.heads.tree import BLOCK, TreeHead, sense_loss
+from augment.model.settings import Settings
 
-ITERATIONS = 20
 CURVATURE = 30
 """Roughly what one example of a class adds to the loss's curvature along that class's weights."""
 
 
+@pretrained.on_one_core()
 def fit(head: TreeHead, vectors: Tensor, targets: Targets, *, directions: bool = True) -> None:
     """Without `directions`, level 3 stays even, which halves the work."""
     natural = targets.stripped == 0
     counts = (targets.level2 * targets.weight[:, None])[natural].sum(0) + 0.5
     head.log_prior.copy_((counts / counts.sum()).log())
     head.measure(vectors[natural])
-    inputs = _inputs(head, vectors)
-    l2 = _penalty(head, targets.weight)
+    solve = partial(_solve, head.settings, _inputs(head, vectors), targets.weight)
 
     # Biases are held near the smoothed priors, so that a sense with no example keeps a finite one.
     def of_senses(logits: Tensor, stripped_bias: Tensor) -> Tensor:
@@ -32,25 +33,26 @@ def fit(head: TreeHead, vectors: Tensor, targets: Targets, *, directions: bool =
     def of_directions(logits: Tensor, _: Tensor) -> Tensor:
         return head.direction_loss(logits, targets) @ targets.weight
 
-    head.stripped_bias.data = _solve(head.sense, inputs, counts, l2, of_senses)
+    head.stripped_bias.data = solve(head.sense, counts, of_senses)
     head.sense.bias.data += head.log_prior
     if directions:
-        _solve(head.direction, inputs, targets.level3.sum(0) / 2, l2, of_directions)
+        solve(head.direction, targets.level3.sum(0) / 2, of_directions)
 
 
+@pretrained.on_one_core()
 def fit_no_relation(
     head: TreeHead, vectors: Tensor, unrelated: Tensor, weight: Tensor, apart: Tensor
 ) -> None:
     """`unrelated` is each row's label. The rows that are `apart` have a base rate of their own."""
     with torch.no_grad():
         rivals = torch.cat([head.sense_logits(rows).logsumexp(1) for rows in vectors.split(BLOCK)])
-    inputs = _inputs(head, vectors)
+    solve = partial(_solve, head.settings, _inputs(head, vectors), weight)
 
     def loss(logits: Tensor, bias: Tensor) -> Tensor:
         odds = logits[:, 0] - rivals + apart * bias
         return F.binary_cross_entropy_with_logits(odds, unrelated, weight, reduction="sum")
 
-    _solve(head.unrelated, inputs, (unrelated @ weight)[None], _penalty(head, weight), loss)
+    solve(head.unrelated, (unrelated @ weight)[None], loss)
     head.knows_no_relation.fill_(True)
 
 
@@ -74,16 +76,12 @@ def _inputs(head: TreeHead, vectors: Tensor) -> Tensor:
     return inputs
 
 
-def _penalty(head: TreeHead, weight: Tensor) -> float:
-    """The one that suits thousands of pairs would flatten a model of a few dozen."""
-    return float(head.settings.l2 * min(1.0, float(weight.sum() / 3000) ** 0.5))
-
-
 def _solve(
-    layer: nn.Linear,
+    settings: Settings,
     inputs: Tensor,
+    row_weights: Tensor,
+    layer: nn.Linear,
     counts: Tensor,
-    l2: float,
     loss: Callable[[Tensor, Tensor], Tensor],
 ) -> Tensor:
     """Set `layer` to minimise `loss` of its logits and of a free bias, which is returned.
@@ -91,12 +89,17 @@ def _solve(
     Common classes curve the loss far more than rare ones. Each class is searched in units of its
     own curvature, without which L-BFGS needs several times the steps.
     """
+    # The penalty that suits thousands of pairs would flatten a model of a few dozen.
+    l2 = settings.l2 * min(1.0, float(row_weights.sum() / 3000) ** 0.5)
     weight_unit = (2 * l2 + CURVATURE * counts[:, None]).rsqrt()
     bias_unit: Tensor = ((1 + counts) / 2).rsqrt()
     weight = torch.zeros_like(layer.weight, requires_grad=True)
     biases = torch.zeros(2, len(counts), requires_grad=True)
     optimiser = torch.optim.LBFGS(
-        [weight, biases], max_iter=ITERATIONS, history_size=10, line_search_fn="strong_wolfe"
+        [weight, biases],
+        max_iter=settings.iterations,
+        history_size=10,
+        line_search_fn="strong_wolfe",
     )
 
     def step() -> Tensor:

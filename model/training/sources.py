@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from augment.discourse.relation import Relation
-from augment.model import hierarchy
+from augment.model import hierarchy, ridge
 from augment.model.settings import Settings
 
 OWN, STRIPPED = "your natural pairs", "stripped pairs"
@@ -79,6 +79,5 @@ class _StandIn:
         width = self._inputs.shape[1]
         parts = (weights[s] * (1 if s == OWN else THRIFT) * p for s, p in self._products.items())
         gram, moments = torch.stack(list(parts)).sum(0).tensor_split([width], 1)
-        solved: Tensor = self._inputs @ (gram + PENALTY * torch.eye(width)).inverse()
-        leverage = (solved * self._inputs).sum(1, keepdim=True)
-        return ((self._labels - solved @ moments) / (1 - leverage)).square().sum(1)
+        _, errors = ridge.fitted(gram, moments, PENALTY, self._inputs, self._labels)
+        return errors.square().sum(1)

@@ -9,7 +9,9 @@ import pytest
 from augment import create_app
 from augment.annotator.queue import intake
 from augment.annotator.store.tables import Role
+from augment.background import jobs
 from augment.background.board import Board
+from augment.retraining import runs
 from augment.selection import quotas
 from tests.annotator.conftest import CAUSE, CONTRAST, Team
 from tests.augment.conftest import configure
@@ -71,3 +73,12 @@ def test_one_worker_learns_survives_a_crash_and_runs_an_admins_round(cli, worksp
         (worker,) = workers(*servers)
     eventually(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
     assert cli("status", "--json").json["labels"] == 10
+
+
+@pytest.mark.parametrize(("current", "expected"), [("full", "full"), ("tuned", "fast")])
+def test_an_admins_round_keeps_to_a_frozen_preset(cli, workspace, team, current, expected):
+    cli("train", "--corpus", "sample", "--preset", current, "--name", "mine")
+    workspace.current_run = "mine"
+    team.work("ben", CAUSE, most=5)
+    jobs.full_round(workspace)
+    assert runs.load(workspace, "round-1").settings.preset == expected

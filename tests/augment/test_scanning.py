@@ -92,11 +92,19 @@ def test_people_can_label_during_a_scan_and_a_stopped_one_goes_on(
 
 def test_a_damaged_part_is_passed_over_and_then_skimmed_again(cli, extract, workspace, skimmed):
     extract()
-    file = min((workspace.cache / "scans").glob("*.parquet"))
+    parts, file = len(skimmed), min((workspace.cache / "scans").glob("*.parquet"))
     file.write_bytes(file.read_bytes()[:-50])
     cli("rank")
     extract()
-    assert len(skimmed) == 6
+    assert len(skimmed) == parts + 1
+
+
+def test_new_text_at_the_front_leaves_the_later_parts_as_they_are(extract, skimmed, tmp_path):
+    extract()
+    skimmed.clear()
+    (tmp_path / "talks" / "0.0.txt").write_text("We sold the old boat. The crew went home.")
+    assert extract().json["scanned"] == PAIRS + 1
+    assert 0 < sum(skimmed) < PAIRS / 2
 
 
 def test_a_later_model_chooses_from_the_same_scan_unless_it_is_withdrawn(

@@ -5,6 +5,7 @@ import torch
 from augment.discourse import senses
 from augment.discourse.relation import Relation
 from augment.model.classifier import Classifier
+from augment.model.encoding import pretrained
 from augment.model.encoding.encoder import Encoder
 from augment.model.heads.costa import CostaHead
 from augment.model.heads.tree import TreeHead
@@ -56,17 +57,28 @@ def test_costas_heads_and_losses():
     assert head.loss(torch.ones(1, 4), targets).item() == pytest.approx(1 / 4 + 1 / 14 + 1 / 22)
 
 
-def test_the_fit_has_converged(monkeypatch):
+def test_the_fit_has_converged():
     generator = torch.Generator().manual_seed(0)
     rows, settings = TRAIN * 10, configure()
     targets = targets_for(rows, settings)
     vectors = torch.randn(len(rows), 60, generator=generator) + targets.level2 @ torch.eye(14, 60)
     found = []
-    for iterations in (probe.ITERATIONS, 500):
-        monkeypatch.setattr(probe, "ITERATIONS", iterations)
-        probe.fit(head := TreeHead(settings, 60), vectors, targets)
+    for fitting in (settings, configure("fast", {"iterations": 500})):
+        probe.fit(head := TreeHead(fitting, 60), vectors, targets)
         found.append(head.probabilities(vectors)[2].detach())
     np.testing.assert_allclose(*found, atol=2e-3)
+
+
+def test_a_fit_does_not_depend_on_the_number_of_cores():
+    rows, settings = TRAIN * 20, configure()
+    vectors = torch.randn(len(rows), 1536, generator=torch.Generator().manual_seed(0))
+    found = []
+    with pretrained.on_one_core():  # Which puts the number back.
+        for cores in (1, 3):
+            torch.set_num_threads(cores)
+            probe.fit(head := TreeHead(settings, 1536), vectors, targets_for(rows, settings))
+            found.append(head.sense.weight)
+    assert torch.equal(*found)
 
 
 def test_the_language_model_knows_a_sense_before_it_is_trained():

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from sklearn.metrics import f1_score
+from sklearn.model_selection import GroupKFold
 
 from augment.discourse.relation import Relation
 from augment.discourse.senses import label_set
@@ -160,3 +161,10 @@ def test_folds_test_every_relation_once(by):
     for train, dev, test in parts:
         assert len(train) + len(dev) + len(test) == 57
         assert by == "example" or not {r.document for r in train} & {r.document for r in dev + test}
+
+
+def test_folds_are_those_of_scikit_learn_which_earlier_rounds_used():
+    pairs = relations([{CAUSE: 1}] * 90, documents=17)
+    documents = [pair.document for pair in pairs]
+    theirs = GroupKFold(5, shuffle=True, random_state=0).split(documents, groups=documents)
+    assert folds.parts(pairs, "document", 5) == [rows.tolist() for _, rows in theirs]
