@@ -1,8 +1,9 @@
 """How long the model keeps people waiting: `python benchmarks/speed.py DATA WORK PART...`.
 
-The parts are predict, scan, rounds and full_round.
+The parts are predict, scan, refits, rounds and full_round.
 """
 
+import csv
 import random
 import shutil
 import sqlite3
@@ -15,7 +16,7 @@ import numpy as np
 import psutil
 import torch
 from gain import figures, no_relation_auc, show, started
-from replay import AUGMENT
+from replay import AUGMENT, Project
 from setting import DATA, WORK, gdtb, run
 from transformers import AutoModel, AutoTokenizer
 
@@ -23,6 +24,7 @@ import augment
 from augment.annotator.queue import intake
 from augment.background import jobs
 from augment.discourse.formats import jsonl
+from augment.model.encoding.pretrained import on_one_core
 from augment.model.training.trainer import Trainer
 from augment.selection import quotas, scans
 from augment.selection.suggestions import Suggester
@@ -124,10 +126,34 @@ def rounds():
     print(f"augment retrain, with its ranking: {seconds:.1f} s")
     space = augment.Workspace(command.folder)
     print(f"augment.retrain: {timed(augment.retrain, space, 'gdtb'):.1f} s")
-    for folder in [space.path, *WORK.glob("scan")]:
-        trainer = Trainer(folder / "cache")
-        first, later = (timed(jobs.refit, augment.Workspace(folder), trainer) for _ in range(2))
-        print(f"a refit in {folder.name}: {first:.1f} s at first, then {later:.1f} s")
+    _refits("on the pool", space, lambda: pool.label_next(100))
+
+
+def refits():
+    """With all of TED scanned, in a copy of the workspace that the part `scan` leaves."""
+    shutil.rmtree(folder := WORK / "scan-refits", ignore_errors=True)
+    space = augment.Workspace(shutil.copytree(WORK / "scan", folder))
+    with space.reading() as session:
+        waiting = intake.upcoming(session, quotas.rules(space))
+        given = [(pair.key, "simulated", pair.sense) for pair in waiting if pair.sense]
+
+    def label():
+        with (file := folder / "labels.csv").open("w", newline="") as table:
+            csv.writer(table).writerows([("item", "annotator", "label"), *given[:100]])
+        Project(folder, quiet=True)("labels", "import", file, "--model")
+        del given[:100]
+
+    _refits("with all of TED scanned", space, label)
+
+
+def _refits(title, space, label_a_hundred):
+    """On the one core that the worker takes of two. The first also loads the encoder."""
+    trainer, seconds = Trainer(space.cache), []
+    for _ in range(4):
+        label_a_hundred()
+        with on_one_core():
+            seconds.append(f"{timed(jobs.refit, space, trainer):.1f}")
+    print(f"refits {title}, each after 100 labels: {', '.join(seconds)} s")
 
 
 def full_round():
@@ -140,4 +166,4 @@ def full_round():
 
 
 if __name__ == "__main__":
-    run(predict, scan, rounds, full_round)
+    run(predict, scan, refits, rounds, full_round)

@@ -2,19 +2,50 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
+from augment.corpus import corpora
 from augment.discourse import senses
 from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
 from augment.discourse.formats import disrpt, jsonl, pdtb_writer, table
 from augment.discourse.relation import Relation, digest
 from augment.discourse.text import words
+from augment.publishing import cards
 from augment.publishing.anonymity import without_names
+from augment.retraining import datasets
+from augment.workspace import Workspace
 
 SUFFIXES = (".jsonl", ".csv", ".rels")
 TEXT = ("arg1", "arg2", "before", "after")
+
+
+class Written(NamedTuple):
+    relations: int
+    files: list[Path]
+
+
+def export_corpus(
+    workspace: Workspace, name: str, output: Path, *, offsets: bool, stand_off: bool
+) -> Written:
+    relations = corpora.load(workspace, name)
+    if stand_off:  # The one format that has lines for EntRel and NoRel.
+        relations += corpora.unrelated(workspace, name)
+    export(relations, output, offsets=offsets, stand_off=stand_off)
+    return Written(len(relations), [output])
+
+
+def export_dataset(
+    workspace: Workspace, name: str, output: Path, *, offsets: bool, stand_off: bool
+) -> Written:
+    """With its data card."""
+    relations, manifest = datasets.load(workspace, name), datasets.manifest(workspace, name)
+    export(relations, output, offsets=offsets, stand_off=stand_off)
+    card = output / cards.FILE if stand_off else output.with_suffix(".card.md")
+    cards.for_export(workspace, manifest, relations, offsets=offsets).save(card)
+    return Written(len(relations), [output, card])
 
 
 def export(

@@ -22,7 +22,7 @@ from augment.workspace import Workspace
 LEAST_LIKELY = 0.3
 """A pair is suggested if the wanted senses together have this probability."""
 FIRST_READ, AT_ONCE = 2000, 2048
-MISSED = 0.09
+MISSED = 0.08
 """Reading stops when guesses at a full read choose only this share of unread pairs."""
 THOROUGH, QUICK = [24] * 30, [4, 4]
 """How many guesses are made in each pass over a scan, for `extract` and for a ranking."""

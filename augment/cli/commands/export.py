@@ -25,24 +25,13 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a corpus, or a dataset and its data card, as .jsonl, .csv, .rels or PDTB-3."""
-    from augment.corpus import corpora
-    from augment.publishing import cards, exporting
-    from augment.retraining import datasets
+    from augment.publishing import exporting
 
     if bool(corpus) == bool(dataset):
         raise UserError("Name one thing to export: either --corpus NAME or --dataset ID.")
-    workspace, files = context.obj, [output]
-    relations = (
-        datasets.load(workspace, dataset) if dataset else corpora.load(workspace, corpus or "")
-    )
-    if corpus and form:  # The one format that has lines for EntRel and NoRel.
-        relations += corpora.unrelated(workspace, corpus)
-    exporting.export(relations, output, offsets=offsets, stand_off=bool(form))
-    if dataset:
-        files.append(output / cards.FILE if form else output.with_suffix(".card.md"))
-        manifest = datasets.manifest(workspace, dataset)
-        cards.for_export(workspace, manifest, relations, offsets=offsets).save(files[-1])
-    _done(len(relations), files, as_json)
+    write = exporting.export_corpus if corpus else exporting.export_dataset
+    name = corpus or dataset or ""
+    _done(*write(context.obj, name, output, offsets=offsets, stand_off=bool(form)), as_json)
 
 
 def rehydrate(
