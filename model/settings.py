@@ -25,7 +25,10 @@ class Settings:
     architecture: Literal["mask", "costa", "cai"] = "mask"
     encoder: str = "FacebookAI/roberta-base"
     revision: str | None = None
-    """The encoder's branch, tag or commit on the hub. Training puts the commit here."""
+    """The encoder's branch, tag or commit on the hub.
+
+    Training puts the commit here, or for a folder a checksum of its weights.
+    """
     label_set: str = "costa"
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     max_tokens: Count = 60

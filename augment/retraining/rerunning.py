@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -113,7 +114,8 @@ def rerun(
 
 
 def _changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
-    unpinned = {"revision": None} if "encoder" in changes else {}
+    """Only the hub keeps earlier weights. A folder's new ones are used, and reported."""
+    unpinned = {"revision": None} if "encoder" in changes or Path(settings.encoder).is_dir() else {}
     return model_settings.configure(settings.preset, {**asdict(settings), **unpinned, **changes})
 
 

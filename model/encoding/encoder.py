@@ -16,6 +16,7 @@ from augment.discourse.relation import Relation, digest
 from augment.model.encoding import pretrained
 from augment.model.encoding.cache import VectorCache
 from augment.model.encoding.inputs import Batch, Tokeniser, Tokens, by_length, of_one_length
+from augment.model.encoding.pretrained import Source
 from augment.model.settings import AROUND, Settings
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Encoder:
         """`folder` is one that `save` wrote; by default, the settings' pretrained encoder."""
         self.settings = settings
         self.tuned = folder is not None
-        self.source = pretrained.Source(str(folder or settings.encoder), settings.revision)
+        self.source = Source(str(folder)) if folder else Source(settings.encoder, settings.revision)
         self.config = self.source.config()
         self.tokenise = Tokeniser(self.source.tokeniser(), settings)
         self.depth: int = getattr(self.config, "full_depth", self.config.num_hidden_layers)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any, TypeVar
@@ -20,28 +21,38 @@ from augment.model.settings import Settings
 
 T = TypeVar("T")
 U = TypeVar("U")
+WEIGHTS = "weights-"
+"""A folder has no commits, so its revision is this and a checksum."""
 _last_tokeniser: dict[str, Any] = {}
 
 
 class Source:
-    """A folder, or one commit of a model on the hub, whatever its branch moves on to."""
+    """One commit of a model on the hub, or one set of weights in a folder, whatever comes later."""
 
     def __init__(self, name: str, revision: str | None = None) -> None:
-        self.name, self.revision = name, revision
-        if Path(name).is_dir():
-            self.revision = None
-        else:
+        self.name, self.is_folder = name, Path(name).is_dir()
+        self._commit = None if self.is_folder else revision
+        if not self.is_folder:
             # The hub's cache keeps each file in a folder named for its commit, and works offline.
             with self._loading():
-                self.revision = Path(
-                    str(cached_file(name, CONFIG_NAME, revision=revision))
-                ).parent.name
+                config = cached_file(name, CONFIG_NAME, revision=revision)
+            self._commit = Path(str(config)).parent.name
+        elif revision and revision.startswith(WEIGHTS) and revision != self.revision:
+            raise UserError(
+                f"The weights in {name} are not those that the model was trained on. Put those "
+                "back, or train another with `augment train` and choose it with `augment rank RUN`."
+            )
+
+    @property
+    def revision(self) -> str:
+        """What a run keeps, to ask for this encoder again."""
+        return self._commit or WEIGHTS + _content(self.name, "*.safetensors", "*.bin")
 
     @property
     def identity(self) -> str:
         """Changes whenever the weights do."""
-        if self.revision:
-            return f"{self.name}@{self.revision}"
+        if not self.is_folder:
+            return f"{self.name}@{self._commit}"
         files = Path(self.name).resolve().iterdir()
         return digest(*sorted(f"{file} {file.stat().st_mtime_ns}" for file in files))
 
@@ -89,7 +100,7 @@ class Source:
 
     def _load(self, kind: Any, **options: Any) -> Any:
         with self._loading():
-            return kind.from_pretrained(self.name, revision=self.revision or "main", **options)
+            return kind.from_pretrained(self.name, revision=self._commit or "main", **options)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
@@ -97,7 +108,7 @@ class Source:
             with quietly():
                 yield
         except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
-            at = f" at revision {self.revision}" if self.revision else ""
+            at = f" at revision {self._commit}" if self._commit else ""
             cause = str(error).partition("\n")[0]
             raise UserError(
                 f"The encoder {self.name!r}{at} could not be loaded. Check the name and that "
@@ -120,16 +131,21 @@ def quietly() -> Iterator[None]:
 def circumstances(settings: Settings) -> dict[str, str]:
     """What an encoder's vectors depend on. A folder is known by its content, wherever it is."""
     source = Source(settings.encoder, settings.revision)
-    files = [] if source.revision else sorted(filter(Path.is_file, Path(source.name).glob("[!.]*")))
     floats = "bf16" if uses_bfloat16(settings) else "fp32"
     return {
-        "weights": digest(*map(_content, files)) if files else source.identity,
+        "weights": _content(source.name, "[!.]*") if source.is_folder else source.identity,
         "device": device().type,
         "precision": f"int8, {floats}" if uses_integers(settings, source.config()) else floats,
     }
 
 
-def _content(path: Path) -> str:
+def _content(folder: str, *patterns: str) -> str:
+    files = sorted(file for pattern in patterns for file in Path(folder).glob(pattern))
+    return digest(*(_checksum(file, file.stat().st_ctime_ns) for file in files if file.is_file()))
+
+
+@cache
+def _checksum(path: Path, _changed: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "blake2b").hexdigest()
 

@@ -42,7 +42,7 @@ class Trainer:
     start: Path | None = None
     """An earlier run whose fine-tuned encoder every model starts from."""
     _frozen: dict[object, Encoder] = field(default_factory=dict, init=False)
-    _commits: dict[object, str | None] = field(default_factory=dict, init=False)
+    _revisions: dict[object, str] = field(default_factory=dict, init=False)
     _vectors: dict[Encoder, dict[object, Tensor]] = field(default_factory=dict, init=False)
 
     def train(
@@ -139,13 +139,13 @@ class Trainer:
         return [head.corrected(logits, strength).numpy() for strength in strengths]
 
     def _pinned(self, settings: Settings) -> Settings:
-        """With the encoder's commit, which is looked up once for all of this trainer's models."""
+        """With the encoder's revision, which is looked up once for all of this trainer's models."""
         if self.start:
             origin = saved_settings(self.start)
             return replace(settings, encoder=origin.encoder, revision=origin.revision)
-        if (key := (settings.encoder, settings.revision)) not in self._commits:
-            self._commits[key] = pretrained.Source(*key).revision
-        return replace(settings, revision=self._commits[key])
+        if (key := (settings.encoder, settings.revision)) not in self._revisions:
+            self._revisions[key] = pretrained.Source(*key).revision
+        return replace(settings, revision=self._revisions[key])
 
     def _first_vectors(
         self, settings: Settings, encoder: Encoder, train: Sequence[Relation]

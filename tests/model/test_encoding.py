@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -110,6 +111,20 @@ def test_a_run_keeps_its_commit_and_the_cache_notices_a_new_one(publish, tmp_pat
     )
     with pytest.raises(UserError, match="at revision v9 could not be loaded"):
         Trainer().train(replace(settings, revision="v9"), TRAIN)
+
+
+def test_a_run_refuses_a_folder_whose_weights_have_changed(tiny, tmp_path):
+    folder = shutil.copytree(tiny, tmp_path / "encoder")
+    model = Trainer().train(small("fast", str(folder)), TRAIN)
+    model.save(run := tmp_path / "run")
+    expected = model.probabilities(TEST)[3]
+    AutoModel.from_config(AutoConfig.from_pretrained(tiny)).save_pretrained(folder)
+    with pytest.raises(UserError, match="not those that the model was trained on"):
+        Classifier.load(run)
+
+    shutil.copytree(tiny, folder, dirs_exist_ok=True)
+    (folder / "README.md").write_text("A note changes no weight.")
+    np.testing.assert_array_equal(Classifier.load(run).probabilities(TEST)[3], expected)
 
 
 def test_the_sentence_before_is_read_with_a_natural_pair(tiny):
