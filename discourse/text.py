@@ -6,6 +6,8 @@ from collections.abc import Iterable
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _INVISIBLE = dict.fromkeys([0x00, 0xAD, 0x200B, 0xFEFF])
 _WORD, _NEGATION = re.compile(r"[^\W_]+"), re.compile(r" ?n['’]t\b")
+_BETWEEN_WORDS = {code: " " for code in range(128) if not _WORD.match(chr(code))}
+"""For ASCII text, which is split twice as fast as the pattern finds its words."""
 _JOINS = [
     (re.compile(pattern, re.IGNORECASE), joined)
     for pattern, joined in [
@@ -53,7 +55,7 @@ def words(text: str) -> list[str]:
     text = text.lower()
     if "'t" in text or "’t" in text:  # Most text has neither, and the pattern is slow to find.
         text = _NEGATION.sub("nt", text)
-    return _WORD.findall(text)
+    return text.translate(_BETWEEN_WORDS).split() if text.isascii() else _WORD.findall(text)
 
 
 def is_withheld(text: str) -> bool:

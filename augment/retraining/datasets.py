@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from functools import cache
+from operator import itemgetter
 
 import msgspec
 from msgspec.structs import replace
@@ -141,7 +142,8 @@ def _described(
     left_out: dict[str, int],
 ) -> Manifest:
     votes = [vote for relation in relations for vote in relation.provenance["votes"]]
-    models = {vote["annotator"] for vote in votes if vote["origin"] == Origin.MODEL}
+    voters = set(map(itemgetter("annotator", "origin"), votes))
+    models = {name for name, origin in voters if origin == Origin.MODEL}
     return Manifest(
         id=jsonl.fingerprint(relations)[:12],
         created=date.today(),
@@ -152,12 +154,12 @@ def _described(
         stripped=sum(relation.stripped for relation in relations),
         sampled=sum(relation.drawn_at_random for relation in relations),
         suggested=sum(relation.suggested for relation in relations),
-        model_labelled=sum(Origin.MODEL in relation.origins for relation in relations),
+        model_labelled=sum(Origin.MODEL in r.origins for r in relations) if models else 0,
         senses=dict(Counter(relation.main_sense for relation in relations).most_common()),
         sources=Counter(relation.source for relation in relations),
         methods=Counter(relation.provenance["method"] for relation in relations),
-        origins=Counter(vote["origin"] for vote in votes),
-        annotators=len({v["annotator"] for v in votes if v["origin"] != Origin.SIMULATED} - models),
+        origins=Counter(map(itemgetter("origin"), votes)),
+        annotators=len({name for name, origin in voters if origin != Origin.SIMULATED} - models),
         models=sorted(models),
         alpha=agreement,
         left_out=left_out,

@@ -65,6 +65,11 @@ def test_normalising_keeps_every_letter(text):
     assert "".join(words(normalise(text))) == "".join(words(text))
 
 
+@given(st.text(st.characters(codec="ascii")))
+def test_ascii_text_has_the_same_words_beside_other_text(text):
+    assert words(f"{text} café") == [*words(text), "café"]
+
+
 MARKS = [*",.;?%)]([$£-—–\"'“”’\0\xad\n", *" " * 12, "a", "s", "n't", "gon", "na", "Ta", "got", "é"]
 
 
