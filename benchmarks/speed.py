@@ -24,7 +24,7 @@ import augment
 from augment.annotator.queue import intake
 from augment.background import jobs
 from augment.discourse.formats import jsonl
-from augment.model.encoding.pretrained import on_one_core
+from augment.model.encoding.pretrained import device, on_one_core
 from augment.model.training.trainer import Trainer
 from augment.selection import quotas, scans
 from augment.selection.suggestions import Suggester
@@ -36,22 +36,28 @@ def timed(work, *arguments):
     return time.perf_counter() - start
 
 
-def predict(count=600):
+def predict():
     """Against plain transformers: the whole encoder, in fp32, with batches sorted by length."""
     pool = jsonl.load(DATA / "ted-labels/pairs.jsonl")
-    pairs = random.Random(0).sample([pair for pair in pool if pair.natural], count)
+    random.Random(0).shuffle(natural := [pair for pair in pool if pair.natural])
+    pairs = natural[200:800] if device().type == "cpu" else natural[200:]
     name = augment.configure().encoder
-    tokeniser, network = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
+    tokeniser = AutoTokenizer.from_pretrained(name)
+    network = AutoModel.from_pretrained(name).to(device())
 
     @torch.inference_mode()
-    def plain():
+    def plain(pairs):
         texts = tokeniser([p.arg1 for p in pairs], [p.arg2 for p in pairs]).input_ids
         texts.sort(key=len)
-        for start in range(0, count, 32):
-            network(**tokeniser.pad({"input_ids": texts[start : start + 32]}, return_tensors="pt"))
+        for start in range(0, len(texts), 32):
+            batch = tokeniser.pad({"input_ids": texts[start : start + 32]}, return_tensors="pt")
+            network(**batch.to(device())).pooler_output.cpu()
 
-    baseline = timed(plain)
-    print(f"plain transformers: {count / baseline:.1f} pairs a second")
+    def rate(work):
+        work(natural[:200])  # To warm up.
+        return len(pairs) / timed(work, pairs)
+
+    print(f"plain transformers: {(baseline := rate(plain)):.1f} pairs a second")
     examples = [pair for pair in pool if pair.senses][:9]
     ways = {
         "fast": {},
@@ -60,8 +66,7 @@ def predict(count=600):
     }
     for title, changes in ways.items():
         model = Trainer().train(augment.configure("fast", changes), examples)
-        seconds = timed(model.predict, pairs)
-        print(f"{title}: {count / seconds:.1f}, {baseline / seconds:.1f} times as fast")
+        print(f"{title}: {(ours := rate(model.predict)):.1f}, {ours / baseline:.1f} times as fast")
 
 
 def scan():

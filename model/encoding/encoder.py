@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
     from augment.model.encoding.quantised import QuantisedNetwork
 
 BATCH_SIZE = 32
+TOKENS_ON_A_GPU = 24_000
+"""In a batch, at most. With fewer, a GPU waits for Python."""
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+"""Not cuDNN's, which is planned anew for each length of batch."""
 KEPT_AT_ONCE = 256
 PER_LAYER = ("layer_types", "attention_window")
 """The parts of a configuration that may have an entry for each layer."""
@@ -86,6 +91,7 @@ class Encoder:
                 stack.enter_context(self._vocabulary.register_forward_pre_hook(take_words))
             halved = pretrained.uses_bfloat16(self.settings)
             stack.enter_context(torch.autocast(batch.ids.device.type, torch.bfloat16, halved))
+            stack.enter_context(sdpa_kernel(ATTENTION))
             output = self.network(batch.ids, batch.attention, output_hidden_states=True)
         if self.settings.verbalise and not words:
             raise self.source.headless()
@@ -168,7 +174,8 @@ class Encoder:
         """Each row's number, with its part of what `work` makes of its batch, in any order."""
         if not (lengths := [len(row.ids) for row in rows]):
             return
-        batches = of_one_length(lengths) if self.is_quantised else by_length(lengths, BATCH_SIZE)
+        size = BATCH_SIZE if pretrained.device().type == "cpu" else TOKENS_ON_A_GPU // max(lengths)
+        batches = of_one_length(lengths) if self.is_quantised else by_length(lengths, size)
         spread = pretrained.on_every_core if self.is_quantised else map
         self._prepare()
 

@@ -9,11 +9,18 @@ from onnx import load_from_string, numpy_helper
 from scipy.special import softmax
 
 from augment.model import skimming
-from augment.model.encoding import quantised
+from augment.model.encoding import pretrained, quantised
 from augment.model.encoding.encoder import Encoder
 from augment.model.encoding.inputs import Tokens
 from augment.model.settings import configure, from_stored
 from tests.model.samples import TRAIN, small
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _on_the_processor():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pretrained, "device", lambda: torch.device("cpu"))
+        yield
 
 
 def test_roberta_stays_close_and_a_vector_does_not_depend_on_its_batch():
