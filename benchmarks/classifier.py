@@ -1,7 +1,7 @@
 """Scores and speed of the presets: `python benchmarks/classifier.py DATA WORK PART...`.
 
 DATA holds the corpora (see docs/benchmarks.md). WORK keeps the runs, so that the script can be
-stopped and started again. The parts are named in its last line.
+stopped and started again. The parts are named in its last lines.
 """
 
 import random
@@ -26,6 +26,8 @@ from augment.model.training import verbaliser
 from augment.model.training.finetune import finetune
 from augment.model.training.trainer import Trainer, targets_for
 from augment.retraining.data import gather
+
+LARGE = augment.configure("full").encoder
 
 
 def score(space, corpus, preset, seeds, tests, title=None, **changes):
@@ -70,9 +72,8 @@ def tuned():
 
 def cai():
     """The paper's best figures are with the large encoder."""
-    tests, large = ["gdtb", "ted-mdb"], augment.configure("full").encoder
-    score(gdtb(), "gdtb", "cai", 3, tests)
-    score(gdtb(), "gdtb", "cai", 3, tests, "cai-large", encoder=large)
+    score(gdtb(), "gdtb", "cai", 3, ["gdtb", "ted-mdb"])
+    score(gdtb(), "gdtb", "cai", 1, ["gdtb", "ted-mdb"], "cai-large", encoder=LARGE)
 
 
 def costa():
@@ -89,13 +90,19 @@ def costa():
 
 
 def costa_on_majority():
-    for preset in ("costa-single", "costa-multi"):
-        score(_discogem(), "discogem", preset, 3, ["discogem"], precision="auto")
+    for preset, seeds in (("costa-single", 3), ("costa-multi", 1)):
+        score(_discogem(), "discogem", preset, seeds, ["discogem"], precision="auto")
+
+
+def discogem_tuned():
+    large = {"encoder": LARGE, "learning_rate": 2e-5}
+    score(_discogem(), "discogem", "tuned", 3, ["discogem"])
+    score(_discogem(), "discogem", "tuned", 3, ["discogem"], "tuned-large", **large)
 
 
 def discogem():
-    for preset, seeds in (("fast", 1), ("full", 1), ("tuned", 3)):
-        score(_discogem(), "discogem", preset, seeds, ["discogem"])
+    for preset in ("fast", "full"):
+        score(_discogem(), "discogem", preset, 1, ["discogem"])
 
 
 def _discogem():
@@ -183,4 +190,5 @@ def speed(sample=160):
 
 
 if __name__ == "__main__":
-    run(fast, full, tuned, cai, costa, costa_on_majority, discogem, genres, soft, top_k, speed)
+    papers = (cai, costa, costa_on_majority, discogem, discogem_tuned, soft, top_k)
+    run(fast, full, tuned, genres, speed, *papers)
