@@ -4,22 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from augment.corpus import corpora
 from augment.discourse import senses
 from augment.discourse.drafts import staged
 from augment.discourse.errors import UserError
 from augment.discourse.formats import disrpt, jsonl, pdtb_writer, table
-from augment.discourse.relation import Relation, digest
-from augment.discourse.text import words
+from augment.discourse.relation import Relation
 from augment.publishing import cards
 from augment.publishing.anonymity import without_names
+from augment.publishing.offsets import without_text
 from augment.retraining import datasets
 from augment.workspace import Workspace
 
 SUFFIXES = (".jsonl", ".csv", ".rels")
-TEXT = ("arg1", "arg2", "before", "after")
 
 
 class Written(NamedTuple):
@@ -64,24 +61,12 @@ def export(
         )
     relations = without_names(relations)
     if offsets:
-        jsonl.write(map(_without_text, relations), output)
+        jsonl.write(map(without_text, relations), output)
     elif stand_off:
         pdtb_writer.write(relations, output)
     else:
         write = {".jsonl": jsonl.write, ".csv": _write_csv, ".rels": disrpt.write}[suffix]
         write(relations, output)
-
-
-def checksum(relation: Relation) -> str:
-    return digest(*words(relation.arg1), "|", *words(relation.arg2))
-
-
-def _without_text(relation: Relation) -> dict[str, object]:
-    if not (relation.arg1_spans and relation.arg2_spans):
-        raise UserError(f"{relation.id} has no offsets, so it can only be exported with its text.")
-    fields = {k: v for k, v in msgspec.structs.asdict(relation).items() if k not in TEXT}
-    provenance = {key: value for key, value in relation.provenance.items() if key != "passage"}
-    return fields | {"provenance": provenance, "checksum": checksum(relation)}
 
 
 def _write_csv(relations: Sequence[Relation], output: Path) -> None:

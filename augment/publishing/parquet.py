@@ -14,7 +14,7 @@ from augment.discourse import senses
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation, Split
-from augment.publishing.exporting import checksum
+from augment.publishing.offsets import checksum
 
 SPLITS: dict[Split, str] = {"train": "train", "dev": "validation", "test": "test"}
 """The hub's name for each."""

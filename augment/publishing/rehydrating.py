@@ -13,7 +13,7 @@ from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl, pairs, pdtb, table
 from augment.discourse.relation import Relation
 from augment.extraction.transcripts import documents, format1, sentences, sources
-from augment.publishing import cards, exporting, parquet
+from augment.publishing import cards, exporting, offsets, parquet
 from augment.selection import mining
 from augment.workspace import Workspace
 
@@ -69,7 +69,7 @@ def _restored(
     workspace: Workspace, lines: Sequence[Line], paths: Sequence[Path]
 ) -> Iterator[Relation]:
     own = {path: _pairs(path) for path in paths}
-    given = {exporting.checksum(pair): pair for found in own.values() for pair in found}
+    given = {offsets.checksum(pair): pair for found in own.values() for pair in found}
     mined_as = {relation.document: relation.source for _, relation, _ in lines}
     texts = _texts([path for path in paths if not own[path]], mined_as)
     connectives = mining.connectives(workspace).entries
@@ -86,7 +86,7 @@ def _restored(
         entry = connectives.get(relation.connective)
         finite = not entry or entry.finite
         readings = (_reading(relation, text, finite=finite) for text in texts[relation.document])
-        if not (whole := next((r for r in readings if exporting.checksum(r) == checksum), None)):
+        if not (whole := next((r for r in readings if offsets.checksum(r) == checksum), None)):
             raise UserError(f"{place}: {relation.document} is not the text that it was counted in.")
         yield whole
 
