@@ -11,6 +11,7 @@ import augment
 from augment import Relation
 from augment.corpus import corpora
 from augment.discourse.formats import jsonl
+from augment.model.encoding.pretrained import on_one_core
 from augment.model.training.trainer import Trainer, targets_for
 from augment.retraining import datasets
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
@@ -21,7 +22,7 @@ MEANING = {"slowly": MANNER, "never": CONTRAST, "hence": CAUSE}
 
 @pytest.fixture
 def trainings(monkeypatch):
-    """The training relations of every model that is trained."""
+    """The training relations of every model that is trained, one after another."""
     train, log = Trainer.train, []
 
     def spy(self, settings, relations, *more, **options):
@@ -29,7 +30,8 @@ def trainings(monkeypatch):
         return train(self, settings, relations, *more, **options)
 
     monkeypatch.setattr(Trainer, "train", spy)
-    return log
+    with on_one_core():
+        yield log
 
 
 class Project:
@@ -96,7 +98,7 @@ def test_a_gain_that_the_corpus_cannot_see_is_found_on_the_teams_own_text(cli, p
     ]
     assert (result["current"], cli("status", "--json").json["current"]) == ("new", "new")
     # The kept model learns from every label, and each document is left out of exactly one fold.
-    _, whole, *folds = ({r.document for r in rows} for rows in trainings[:7])
+    whole, *folds = ({r.document for r in rows} for rows in trainings[-6:])
     documents = {pair.document for pair in sample}
     assert documents <= whole
     assert sorted(d for fold in folds for d in documents - fold) == sorted(documents)
@@ -221,9 +223,9 @@ def test_folds_score_train_and_dev_and_never_train_on_a_scored_document(
 
 def test_the_control_has_the_same_pairs_with_their_labels_shuffled(cli, queued, tiny, trainings):
     cli("retrain", "--corpus", "sample", "--weak", "--seeds", 2, "--encoder", tiny)
-    _, real, *controls = ([r for r in rows if r.stripped] for rows in trainings)
-    assert len(controls) == 2 and controls[0] != controls[1]
-    for control in controls:
+    first, baseline, real, second = ([r for r in rows if r.stripped] for rows in trainings)
+    assert not baseline and first != second
+    for control in (first, second):
         assert [r.arg1 for r in control] == [r.arg1 for r in real]
         assert [r.main_sense for r in control] != [r.main_sense for r in real]
         assert sorted(r.main_sense for r in control) == sorted(r.main_sense for r in real)
