@@ -104,6 +104,7 @@ def pool():
     print(result["summary"])
     for name in ("fast-1", result["run"]):
         print(f"No relation on the dev talks, {name}: AUC {no_relation_auc(whole, name):.3f}")
+    show("The first model, on the dev talks", [figures(augment, "fast-1", "--split", "dev")])
     jsonl.write(bare_discogem(), file := augment.folder / "discogem.jsonl")
     augment("import", "--source", "jsonl", file, "--name", "discogem")
     for where in (("--split", "dev"), ("--corpus", "discogem")):
