@@ -30,13 +30,15 @@ class Source:
     """One commit of a model on the hub, or one set of weights in a folder, whatever comes later."""
 
     def __init__(self, name: str, revision: str | None = None) -> None:
-        self.name, self.is_folder = name, Path(name).is_dir()
-        self._commit = None if self.is_folder else revision
-        if not self.is_folder:
+        self.name = name
+        self.commit: str | None = None
+        """A folder has none."""
+        if not Path(name).is_dir():
+            self.commit = revision  # Named in the error, if it cannot be had.
             # The hub's cache keeps each file in a folder named for its commit, and works offline.
             with self._loading():
                 config = cached_file(name, CONFIG_NAME, revision=revision)
-            self._commit = Path(str(config)).parent.name
+            self.commit = Path(str(config)).parent.name
         elif revision and revision.startswith(WEIGHTS) and revision != self.revision:
             raise UserError(
                 f"The weights in {name} are not those that the model was trained on. Put those "
@@ -46,13 +48,13 @@ class Source:
     @property
     def revision(self) -> str:
         """What a run keeps, to ask for this encoder again."""
-        return self._commit or WEIGHTS + _content(self.name, "*.safetensors", "*.bin")
+        return self.commit or WEIGHTS + _content(self.name, "*.safetensors", "*.bin")
 
     @property
     def identity(self) -> str:
         """Changes whenever the weights do."""
-        if not self.is_folder:
-            return f"{self.name}@{self._commit}"
+        if self.commit:
+            return f"{self.name}@{self.commit}"
         files = Path(self.name).resolve().iterdir()
         return digest(*sorted(f"{file} {file.stat().st_mtime_ns}" for file in files))
 
@@ -100,7 +102,7 @@ class Source:
 
     def _load(self, kind: Any, **options: Any) -> Any:
         with self._loading():
-            return kind.from_pretrained(self.name, revision=self._commit or "main", **options)
+            return kind.from_pretrained(self.name, revision=self.commit or "main", **options)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:
@@ -108,7 +110,7 @@ class Source:
             with quietly():
                 yield
         except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
-            at = f" at revision {self._commit}" if self._commit else ""
+            at = f" at revision {self.commit}" if self.commit else ""
             cause = str(error).partition("\n")[0]
             raise UserError(
                 f"The encoder {self.name!r}{at} could not be loaded. Check the name and that "
@@ -133,7 +135,7 @@ def circumstances(settings: Settings) -> dict[str, str]:
     source = Source(settings.encoder, settings.revision)
     floats = "bf16" if uses_bfloat16(settings) else "fp32"
     return {
-        "weights": _content(source.name, "[!.]*") if source.is_folder else source.identity,
+        "weights": source.identity if source.commit else _content(source.name, "[!.]*"),
         "device": device().type,
         "precision": f"int8, {floats}" if uses_integers(settings, source.config()) else floats,
     }
