@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from augment.annotator.store import sqlite
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def recover(path: Path) -> None:
                 "back that workspace up and restore it here."
             )
         return
-    with staged(path) as draft:
+    with atomic_write(path) as draft:
         draft.touch(mode=0o600)
         with closing(sqlite.connect(stray)) as source, closing(sqlite.connect(draft)) as copy:
             source.backup(copy)

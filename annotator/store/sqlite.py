@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from augment.discourse.drafts import scratch, staged
+from augment.discourse.atomic import atomic_write, scratch
 from augment.discourse.errors import UserError
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -85,7 +85,7 @@ def create(path: Path, *, shared: bool) -> None:
         try:
             if not path.exists():
                 _set_log_aside(path)
-                with staged(path.resolve()) as draft:
+                with atomic_write(path.resolve()) as draft:
                     draft.touch(mode=0o600)
                     with closing(connect(draft)) as connection:
                         _give_name(connection)

@@ -76,7 +76,7 @@ def open_workspace(
 ) -> None:
     """Mine, label and retrain on more examples of the rare implicit discourse relations."""
     context.obj = Workspace(workspace)
-    context.obj.clear_drafts()
+    context.obj.clear_abandoned_writes()
 
 
 def main(arguments: list[str] | None = None) -> None:

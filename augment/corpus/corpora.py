@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from augment.discourse import splits
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.formats import discogem, disrpt, jsonl, pdtb
 from augment.discourse.formats.reading import Reading
@@ -93,7 +93,7 @@ def import_corpus(
         left_out=reading.left_out,
         unrelated=len(unrelated),
     )
-    with staged(target) as draft:
+    with atomic_write(target) as draft:
         jsonl.write(relations, draft / "relations.jsonl")
         jsonl.write(unrelated, draft / "unrelated.jsonl")
         texts = {doc: text for doc, text in reading.documents.items() if doc in held_out}

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from augment.discourse.drafts import scratch, staged
+from augment.discourse.atomic import atomic_write, scratch
 from augment.discourse.errors import UserError
 from augment.workspace import Workspace
 
@@ -62,7 +62,7 @@ def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
     url = mirror or remote.repository
     origin = str(Path(url).resolve()) if Path(url).exists() else url
     wanted = ["*" if path == "." else f"/{path}" for path in remote.paths]
-    with scratch(target) as clone, staged(target) as draft:
+    with scratch(target) as clone, atomic_write(target) as draft:
         for arguments in (
             ["init"],
             ["remote", "add", "origin", "--", origin],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from augment.corpus import corpora
 from augment.discourse import senses
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.formats import disrpt, jsonl, pdtb_writer, table
 from augment.discourse.relation import Relation
@@ -79,5 +79,5 @@ def _write_csv(relations: Sequence[Relation], output: Path) -> None:
         ]
         for relation in relations
     )
-    with staged(output) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+    with atomic_write(output) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         table.write(file, [*columns, "sense", "senses"], rows)

@@ -11,7 +11,7 @@ import msgspec
 
 from augment.annotator import curation
 from augment.discourse import senses
-from augment.discourse.drafts import check_vacant, staged
+from augment.discourse.atomic import atomic_write, check_vacant
 from augment.discourse.errors import UserError
 from augment.discourse.relation import SPLITS, Relation
 from augment.publishing import cards, licences, parquet
@@ -78,7 +78,7 @@ def publish(
         files=[],
         notes=[] if licence else [NO_LICENCE],
     )
-    with staged(folder.resolve()) as draft:
+    with atomic_write(folder.resolve()) as draft:
         draft.mkdir()
         if run:
             _write_model(workspace, run, draft, licence)

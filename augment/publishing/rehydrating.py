@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from augment.discourse import stripping
-from augment.discourse.drafts import check_vacant, staged
+from augment.discourse.atomic import atomic_write, check_vacant
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl, pairs, pdtb, table
 from augment.discourse.relation import Relation
@@ -47,7 +47,7 @@ def rehydrate(workspace: Workspace, published: Path, paths: Sequence[Path], outp
         raise UserError(f"{published} is empty.")
     relations = list(_restored(workspace, lines, list(map(Path, paths))))
     if to_folder:
-        with staged(output.resolve()) as draft:
+        with atomic_write(output.resolve()) as draft:
             parquet.copy_with_text(published, relations, draft)
             if (card := published / cards.FILE).is_file():
                 cards.mark_rehydrated(shutil.copyfile(card, draft / cards.FILE))

@@ -8,7 +8,7 @@ import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from augment.discourse import senses
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.model.analysis import cues, learning_curves
@@ -126,7 +126,7 @@ def report(
         notes=notes,
         today=date.today(),
     )
-    with staged(output) as draft:
+    with atomic_write(output) as draft:
         draft.write_text(page, encoding="utf-8")
     files = (
         for_paper.write(Path(paper), shown, rounds, advised.curves, workspace.current_run)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.formats import table as csv
 from augment.model.analysis.learning_curves import Curve
 from augment.reporting import figures, plots, tables
@@ -43,9 +43,12 @@ def write(
     written = []
     for table in _tables(subjects, rounds, curves, current):
         written += [tex := folder / f"{table.name}.tex", sheet := folder / f"{table.name}.csv"]
-        with staged(tex) as draft:
+        with atomic_write(tex) as draft:
             draft.write_text(latex(table), encoding="utf-8")
-        with staged(sheet) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+        with (
+            atomic_write(sheet) as draft,
+            draft.open("w", encoding="utf-8-sig", newline="") as file,
+        ):
             csv.write(file, *_flat(table))
     for name, figure in _figures(subjects, rounds, curves):
         written.append(folder / f"{name}.pdf")

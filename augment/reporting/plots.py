@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.extraction.connectives.omissibility import Measures
 
@@ -84,7 +84,7 @@ def omissibility(measures: Sequence[Measures], corpus: str, path: Path) -> None:
 
 def save(figure: Figure, path: Path) -> None:
     """A PDF gets TrueType fonts, since publishers refuse Matplotlib's usual Type 3."""
-    with staged(checked(path)) as draft, rc_context({"pdf.fonttype": 42}):
+    with atomic_write(checked(path)) as draft, rc_context({"pdf.fonttype": 42}):
         figure.savefig(draft, dpi=130)
 
 

@@ -14,7 +14,7 @@ from augment.annotator.agreement.alpha import Votes, alpha
 from augment.annotator.agreement.estimate import Estimate
 from augment.annotator.answers import labels
 from augment.annotator.store.tables import TRAINING, Origin, Stream
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.files import reading
 from augment.discourse.formats import jsonl
@@ -110,7 +110,7 @@ def curate(
     if summary.id in workspace.datasets.names():
         records.save(summary, workspace.datasets.find(summary.id) / "manifest.json")
     else:
-        with staged(workspace.datasets.new(summary.id)) as draft:
+        with atomic_write(workspace.datasets.new(summary.id)) as draft:
             records.save(summary, draft / "manifest.json")
             jsonl.write(relations, draft / "relations.jsonl")
     return summary

@@ -12,7 +12,7 @@ import msgspec
 from augment.annotator import curation
 from augment.annotator.queue import intake
 from augment.annotator.store.tables import REAL
-from augment.discourse.drafts import scratch
+from augment.discourse.atomic import scratch
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation

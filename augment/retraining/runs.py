@@ -8,7 +8,7 @@ import msgspec
 
 from augment.annotator.queue import intake
 from augment.annotator.store.tables import Origin
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
 from augment.discourse.progress import Track, silent
@@ -167,7 +167,7 @@ def save(
         },
     )
     if is_main_process():
-        with staged(target) as draft:
+        with atomic_write(target) as draft:
             classifier.save(draft)
             seen = leakage.TextIndex.of(data.train)
             if trainer.start:

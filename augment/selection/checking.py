@@ -11,7 +11,7 @@ from itertools import islice
 
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.extraction.explicit import checking
+from augment.extraction.explicit import reranker
 from augment.extraction.explicit.miner import Candidate, Miner
 from augment.workspace import Workspace
 
@@ -25,7 +25,7 @@ def is_at_hand(workspace: Workspace) -> bool:
     from augment.model.classifier import saved_settings
     from augment.model.skimming import Skimmer
 
-    return Skimmer.serving(saved_settings(workspace.runs.find(run))).encoder == checking.ENCODER
+    return Skimmer.serving(saved_settings(workspace.runs.find(run))).encoder == reranker.ENCODER
 
 
 def checked(miner: Miner, pairs: Iterable[Relation], track: Track = silent) -> Iterator[Relation]:
@@ -34,17 +34,17 @@ def checked(miner: Miner, pairs: Iterable[Relation], track: Track = silent) -> I
     reader = cache(_reader)
     while some := list(islice(waiting, AT_ONCE)):
         if candidates := [pair for pair in some if isinstance(pair, Candidate)]:
-            yield from checking.load()(final, reader(), candidates)
+            yield from reranker.load()(final, reader(), candidates)
         yield from (pair for pair in some if not isinstance(pair, Candidate))
 
 
-def _reader() -> checking.Read:
+def _reader() -> reranker.Read:
     from augment.model.words import WordReader  # Only this needs torch.
 
-    return WordReader(checking.ENCODER, checking.LAYER)
+    return WordReader(reranker.ENCODER, reranker.LAYER)
 
 
 if __name__ == "__main__":
     from augment.extraction.explicit import fitting
 
-    fitting.checker(fitting.training_examples(*sys.argv[1:]), _reader()).save(checking.WEIGHTS)
+    fitting.fit_reranker(fitting.training_examples(*sys.argv[1:]), _reader()).save(reranker.WEIGHTS)

@@ -12,7 +12,7 @@ from augment.discourse.errors import UserError
 from augment.discourse.formats import pdtb
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.extraction import harvest, natural
+from augment.extraction import natural, pipeline
 from augment.extraction.connectives import lexicon, omissibility
 from augment.extraction.explicit.duplicates import Duplicates
 from augment.extraction.explicit.miner import Miner
@@ -115,13 +115,13 @@ class Mining:
                 for path in self.paths
             )
         miner = replace(self.miner, provisional=share) if self.options.check else self.miner
-        return harvest.pairs(miner, self.texts(), sample, self.options.scheduler)
+        return pipeline.pairs(miner, self.texts(), sample, self.options.scheduler)
 
     def neighbours(self, most: int | None) -> Iterable[Relation]:
         """The neighbouring sentences that no connective joins: all, or a random sample."""
         if most:
-            return harvest.sample(self.miner, self.texts(), most)
-        return harvest.every(self.miner, self.texts("Scanning documents"))
+            return pipeline.sample(self.miner, self.texts(), most)
+        return pipeline.every(self.miner, self.texts("Scanning documents"))
 
     def texts(self, doing: str = "Mining documents") -> Iterable[documents.Document]:
         found = documents.read(self.paths, spoken=self.source == "ted", stream=True)
@@ -138,7 +138,7 @@ def neighbours(
 ) -> list[Relation]:
     """A random sample of the neighbouring sentences that no connective joins, in random order."""
     job = Mining(workspace, source, paths, Options(), track)
-    return harvest.sample(job.miner, (text for text in job.texts() if within(text.name)), size)
+    return pipeline.sample(job.miner, (text for text in job.texts() if within(text.name)), size)
 
 
 def connectives(workspace: Workspace, classes: str | None = None) -> lexicon.Lexicon:

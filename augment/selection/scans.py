@@ -16,11 +16,11 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from augment.annotator.queue import batches
-from augment.discourse.drafts import staged
+from augment.discourse import parallel
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation, digest, draw
-from augment.extraction.workers import cluster
 from augment.model.settings import Settings
 from augment.model.skimming import Rows, Sketches, Skimmer
 from augment.workspace import Workspace, records
@@ -83,8 +83,10 @@ def skim(
                 yield file, part
 
     work, to_do = _Work(skimmer), tasks()
-    for file, table in cluster.results(work, to_do, scheduler) if scheduler else map(work, to_do):
-        with staged(file) as draft:
+    for file, table in (
+        parallel.on_cluster(work, to_do, scheduler) if scheduler else map(work, to_do)
+    ):
+        with atomic_write(file) as draft:
             parquet.write_table(
                 table, draft, compression="zstd", use_dictionary=False, write_page_checksum=True
             )

@@ -9,7 +9,7 @@ from typing import Any
 
 from augment.annotator.store import archive, sqlite
 from augment.annotator.store.database import IN_USE
-from augment.discourse.drafts import scratch, staged
+from augment.discourse.atomic import atomic_write, scratch
 from augment.discourse.errors import UserError
 from augment.discourse.files import read_text
 from augment.workspace import Workspace
@@ -35,7 +35,7 @@ def backup(workspace: Workspace, output: str | Path) -> dict[str, int]:
     output = Path(output)
     if output.exists():
         raise UserError(f"{output} exists already. Name a new file.")
-    with closing(workspace.database(create=False)) as source, staged(output) as draft:
+    with closing(workspace.database(create=False)) as source, atomic_write(output) as draft:
         try:
             counts = archive.write(source, _files(workspace), draft)
         except sqlite.Unavailable as error:
@@ -98,7 +98,7 @@ def restore(workspace: Workspace, file: str | Path) -> dict[str, Any]:
                 if place.exists():
                     raise UserError(f"{place} is in the way. Move it, and restore again.")
                 set_aside.append(str(place))
-            part.rename(stack.enter_context(staged(place)))
+            part.rename(stack.enter_context(atomic_write(place)))
         with closing(workspace.database()) as target:
             counts = source.copy_into(target)
     vars(workspace).pop("config", None)  # The settings that it has read are out of date.

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from augment.discourse import senses
-from augment.discourse.drafts import clear_abandoned, staged
+from augment.discourse.atomic import atomic_write, clear_abandoned
 from augment.discourse.errors import UserError, unknown
 from augment.discourse.files import read_text
 from augment.workspace import config
@@ -96,10 +96,10 @@ class Workspace:
 
     @current_run.setter
     def current_run(self, name: str) -> None:
-        with staged(self.path / "current-run") as draft:
+        with atomic_write(self.path / "current-run") as draft:
             draft.write_text(f"{name}\n", encoding="utf-8")
 
-    def clear_drafts(self) -> None:
+    def clear_abandoned_writes(self) -> None:
         """Remove what killed commands left half written."""
         catalogues = (self.corpora.path, self.datasets.path, self.runs.path)
         for folder in (self.path, self.data, self.cache, *catalogues):

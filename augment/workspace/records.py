@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.files import read_text
 
@@ -15,7 +15,7 @@ Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 def save(record: object, path: Path) -> None:
-    with staged(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from augment.discourse import senses
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.files import files_in
 from augment.discourse.formats import table
@@ -83,7 +83,7 @@ def read(root: Path) -> Reading:
 
 def write(relations: Iterable[Relation], path: Path) -> None:
     """Token numbers count from each pair's first word: the documents are not part of the file."""
-    with staged(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+    with atomic_write(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         file.write("\t".join(COLUMNS) + "\n")
         for relation in relations:
             first, second = relation.in_reading_order

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from augment.discourse import senses
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.files import open_text, reading
 from augment.discourse.formats.reading import Reading, relation_type
@@ -34,7 +34,7 @@ def check_target(path: Path) -> None:
 
 def write(records: Iterable[object], path: Path) -> None:
     check_target(path)
-    with staged(path) as draft, draft.open("wb", buffering=2**20) as file:
+    with atomic_write(path) as draft, draft.open("wb", buffering=2**20) as file:
         file.writelines(msgspec.json.encode(record) + b"\n" for record in records)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from augment.discourse import senses
-from augment.discourse.drafts import check_vacant, staged
+from augment.discourse.atomic import atomic_write, check_vacant
 from augment.discourse.formats import pdtb, pdtb_extras
 from augment.discourse.relation import Relation, Span, Split, digest
 
@@ -28,7 +28,7 @@ def write(relations: Sequence[Relation], root: Path) -> None:
         documents[relation.document].append(relation)
     extras: dict[str, pdtb_extras.Document] = {}
     taken: set[str] = set()
-    with staged(root.resolve()) as draft:
+    with atomic_write(root.resolve()) as draft:
         for tree in ("gold", "raw"):
             (draft / tree).mkdir(parents=True)
         for document, own in documents.items():

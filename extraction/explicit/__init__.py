@@ -2,11 +2,11 @@
 
 __all__ = [
     "arguments",
-    "checking",
     "clauses",
     "duplicates",
     "fitting",
     "matching",
     "miner",
+    "reranker",
     "screening",
 ]

@@ -19,7 +19,7 @@ from augment.extraction.explicit.arguments import Proposal
 
 WEIGHTS = Path(__file__).with_name("boundaries.npz")
 
-Rivals = Sequence[Proposal]
+CandidateSpans = Sequence[Proposal]
 """The proposals for one connective."""
 Matrix = NDArray[np.float32]
 
@@ -43,12 +43,12 @@ class Network(NamedTuple):
         np.savez_compressed(path, **halved, **others)
 
 
-class Judge(NamedTuple):
+class SpanScorer(NamedTuple):
     rows: dict[str, int]
     """Each known feature's row of `hidden`. A last row of zeros stands for any other."""
     network: Network
 
-    def __call__(self, sites: Sequence[Rivals]) -> Matrix:
+    def __call__(self, sites: Sequence[CandidateSpans]) -> Matrix:
         """The logits of *right* and *exact*, a row for each proposal of one or more sites."""
         shared = self._sums([features.of_site(rivals[0]) for rivals in sites])
         own = self._sums([features.of_arguments(p) for rivals in sites for p in rivals])
@@ -64,7 +64,7 @@ class Judge(NamedTuple):
 
 
 @cache
-def load(path: Path = WEIGHTS) -> Judge:
+def load(path: Path = WEIGHTS) -> SpanScorer:
     with np.load(path) as arrays:
         rows = {name: row for row, name in enumerate(arrays["features"].tolist())}
-        return Judge(rows, Network.of(arrays))
+        return SpanScorer(rows, Network.of(arrays))

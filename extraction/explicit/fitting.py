@@ -19,9 +19,9 @@ from augment.discourse.splits import splitter
 from augment.discourse.text import is_withheld
 from augment.extraction import passages
 from augment.extraction.connectives import lexicon
-from augment.extraction.explicit import boundaries, checking, features, matching
+from augment.extraction.explicit import boundaries, features, matching, reranker
 from augment.extraction.explicit.arguments import Part
-from augment.extraction.explicit.boundaries import Network, Rivals
+from augment.extraction.explicit.boundaries import CandidateSpans, Network
 from augment.extraction.explicit.miner import Miner
 from augment.extraction.transcripts.documents import Document
 
@@ -35,7 +35,7 @@ LEAD_IN = 12
 
 class Example(NamedTuple):
     document: str
-    rivals: Rivals
+    rivals: CandidateSpans
     labels: NDArray[np.bool_]
     """For each proposal: whether it is right, whether it is exact, and whether there is a relation
     at its site at all. The third is only learnt, since it helps with the other two."""
@@ -73,7 +73,7 @@ def _stands_at(relation: Relation, site: Part, offset: int) -> bool:
     )
 
 
-def judge(fitted_on: Sequence[Example], passes: int = 4) -> boundaries.Judge:
+def judge(fitted_on: Sequence[Example], passes: int = 4) -> boundaries.SpanScorer:
     rows = [
         [*features.of_site(proposal), *features.of_arguments(proposal)]
         for example in fitted_on
@@ -89,19 +89,23 @@ def judge(fitted_on: Sequence[Example], passes: int = 4) -> boundaries.Judge:
     )
     fitted = network(inputs, fitted_on, width=16, passes=passes, alpha=0.05)
     padded = fitted._replace(hidden=np.pad(fitted.hidden, [(0, 1), (0, 0)]))
-    return boundaries.Judge({n: row for row, n in enumerate(vectoriser.feature_names_)}, padded)
+    return boundaries.SpanScorer(
+        {n: row for row, n in enumerate(vectoriser.feature_names_)}, padded
+    )
 
 
-def checker(fitted_on: Sequence[Example], read: checking.Read) -> checking.Checker:
+def fit_reranker(fitted_on: Sequence[Example], read: reranker.Read) -> reranker.Reranker:
     sites = [example.rivals for example in fitted_on]
-    words = checking.vectors(sites, read)
+    words = reranker.vectors(sites, read)
     some = np.vstack(words[:: 1 + len(words) // 1000])
     centre, spread = some.mean(0), some.std(0)
     pca = PCA(min(COMPONENTS, *some.shape), random_state=0).fit((some - centre) / spread)
     # Halfway to whitening, and at a scale at which Adam's default rate suits the network.
     projection = (pca.components_ / spread).T / pca.explained_variance_**0.25 / 10
-    inputs = checking.inputs(sites, words, centre, projection)
-    return checking.Checker(centre, projection, network(inputs, fitted_on, 32, passes=8, alpha=0.3))
+    inputs = reranker.inputs(sites, words, centre, projection)
+    return reranker.Reranker(
+        centre, projection, network(inputs, fitted_on, 32, passes=8, alpha=0.3)
+    )
 
 
 def network(

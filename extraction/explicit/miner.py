@@ -15,7 +15,7 @@ from augment.discourse.text import is_withheld, words
 from augment.extraction.connectives.lexicon import Connective, Lexicon
 from augment.extraction.explicit import boundaries, clauses, screening
 from augment.extraction.explicit.arguments import Part, Proposal, propose
-from augment.extraction.explicit.boundaries import Matrix, Rivals
+from augment.extraction.explicit.boundaries import CandidateSpans, Matrix
 from augment.extraction.explicit.finder import Finder
 from augment.extraction.passages import Passage
 
@@ -23,9 +23,9 @@ THRESHOLD = 0.4
 """The least confidence when mining everything; set on the spoken genres of GDTB's dev part."""
 
 
-class Site(NamedTuple):
+class Occurrence(NamedTuple):
     passage: Passage
-    rivals: Rivals
+    rivals: CandidateSpans
 
 
 class Candidate(Relation, frozen=True, kw_only=True):
@@ -36,9 +36,9 @@ class Candidate(Relation, frozen=True, kw_only=True):
     tokens: tuple[int, int]
     """Where its connective is in the passage's sentence."""
 
-    def site(self, miner: "Miner") -> Site:
+    def site(self, miner: "Miner") -> Occurrence:
         connective = self.passage.sentences[0].part(*self.tokens)
-        return Site(self.passage, miner.rivals(self.entry, connective, self.passage.spoken))
+        return Occurrence(self.passage, miner.rivals(self.entry, connective, self.passage.spoken))
 
 
 @dataclass(frozen=True)
@@ -47,14 +47,16 @@ class Miner:
     source: str
     everything: bool = False
     """Mine every connective in the lexicon, and keep pairs that are not worth labelling."""
-    judge: boundaries.Judge = field(default_factory=boundaries.load)
+    judge: boundaries.SpanScorer = field(default_factory=boundaries.load)
     clauses: bool = False
     """Also mine the clauses that no connective joins."""
     provisional: float | None = None
     """If set, give `Candidate`s for a second look, and ask only this share of the confidence."""
 
     def __call__(self, passages: Sequence[Passage]) -> list[Relation]:
-        sites = [Site(passage, rivals) for passage in passages for rivals in self.sites(passage)]
+        sites = [
+            Occurrence(passage, rivals) for passage in passages for rivals in self.sites(passage)
+        ]
         pairs = self.choose(sites, self.judge([site.rivals for site in sites])) if sites else []
         for passage in passages if self.clauses else ():
             for order in filter(None, map(clauses.imperative, passage.sentences)):
@@ -62,7 +64,7 @@ class Miner:
         # "But instead" gives one pair twice, and the second connective says more about it.
         return list({(p.document, p.arg1, p.arg2): p for p in pairs if p}.values())
 
-    def sites(self, passage: Passage) -> Iterator[Rivals]:
+    def sites(self, passage: Passage) -> Iterator[CandidateSpans]:
         every = self.everything or self.clauses
         for sentence in passage.sentences if every else self._finder(passage):
             found = [(e, sentence.part(a, b)) for a, b, e in self.lexicon.matches(sentence.words)]
@@ -71,14 +73,14 @@ class Miner:
                 if rivals := self.rivals(entry, connective, passage.spoken):
                     yield rivals
 
-    def rivals(self, entry: Connective, connective: Part, spoken: bool) -> Rivals:
+    def rivals(self, entry: Connective, connective: Part, spoken: bool) -> CandidateSpans:
         if self.everything:
             return list(propose(entry, connective, far=True))
         if spoken and screening.opens_a_point(entry, connective):
             return []
         return list(filter(screening.is_plain_use, propose(entry, connective, far=False)))
 
-    def choose(self, sites: Sequence[Site], logits: Matrix) -> list[Relation | None]:
+    def choose(self, sites: Sequence[Occurrence], logits: Matrix) -> list[Relation | None]:
         """For each site, the pair that its best proposal makes, if that is good enough."""
         chances = iter((1 / (1 + np.exp(-logits))).tolist())
         pairs: list[Relation | None] = []

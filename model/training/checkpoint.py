@@ -12,7 +12,7 @@ from accelerate.utils import broadcast_object_list
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LRScheduler
 
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ class Checkpoint:
                 "dev_scores": self.dev_scores,
                 "best": self.best,
             }
-            with staged(self.path) as draft, draft.open("wb") as file:
+            with atomic_write(self.path) as draft, draft.open("wb") as file:
                 torch.save(state, file)
 
     def restore(self) -> None:

@@ -9,7 +9,7 @@ from augment.discourse.relation import Relation
 from augment.discourse.text import words
 from augment.extraction import passages
 from augment.extraction.connectives import lexicon
-from augment.extraction.explicit import boundaries, checking, fitting, matching
+from augment.extraction.explicit import boundaries, fitting, matching, reranker
 from augment.extraction.explicit.duplicates import Duplicates
 from augment.extraction.explicit.miner import Candidate, Miner
 from augment.extraction.transcripts.documents import Document
@@ -173,7 +173,7 @@ def test_a_candidate_holds_all_that_judging_it_again_needs(pieces):
     miner = Miner(LEXICON, "test", everything=True, clauses=True)
     found = [p for p in replace(miner, provisional=1)(read) if isinstance(p, Candidate)]
     blank = lambda some: [np.ones((len(words), 768), np.float32) for words in some]  # noqa: E731
-    for pair in checking.load()(miner, blank, found):
+    for pair in reranker.load()(miner, blank, found):
         assert type(pair) is Relation and words(pair.arg1) and words(pair.arg2)
     sites = [candidate.site(miner) for candidate in found]
     again = miner.choose(sites, miner.judge([site.rivals for site in sites])) if sites else []

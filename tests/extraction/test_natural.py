@@ -1,6 +1,6 @@
 import pytest
 
-from augment.extraction import harvest
+from augment.extraction import pipeline
 from augment.extraction.connectives import lexicon
 from augment.extraction.explicit.miner import Miner
 from augment.extraction.transcripts.documents import Document
@@ -10,7 +10,7 @@ FIRST = "The ferry stayed in port."
 
 def sample(*texts, size=100):
     documents = [Document(f"d{n}", text, True) for n, text in enumerate(texts)]
-    return harvest.sample(Miner(lexicon.load(), "ted"), documents, size)
+    return pipeline.sample(Miner(lexicon.load(), "ted"), documents, size)
 
 
 def test_a_pair_is_natural_and_knows_its_place():

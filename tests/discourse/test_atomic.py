@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from augment.discourse.drafts import staged
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from tests.augment.test_backups import files_limited_to
 
 WRITER = """
 import pathlib, sys
-from augment.discourse.drafts import staged
-with staged(pathlib.Path(sys.argv[1])) as draft:
+from augment.discourse.atomic import atomic_write
+with atomic_write(pathlib.Path(sys.argv[1])) as draft:
     draft.write_text("half")
     print(draft, flush=True)
     input()
@@ -24,7 +24,7 @@ def test_a_draft_lasts_as_long_as_its_process(workspace, cli):
     command = [sys.executable, "-c", WRITER, folder / "slow"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
         writer.stdout.readline()
-        with staged(folder / "one") as one, staged(folder / "two") as two:
+        with atomic_write(folder / "one") as one, atomic_write(folder / "two") as two:
             one.touch()
             two.touch()
             cli("status")
@@ -42,7 +42,7 @@ def test_a_full_disk_gives_a_message_and_leaves_nothing(tmp_path, write):
     with (
         files_limited_to(4096),
         pytest.raises(UserError, match=r"model cannot be written.*Free some space"),
-        staged(tmp_path / "runs" / "new" / "model") as draft,
+        atomic_write(tmp_path / "runs" / "new" / "model") as draft,
     ):
         write(draft)
     assert list(tmp_path.iterdir()) == []

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from augment.discourse import parallel
 from augment.discourse.relation import Relation
 from augment.extraction import natural, passages
 from augment.extraction.explicit.miner import Miner
 from augment.extraction.passages import Passage, Piece
 from augment.extraction.transcripts.documents import Document
-from augment.extraction.workers import cluster, cores
 
 FEW = 12
 """This many batches are mined here in less time than workers take to start."""
@@ -66,9 +66,9 @@ def _run(
     first = list(islice(batches, FEW + 1))
     tasks = (_Task(batch, drawn.floor if drawn else None) for batch in chain(first, batches))
     if scheduler:
-        results = cluster.results(work, tasks, scheduler)
+        results = parallel.on_cluster(work, tasks, scheduler)
     else:
-        results = cores.results(work, tasks) if len(first) > FEW else map(work, tasks)
+        results = parallel.on_cores(work, tasks) if len(first) > FEW else map(work, tasks)
     for found, lots in results:
         if drawn:
             drawn.add(lots)

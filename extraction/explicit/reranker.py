@@ -14,17 +14,17 @@ import numpy as np
 from augment.discourse.relation import Relation
 from augment.extraction.connectives.lexicon import Kind
 from augment.extraction.explicit.arguments import MAX_TOKENS, Proposal, Sentence, Shape
-from augment.extraction.explicit.boundaries import Matrix, Network, Rivals
+from augment.extraction.explicit.boundaries import CandidateSpans, Matrix, Network
 from augment.extraction.explicit.miner import Candidate, Miner
 
-WEIGHTS = Path(__file__).with_name("checking.npz")
+WEIGHTS = Path(__file__).with_name("reranker.npz")
 ENCODER, LAYER = "FacebookAI/roberta-base", 8 / 12
 
 Read = Callable[[Sequence[Sequence[str]]], Sequence[Matrix]]
 """From passages, as words with the space before them, to a vector for each word."""
 
 
-class Checker(NamedTuple):
+class Reranker(NamedTuple):
     centre: Matrix
     projection: Matrix
     """With `centre`, takes a word's vector to its principal components."""
@@ -44,13 +44,13 @@ class Checker(NamedTuple):
 
 
 @cache
-def load(path: Path = WEIGHTS) -> Checker:
+def load(path: Path = WEIGHTS) -> Reranker:
     with np.load(path) as arrays:
         projection = arrays["projection"].astype(np.float32)
-        return Checker(arrays["centre"], projection, Network.of(arrays))
+        return Reranker(arrays["centre"], projection, Network.of(arrays))
 
 
-def vectors(sites: Sequence[Rivals], read: Read) -> list[Matrix]:
+def vectors(sites: Sequence[CandidateSpans], read: Read) -> list[Matrix]:
     """For each site, those of its sentence's words, after those of the sentences before it."""
     passages = [
         tuple(word for sentence in _window(rivals[0]) for word in _written(sentence))
@@ -62,7 +62,7 @@ def vectors(sites: Sequence[Rivals], read: Read) -> list[Matrix]:
 
 
 def inputs(
-    sites: Sequence[Rivals], words: Sequence[Matrix], centre: Matrix, projection: Matrix
+    sites: Sequence[CandidateSpans], words: Sequence[Matrix], centre: Matrix, projection: Matrix
 ) -> Matrix:
     """A row for each proposal."""
     reduced = ((rows - centre) @ projection for rows in words)

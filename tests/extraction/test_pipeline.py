@@ -3,16 +3,17 @@ import random
 import subprocess
 import sys
 
+import loky
 import pytest
 from distributed import Client, LocalCluster
 
+from augment.discourse import parallel
 from augment.discourse.errors import UserError
-from augment.extraction import harvest, natural, passages
+from augment.extraction import natural, passages, pipeline
 from augment.extraction.connectives import lexicon
 from augment.extraction.explicit.miner import Miner
 from augment.extraction.transcripts import documents, sources
 from augment.extraction.transcripts.documents import Document
-from augment.extraction.workers import cores
 
 MINER = Miner(lexicon.load(), "ted", clauses=True)
 SAYINGS = [
@@ -31,18 +32,18 @@ def talk(sentences, seed=0):
     return " ".join(rng.choice(SAYINGS).format(rng.randrange(10**6)) for _ in range(sentences))
 
 
-def harvested(said):
+def mined_from(said):
     drawn = natural.Sample(25)
     texts = [Document(f"d{n}", text, True, (len(text) // 2,)) for n, text in enumerate(said)]
-    found = harvest.pairs(MINER, texts, drawn)
+    found = pipeline.pairs(MINER, texts, drawn)
     return sorted(found, key=lambda pair: (pair.document, pair.arg2_spans)), drawn.pairs()
 
 
 def test_cutting_a_long_document_into_pieces_changes_no_pair(monkeypatch):
-    whole = harvested([talk(400)])
+    whole = mined_from([talk(400)])
     monkeypatch.setattr(passages, "PIECE", 1500)
     monkeypatch.setattr(passages, "MARGIN", 1200)
-    assert harvested([talk(400)]) == whole and len(whole[0]) > 40 and len(whole[1]) == 25
+    assert mined_from([talk(400)]) == whole and len(whole[0]) > 40 and len(whole[1]) == 25
 
 
 def test_a_long_file_is_streamed_and_gives_the_text_that_offsets_count_in(tmp_path, monkeypatch):
@@ -62,18 +63,18 @@ def test_workers_find_what_one_core_does_in_the_same_order(monkeypatch):
     texts = [Document(f"d{n}", talk(20, n), True) for n in range(20)]
     results = []
     for count in (1, 3):
-        monkeypatch.setattr(cores.loky, "cpu_count", lambda count=count: count)
+        monkeypatch.setattr(loky, "cpu_count", lambda count=count: count)
         drawn = natural.Sample(25)
-        results.append((list(harvest.pairs(MINER, texts, drawn)), drawn.pairs()))
-    assert results[0] == results[1] and results[0][1] == harvest.sample(MINER, texts, 25)
+        results.append((list(pipeline.pairs(MINER, texts, drawn)), drawn.pairs()))
+    assert results[0] == results[1] and results[0][1] == pipeline.sample(MINER, texts, 25)
 
 
 def test_a_lost_worker_is_explained_and_a_short_text_starts_none(monkeypatch):
-    monkeypatch.setattr(cores.loky, "cpu_count", lambda: 2)
+    monkeypatch.setattr(loky, "cpu_count", lambda: 2)
     with pytest.raises(UserError, match="was stopped"):
-        list(cores.results(os._exit, iter([1] * 20)))
-    monkeypatch.delattr(cores.loky, "ProcessPoolExecutor")
-    assert harvested([talk(20)])[0]
+        list(parallel.on_cores(os._exit, iter([1] * 20)))
+    monkeypatch.delattr(loky, "ProcessPoolExecutor")
+    assert mined_from([talk(20)])[0]
 
 
 def test_a_script_with_no_main_guard_runs_once(tmp_path):
@@ -97,7 +98,7 @@ def test_mining_outlives_its_workers_and_explains_a_stopped_cluster(monkeypatch)
     texts = [Document(f"{n}", said.format(n + 10), True) for n in range(20)]
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=1, **options) as dask:
-        mined = harvest.pairs(MINER, texts, scheduler=dask.scheduler_address)
+        mined = pipeline.pairs(MINER, texts, scheduler=dask.scheduler_address)
         found = [next(mined)]
         dask.scale(0)
         dask.sync(dask._correct_state)
@@ -106,7 +107,7 @@ def test_mining_outlives_its_workers_and_explains_a_stopped_cluster(monkeypatch)
         with Client(dask) as other:
             other.restart()
         assert [*found, *mined] == [pair for text in texts for pair in MINER(passages.read(text))]
-        mined = harvest.pairs(MINER, texts, scheduler=dask.scheduler_address)
+        mined = pipeline.pairs(MINER, texts, scheduler=dask.scheduler_address)
         next(mined)
     with pytest.raises(UserError, match="has stopped"):
         list(mined)

@@ -21,7 +21,7 @@ _NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFB
 
 
 @contextmanager
-def staged(target: Path) -> Iterator[Path]:
+def atomic_write(target: Path) -> Iterator[Path]:
     """A hidden path to build a file or folder at. On success it is synced and becomes `target`."""
     with scratch(target) as folder:
         yield (draft := folder / target.name)
