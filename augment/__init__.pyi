@@ -1,4 +1,5 @@
 from .corpus.corpora import import_corpus as import_corpus
+from .corpus.fetching import fetch as fetch
 from .discourse.errors import UserError as UserError
 from .discourse.relation import Relation as Relation
 from .experiments.simulation import simulate as simulate

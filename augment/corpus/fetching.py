@@ -16,11 +16,19 @@ class Remote(NamedTuple):
     paths: dict[str, str]
     """What to take from the repository, and where it goes in the corpus's folder."""
     licence: str
-    arguments: str
-    """For `augment import`, with {} for the folder."""
+    next_step: str
+    """The arguments of the `augment` command that reads it, with {0} for the folder."""
 
 
 REMOTES = {
+    "ted": Remote(
+        "https://github.com/saranyan/TED-Talks",
+        "4d7e8c2155e12cb34ab8da993dee0700a6775ff9",
+        {"cleaned_ted_data": "."},
+        "The talks are TED's, under CC BY-NC-ND 4.0: not for commercial use, and labels on them "
+        "may be published only as offsets, without the text.",
+        "extract --source ted",
+    ),
     "gdtb": Remote(
         "https://github.com/amir-zeldes/gum",
         "72ce5ac14978a324c2fd18d49484e65292cbe316",
@@ -32,14 +40,14 @@ REMOTES = {
         },
         "Liu et al. 2024. Annotations CC BY 4.0; the texts have the licences in LICENSE.txt, "
         "some of them non-commercial.",
-        "--source pdtb {0} --splits {0}/splits.md",
+        "import --source pdtb {0} --splits {0}/splits.md --name gdtb",
     ),
     "ted-mdb": Remote(
         "https://github.com/MurathanKurfali/Ted-MDB-Annotations",
         "b2300f41c6a6eaa7d679a7e331a9e749ca7de9d7",
         {"English/ann": "ann", "English/raw": "raw"},
         "Zeyrek et al. 2019. CC BY 4.0.",
-        "--source pdtb {0}",
+        "import --source pdtb {0} --name ted-mdb",
     ),
     "discogem": Remote(
         "https://github.com/merelscholman/DiscoGeM",
@@ -47,15 +55,30 @@ REMOTES = {
         {".": "."},
         "Scholman et al. 2022; Pyatkin et al. 2023. The repository has no licence file: ask its "
         "authors before passing the data on.",
-        "--source discogem {0}",
+        "import --source discogem {0} --name discogem",
     ),
 }
 
 
 def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
-    """Returns the corpus's folder, which is left as it is if it exists."""
+    """Download an open corpus with git, at a pinned commit.
+
+    Args:
+        workspace: Whose `data` folder it goes into.
+        name: `ted`, `gdtb`, `ted-mdb` or `discogem`.
+        mirror: The address or path of another copy of its repository.
+
+    Returns:
+        The corpus's folder. One that already holds files is left as it is.
+
+    Example:
+        >>> fetch(Workspace(), "ted").name
+        'ted'
+    """
+    if name not in REMOTES:
+        raise UserError(f"There is no corpus {name!r} to fetch. Choose from {', '.join(REMOTES)}.")
     remote, target = REMOTES[name], workspace.data / name
-    if target.exists():
+    if any(target.glob("*")):
         return target
     if not shutil.which("git"):
         raise UserError("Fetching needs git. Install it, or download the corpus by hand.")
@@ -74,9 +97,8 @@ def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
             command = ["git", "-C", str(clone), "-c", "core.autocrlf=false", *arguments]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace")
             if done.returncode:
-                reason = done.stderr.strip().partition("\n")[0]
                 raise UserError(
-                    f"{name} could not be fetched from {url} ({reason}). "
+                    f"{name} could not be fetched from {url} ({_git_error(done.stderr)}). "
                     "Check the network, or name a copy of the repository with --mirror."
                 )
         draft.mkdir()
@@ -87,3 +109,9 @@ def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
             else:
                 shutil.copy(path, draft / destination)
     return target
+
+
+def _git_error(stderr: str) -> str:
+    """Pick git's first error out from among its warnings and hints."""
+    lines = stderr.strip().splitlines() or ["git gave no reason"]
+    return next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[-1])

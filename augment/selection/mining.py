@@ -161,9 +161,8 @@ def _default_path(workspace: Workspace, source: Source) -> Path:
         raise UserError(f"--source {source} needs a path: augment extract --source {source} FOLDER")
     if not any(folder.glob("[!.]*")):
         raise UserError(
-            f"There are no transcripts in {folder}. Download them from "
-            "https://www.kaggle.com/datasets/rounakbanik/ted-talks and put the zip or "
-            "transcripts.csv there, or name a path: augment extract --source ted PATH"
+            f"There are no transcripts in {folder}. Get TED's with `augment fetch ted`, "
+            "or name a path: augment extract --source ted PATH"
         )
     return folder
 

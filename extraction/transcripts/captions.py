@@ -6,7 +6,7 @@ import pysubs2
 
 from augment.discourse.errors import UserError
 from augment.extraction.transcripts import speech
-from augment.extraction.transcripts.sources import Source
+from augment.extraction.transcripts.sources import RawText
 
 _TIME = r"(?:\d{1,4}(?::\d\d?){1,2}(?:[.,:]\d{1,3})?)"
 _SECONDS = r"(?:\d{1,6}(?:\.\d{1,3})?s?)"
@@ -34,7 +34,7 @@ _VTT_NOTE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b.*(?:\n.+)*+")
 _VTT_NAME = re.compile(r"(?:\n\n(?!.*-->).++)?\n(?=.*-->)")
 
 
-def cues(source: Source, *, spoken: bool) -> list[str]:
+def cues(source: RawText, *, spoken: bool) -> list[str]:
     """Empty for text that has no cues. Then its lines are just the width of the page."""
     if source.kind == "cues":
         return source.text.splitlines()
@@ -51,7 +51,7 @@ def cues(source: Source, *, spoken: bool) -> list[str]:
     return lines if spoken and len(lines) > 1 and speech.mostly_labelled(lines) else []
 
 
-def _subtitles(source: Source) -> list[str]:
+def _subtitles(source: RawText) -> list[str]:
     text = _WORD_TIME.sub("", source.text)
     if text.lstrip().startswith("WEBVTT"):
         text = _VTT_NAME.sub("\n\n0\n", _VTT_NOTE.sub("", text)) + "\n\n0"

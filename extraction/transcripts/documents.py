@@ -25,13 +25,13 @@ def read(paths: Iterable[Path], *, spoken: bool, stream: bool = False) -> Iterat
     return ((_streamed if stream else prepare)(source, spoken=spoken) for source in found)
 
 
-def prepare(source: sources.Source, *, spoken: bool) -> Document:
+def prepare(source: sources.RawText, *, spoken: bool) -> Document:
     """A source that is cut into cues is speech, whatever `spoken` says."""
     document = _streamed(source, spoken=spoken)
     return document._replace(text="".join([document.text, *document.rest]), rest=())
 
 
-def _streamed(source: sources.Source, *, spoken: bool) -> Document:
+def _streamed(source: sources.RawText, *, spoken: bool) -> Document:
     """A text's first block says whether it has cues. If so, all of it is needed at once."""
     text, size = source.text, sources.BLOCK
     may_be_cued = source.kind in ("subtitles", "cues") or len(text) < size

@@ -4,7 +4,7 @@ import html
 import re
 
 from augment.extraction.transcripts.markup import blank
-from augment.extraction.transcripts.sources import Source
+from augment.extraction.transcripts.sources import RawText
 
 _TIMING = re.compile(r"^[ \t]*[\d:.,]+[ \t]*-->.*$", re.MULTILINE)
 _NOT_PROSE = re.compile(
@@ -27,7 +27,7 @@ _UNSPOKEN = (
 )
 
 
-def text(source: Source, *, spoken: bool) -> str:
+def text(source: RawText, *, spoken: bool) -> str:
     result = _cues(source.text) if source.kind == "subtitles" else source.text
     if source.kind != "cell":
         result = _NOT_PROSE.sub(blank, result)

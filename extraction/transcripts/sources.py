@@ -25,7 +25,9 @@ _HEADER = table.Header(
 )
 
 
-class Source(NamedTuple):
+class RawText(NamedTuple):
+    """One document as it is stored, before it is cleaned."""
+
     name: str
     place: str
     text: str
@@ -35,7 +37,7 @@ class Source(NamedTuple):
     """If the source is streamed, what follows `text`. It can be read until the next source is."""
 
 
-def read(paths: Iterable[Path], *, tables: bool, stream: bool = False) -> Iterator[Source]:
+def read(paths: Iterable[Path], *, tables: bool, stream: bool = False) -> Iterator[RawText]:
     """One text at a time. `tables` says whether to read tables and zips too."""
     suffixes = (*PROSE, *SUBTITLES, *((*TABLES, ".zip") if tables else ()))
     for root, files in [(root, files_in(root, *suffixes)) for root in paths]:
@@ -53,7 +55,7 @@ def read(paths: Iterable[Path], *, tables: bool, stream: bool = False) -> Iterat
                     short = path.stat().st_size <= MAX_DOCUMENT  # Any other is refused at once.
                     if stream and short and path.suffix.lower() in PROSE:
                         rest = _blocks(file, str(path))
-                        yield Source(legible(name), str(path), next(rest, ""), "prose", rest)
+                        yield RawText(legible(name), str(path), next(rest, ""), "prose", rest)
                     else:
                         yield from _sources(file, legible(name), str(path))
 
@@ -69,7 +71,7 @@ def _without_metadata(files: list[Path]) -> list[Path]:
     return [path for path in files if path.name.lower() != "ted_main.csv"] or files
 
 
-def _zipped(path: Path, suffixes: tuple[str, ...]) -> Iterator[Source]:
+def _zipped(path: Path, suffixes: tuple[str, ...]) -> Iterator[RawText]:
     try:
         with zipfile.ZipFile(path) as archive:
             names = sorted(m.filename for m in archive.infolist() if not m.is_dir())
@@ -84,23 +86,23 @@ def _zipped(path: Path, suffixes: tuple[str, ...]) -> Iterator[Source]:
         raise UserError(f"{path} cannot be unzipped ({error}). Download it again.") from None
 
 
-def _sources(file: TextIO, name: str, place: str) -> Iterator[Source]:
+def _sources(file: TextIO, name: str, place: str) -> Iterator[RawText]:
     suffix = PurePath(name).suffix.lower()
     if suffix not in TABLES:
         text = _bounded([file.read(MAX_DOCUMENT + 1)], place)
-        yield Source(name, place, text, "subtitles" if suffix in SUBTITLES else "prose")
+        yield RawText(name, place, text, "subtitles" if suffix in SUBTITLES else "prose")
     elif "transcript" in (found := table.parse(file, place, _HEADER)).columns:
         for number, (line, row) in enumerate(found.rows(), 1):
-            yield Source(row.get("url") or f"{name}:{number}", line, row["transcript"], "cell")
+            yield RawText(row.get("url") or f"{name}:{number}", line, row["transcript"], "cell")
     else:
         cues = (
             f"[{row['speaker']}]: {row['text']}\n" if row.get("speaker") else f"{row['text']}\n"
             for _, row in found.rows()
         )
-        yield Source(name, place, _bounded(cues, place), "cues")
+        yield RawText(name, place, _bounded(cues, place), "cues")
 
 
-def whole(source: Source) -> Source:
+def whole(source: RawText) -> RawText:
     return source._replace(text=_bounded(chain([source.text], source.rest), source.place), rest=())
 
 

@@ -8,6 +8,7 @@ from dataclasses import fields
 import pytest
 import typer
 
+import augment
 from augment.annotator.settings import AnnotationSettings
 from augment.cli.app import app
 from augment.corpus import fetching
@@ -181,3 +182,25 @@ def test_fetch_takes_the_pinned_commit_and_shows_the_licence(cli, workspace, tmp
     assert "CC BY 4.0" in shown
     assert (workspace.data / "ted-mdb/raw/00/talk.txt").read_bytes() == b"It rained.\r\nWe left"
     assert cli(*shown.partition("Next: augment ")[2].split(), "--json").json["documents"] == 1
+
+
+def test_fetched_talks_are_mined_with_no_path(cli, workspace, tmp_path, monkeypatch):
+    for folder in ("cleaned_ted_data/A_to_O", "cleaned_tedx_data"):
+        (talks := tmp_path / "repo" / folder).mkdir(parents=True)
+        (talks / "Ann's_talk.md").write_text("The hall was shut because the roof had a leak.")
+    pinned = fetching.REMOTES["ted"]._replace(commit=git(tmp_path / "repo"))
+    monkeypatch.setitem(fetching.REMOTES, "ted", pinned)
+    (workspace.data / "ted").mkdir(parents=True)
+    shown = cli("fetch", "ted", "--mirror", tmp_path / "repo").out
+    assert "CC BY-NC-ND" in shown and shown.split()[-3:] == ["extract", "--source", "ted"]
+    assert [pair.document for pair in augment.mine(workspace, "ted", everything=True)] == [
+        "A_to_O/Ann's_talk.md"
+    ]
+
+
+def test_fetch_reports_the_error_of_git_and_not_its_warning(cli, tmp_path):
+    (tmp_path / "repo").mkdir()
+    (tmp_path / "repo/other.txt").write_text("Not the pinned commit.")
+    git(tmp_path / "repo")
+    message = cli.error("fetch", "ted", "--mirror", tmp_path / "repo")
+    assert "not our ref" in message and "warning" not in message

@@ -58,7 +58,7 @@ def test_the_rarest_sense_is_served_first(cli, workspace, tmp_path):
 
 
 def test_ted_is_read_from_the_workspace_or_the_user_is_told_where_to_get_it(cli, workspace):
-    assert "kaggle.com" in cli.error("extract", "--source", "ted")
+    assert "augment fetch ted" in cli.error("extract", "--source", "ted")
     shutil.copytree(DEMO / "talks", workspace.data / "ted")
     assert cli("extract", "--source", "ted", "--json").json["queued"] > 10
 

@@ -10,7 +10,7 @@ from augment.workspace import Workspace
 
 def fetch(
     context: typer.Context,
-    corpus: Literal["gdtb", "ted-mdb", "discogem"],
+    corpus: Literal["ted", "gdtb", "ted-mdb", "discogem"],
     mirror: Annotated[str | None, typer.Option(help="Another copy of its git repository.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -20,8 +20,8 @@ def fetch(
     folder, remote = fetching.fetch(context.obj, corpus, mirror), fetching.REMOTES[corpus]
     result = {"path": folder, "commit": remote.commit, "licence": remote.licence}
     where = [] if context.obj.path == Workspace().path else ["-w", str(context.obj.path)]
-    arguments = (word.format(folder) for word in remote.arguments.split())
-    next_step = shlex.join(["augment", *where, "import", *arguments, "--name", corpus])
+    arguments = (word.format(folder) for word in remote.next_step.split())
+    next_step = shlex.join(["augment", *where, *arguments])
     emit(
         result,
         as_json,
