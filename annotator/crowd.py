@@ -171,5 +171,5 @@ def roll(session: Session, crowd: Crowd) -> list[Standing]:
 def _labels(user: object, start: object) -> Select[int]:
     is_answered = Assignment.state.in_((State.ANSWERED, State.EXCLUDED))
     return select(func.count()).where(
-        Assignment.user_id == user, Assignment.turn > start, is_answered
+        Assignment.user_id == user, Assignment.serial > start, is_answered
     )

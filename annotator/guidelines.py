@@ -12,7 +12,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import adjudication, boundaries
-from augment.annotator.store.tables import NO_RELATION, REJECTIONS, Edition, Stream, User
+from augment.annotator.store.tables import NO_RELATION, REJECTIONS, GuidelinesVersion, Stream, User
 from augment.discourse import senses
 from augment.discourse.errors import UserError
 
@@ -75,12 +75,14 @@ class Guidelines(msgspec.Struct, frozen=True):
 
 
 def current(session: Session) -> Guidelines:
-    return _read(session.scalar(select(Edition).order_by(Edition.id.desc()).limit(1)))
+    return _read(
+        session.scalar(select(GuidelinesVersion).order_by(GuidelinesVersion.id.desc()).limit(1))
+    )
 
 
 def numbered(session: Session, version: int) -> Guidelines:
     """The built-in ones if there is no such version."""
-    return _read(session.get(Edition, version))
+    return _read(session.get(GuidelinesVersion, version))
 
 
 def edit(session: Session, user: User, instructions: str, definitions: Mapping[str, str]) -> None:
@@ -134,14 +136,14 @@ def written(guidelines: Guidelines, label_set: senses.LabelSet) -> str:
     return "\n\n".join(paragraphs)
 
 
-def _read(edition: Edition | None) -> Guidelines:
+def _read(edition: GuidelinesVersion | None) -> Guidelines:
     return msgspec.json.decode(edition.content, type=Guidelines) if edition else Guidelines()
 
 
 def _publish(session: Session, user: User, changed: Guidelines) -> None:
     if changed != current(session):
         content = msgspec.json.encode(replace(changed, version=changed.version + 1)).decode()
-        session.add(Edition(id=changed.version + 1, user_id=user.id, content=content))
+        session.add(GuidelinesVersion(id=changed.version + 1, user_id=user.id, content=content))
 
 
 def _tidied(text: str) -> str:

@@ -44,7 +44,7 @@ def create_app(path: str | Path | None = None) -> Flask:
         return rules_as_of(*(file.stat().st_mtime_ns for file in watched if file.exists()))
 
     with (database := workspace.database()).writing() as session:
-        labels.note_finished(session, in_force)
+        labels.record_overlap_met(session, in_force)
     app = web.create_app(database, current_rules, workspace.report)
     app.register_blueprint(page.blueprint(workspace))
     return app

@@ -367,7 +367,9 @@ def label_everything(workspace):
         for pair, sense in free:
             choices = (sense, sense if random.random() < 0.8 else random.choice(senses))
             outcome = sense if len(set(choices)) == 1 else None
-            pairs.append({"id": pair, "taken": 2, "answers": 2, "enough": 2, "outcome": outcome})
+            pairs.append(
+                {"id": pair, "taken": 2, "answers": 2, "overlap_met": 2, "outcome": outcome}
+            )
             for user, choice in zip(random.sample(users, 2), choices, strict=True):
                 number, who = 10**6 + len(labels), {"pair_id": pair, "user_id": user}
                 fixed = {

@@ -32,7 +32,7 @@ class Agreement(msgspec.Struct, frozen=True):
 class ModelAgreement(msgspec.Struct, frozen=True):
     gold: Agreement
     people: Agreement
-    """With one person a pair, drawn by lot. Taking only agreed pairs would take the easy ones."""
+    """With one random person a pair. Taking only agreed pairs would take the easy ones."""
     among_people: Agreement
     """Between the people, on those of the same pairs that two or more have labelled."""
     unanswered: int
@@ -49,9 +49,9 @@ def is_check(session: Session) -> ColumnElement[bool]:
 def of_model(session: Session, name: str) -> ModelAgreement:
     checked = (User.name == name) & is_check(session)
     columns = (Pair.key, Pair.stream, Pair.sense, Label.choice)
-    its = labels.standing(*columns, streams=(*TRAINING, Stream.GOLD), by=MODELS)
+    its = labels.current(*columns, streams=(*TRAINING, Stream.GOLD), by=MODELS)
     by_pair = defaultdict(list)
-    votes = labels.standing(Pair.key, User.name, Label.choice, streams=TRAINING)
+    votes = labels.current(Pair.key, User.name, Label.choice, streams=TRAINING)
     for key, person, choice in session.execute(votes):
         by_pair[key].append((draw(key, person), choice))
     gold, with_people, among_people = [], [], []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from augment.annotator.answers import outside
+from augment.annotator.answers import imported
 from augment.discourse.errors import UserError
 from augment.discourse.formats import labels
 
@@ -17,7 +17,7 @@ def from_file(path: Path) -> pd.DataFrame:
     answers: dict[tuple[str, str], tuple[str, str]] = {}
     spellings: dict[frozenset[str], str] = {}
     found = list(labels.read(path))
-    by_people = [row for row in found if not outside.is_by_model(row)]
+    by_people = [row for row in found if not imported.is_by_model(row)]
     if not by_people:
         raise UserError(f"{path} holds only models' labels. To compare those, remove `origin`.")
     if left_out := len(found) - len(by_people):

@@ -19,5 +19,5 @@ def from_database(session: Session) -> pd.DataFrame:
         "seconds": Label.seconds,
         "at": Label.at,
     }
-    rows = session.connection().execute(labels.standing(*columns.values())).all()
+    rows = session.connection().execute(labels.current(*columns.values())).all()
     return pd.DataFrame(rows, columns=list(columns))

@@ -5,10 +5,10 @@ __all__ = [
     "boundaries",
     "exclusion",
     "export",
+    "imported",
     "importing",
     "keys",
     "labels",
-    "outside",
     "search",
     "unrelated",
 ]

@@ -100,7 +100,7 @@ def unrevealed(session: Session, pairs: Collection[int], viewer: User) -> set[in
 
 def case(session: Session, pair: Pair) -> Case:
     """Show it only to someone that it has been revealed to."""
-    votes = labels.standing(User, Label, by=PEOPLE + MODELS).where(Pair.id == pair.id)
+    votes = labels.current(User, Label, by=PEOPLE + MODELS).where(Pair.id == pair.id)
     given = [(user, label) for user, label in session.execute(votes.order_by(User.name))]
     ruled = session.execute(labels.RULINGS.where(Ruling.pair_id == pair.id)).first()
     return Case(pair, given, *(ruled or (None, None)))
@@ -119,7 +119,7 @@ def rule(
     reveal(session, pair, user)
     bounds = None if choice in REJECTIONS else boundaries.checked(pair, bounds)
     session.add(Ruling(pair_id=pair.id, user_id=user.id, choice=choice, bounds=bounds))
-    labels.settle(session, pair, rules)
+    labels.update_counts(session, pair, rules)
 
 
 def rulings(session: Session) -> dict[int, tuple[Ruling, str]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import labels, outside, tallies
+from augment.annotator.answers import imported, labels, tallies
 from augment.annotator.queue import intake
 from augment.annotator.settings import Rules
 from augment.annotator.store import people
@@ -19,7 +19,7 @@ class Work(NamedTuple):
 
 def annotator(session: Session, name: str) -> User:
     """A person, or a model under the name that its server or file gave it."""
-    return people.named(session, name) or people.find(session, outside.name_of(name, model=True))
+    return people.named(session, name) or people.find(session, imported.name_of(name, model=True))
 
 
 def set_excluded(session: Session, user: User, excluded: bool, rules: Rules) -> Work:
@@ -35,5 +35,5 @@ def set_excluded(session: Session, user: User, excluded: bool, rules: Rules) -> 
     released = move(State.LEASED, State.LAPSED) if excluded else []
     ruled = set(session.scalars(select(Ruling.pair_id).filter_by(user_id=user.id)))
     tallies.recount(session, {*answered, *released, *ruled}, rules)
-    intake.close_ranks(session)
+    intake.renumber(session)
     return Work(len(answered), len(ruled))

@@ -34,7 +34,7 @@ class Download(NamedTuple):
 DOWNLOADS = {
     "labels": Download(
         "Each person's latest answer to each real pair",
-        labels.standing(*_ANSWER, Label.bounds, *_SOURCE, by_index=False).order_by(*_IN_ORDER),
+        labels.current(*_ANSWER, Label.bounds, *_SOURCE, by_index=False).order_by(*_IN_ORDER),
     ),
     "rulings": Download(
         "The rulings that stand",
@@ -47,13 +47,13 @@ DOWNLOADS = {
     ),
     "gold": Download(
         "Answers to gold and practice pairs, beside the right ones",
-        labels.standing(
+        labels.current(
             *_ANSWER, Pair.sense.label("solution"), Label.bounds, *_SOURCE, streams=KNOWN
         ).order_by(*_IN_ORDER),
     ),
     "models": Download(
         "Models' labels, which are nobody's answers",
-        labels.standing(*_ANSWER, Label.bounds, *_SOURCE, by=MODELS).order_by(*_IN_ORDER),
+        labels.current(*_ANSWER, Label.bounds, *_SOURCE, by=MODELS).order_by(*_IN_ORDER),
     ),
 }
 

@@ -15,8 +15,8 @@ import msgspec
 from sqlalchemy import func, insert, select, update
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import labels, outside, tallies
-from augment.annotator.answers.outside import Meaning, Said
+from augment.annotator.answers import imported, labels, tallies
+from augment.annotator.answers.imported import ImportedLabel, ParsedLabel
 from augment.annotator.queue import intake
 from augment.annotator.settings import Rules
 from augment.annotator.store import people
@@ -26,7 +26,7 @@ from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 
 BREATHER = 0.1
-"""Seconds between transactions. SQLite's waiting writers try that often, and would miss a turn."""
+"""Seconds between transactions. SQLite's waiting writers try for the lock only that often."""
 
 
 class Imported(msgspec.Struct, frozen=True):
@@ -43,24 +43,26 @@ class Imported(msgspec.Struct, frozen=True):
 
 
 class _Stored(NamedTuple):
-    meaning: Meaning
+    meaning: ParsedLabel
     comment: str
     at: datetime
 
-    def holds(self, said: Said) -> bool:
-        return self.meaning == said.meaning and said.comment in ("", self.comment)
+    def holds(self, incoming: ImportedLabel) -> bool:
+        return self.meaning == incoming.meaning and incoming.comment in ("", self.comment)
 
-    def follows(self, said: Said) -> bool:
+    def follows(self, incoming: ImportedLabel) -> bool:
         """A spreadsheet drops the fractions of a second, which must not make a row look older."""
-        if said.at is None:
+        if incoming.at is None:
             return False
-        return said.at < (self.at if said.at.microsecond else self.at.replace(microsecond=0))
+        return incoming.at < (
+            self.at if incoming.at.microsecond else self.at.replace(microsecond=0)
+        )
 
 
-def check(session: Session, said: Sequence[Said]) -> None:
+def check(session: Session, incoming: Sequence[ImportedLabel]) -> None:
     """Refuse unknown items, and names that would be both a person's and a model's."""
     keys = intake.keys(session)
-    if strangers := [label for label in said if label.item not in keys]:
+    if strangers := [label for label in incoming if label.item not in keys]:
         others = len({label.item for label in strangers}) - 1
         raise UserError(
             f"{strangers[0].place}: no pair has the id {strangers[0].item!r}"
@@ -71,7 +73,7 @@ def check(session: Session, said: Sequence[Said]) -> None:
     # The demo's stand-ins for people have accounts, and their labels stay marked as simulated.
     simulated = select(User.name).join(Label).where(Label.origin == Origin.SIMULATED)
     stand_ins = set(session.scalars(simulated.distinct()))
-    for label in said:
+    for label in incoming:
         if label.origin == Origin.SIMULATED and label.annotator in stand_ins:
             continue
         if kinds.setdefault(label.annotator, label.by_model) != label.by_model:
@@ -85,7 +87,7 @@ def check(session: Session, said: Sequence[Said]) -> None:
 
 def store(
     database: Database,
-    said: Sequence[Said],
+    incoming: Sequence[ImportedLabel],
     rules: Rules,
     *,
     overwrite: bool = False,
@@ -95,55 +97,59 @@ def store(
     with database.reading() as session:
         ids = dict(session.execute(select(Pair.key, Pair.id)).all())
     with database.writing() as session:
-        kinds = {label.annotator: label.by_model for label in said}
-        users = {name: outside.account(session, name, is_model=kinds[name]) for name in kinds}
-    in_order = sorted(said, key=lambda label: ids[label.item])
+        kinds = {label.annotator: label.by_model for label in incoming}
+        users = {name: imported.account(session, name, is_model=kinds[name]) for name in kinds}
+    in_order = sorted(incoming, key=lambda label: ids[label.item])
     counts: Counter[str] = Counter()
-    for start in track(range(0, len(said), tallies.AT_ONCE), "Importing"):
+    for start in track(range(0, len(incoming), tallies.AT_ONCE), "Importing"):
         some = in_order[start : start + tallies.AT_ONCE]
         placed = {(ids[label.item], users[label.annotator].id): label for label in some}
         with database.writing() as session:
             counts += _store(session, placed, rules, overwrite)
         time.sleep(BREATHER if len(some) == tallies.AT_ONCE else 0)
     with database.writing() as session:
-        intake.close_ranks(session)
+        intake.renumber(session)
     return Imported(
-        len(said),
-        **{fate: counts[fate] for fate in ("added", "changed", "unchanged", "outdated")},
+        len(incoming),
+        **{status: counts[status] for status in ("added", "changed", "unchanged", "outdated")},
         people=sorted(name for name, user in users.items() if not user.is_model),
         models=sorted(name for name, user in users.items() if user.is_model),
     )
 
 
 def _store(
-    session: Session, said: dict[tuple[int, int], Said], rules: Rules, overwrite: bool
+    session: Session, incoming: dict[tuple[int, int], ImportedLabel], rules: Rules, overwrite: bool
 ) -> Counter[str]:
-    """`said` is by the ids of pair and annotator."""
-    pairs = {pair for pair, _ in said}
+    """`incoming` is by the ids of pair and annotator."""
+    pairs = {pair for pair, _ in incoming}
     history: dict[tuple[int, int], list[_Stored]] = defaultdict(list)
     fields = (Label.choice, Label.direction, Label.second, Label.comment, Label.at)
     earlier = select(Label.pair_id, Label.user_id, *fields).where(Label.pair_id.in_(pairs))
     for pair, user, *meaning, comment, at in session.execute(earlier.order_by(Label.id)):
-        history[pair, user].append(_Stored(Meaning._make(meaning), comment, at))
-    fates = {place: _fate(label, history[place], overwrite) for place, label in said.items()}
-    if new := {place: said[place] for place, f in fates.items() if f in ("added", "changed")}:
+        history[pair, user].append(_Stored(ParsedLabel._make(meaning), comment, at))
+    statuses = {
+        place: _import_status(label, history[place], overwrite) for place, label in incoming.items()
+    }
+    if new := {
+        place: incoming[place] for place, f in statuses.items() if f in ("added", "changed")
+    }:
         for place in (p for p in new if history[p] and history[p][-1].meaning != new[p].meaning):
             labels.lapse_rulings(session, *place)
         _append(session, new)
         tallies.recount(session, {pair for pair, _ in new}, rules)
-    return Counter(fates.values())
+    return Counter(statuses.values())
 
 
-def _fate(said: Said, history: Sequence[_Stored], overwrite: bool) -> str:
+def _import_status(incoming: ImportedLabel, history: Sequence[_Stored], overwrite: bool) -> str:
     if all(stored.meaning.choice == SKIP for stored in history):
         return "added"
-    if history[-1].holds(said):
+    if history[-1].holds(incoming):
         return "unchanged"
-    is_outdated = history[-1].follows(said) or any(stored.holds(said) for stored in history)
+    is_outdated = history[-1].follows(incoming) or any(stored.holds(incoming) for stored in history)
     return "outdated" if is_outdated and not overwrite else "changed"
 
 
-def _append(session: Session, said: dict[tuple[int, int], Said]) -> None:
+def _append(session: Session, incoming: dict[tuple[int, int], ImportedLabel]) -> None:
     """Add the labels, and make each the one that stands."""
     last, token, arrived = session.scalar(select(func.max(Label.id))), secrets.token_hex(8), now()
     rows = [
@@ -158,7 +164,7 @@ def _append(session: Session, said: dict[tuple[int, int], Said]) -> None:
             "origin": label.origin,
             "at": min(label.at or arrived, arrived),
         }
-        for (pair, user), label in said.items()
+        for (pair, user), label in incoming.items()
     ]
     session.connection().execute(insert(Label), rows)
     states = {user.id: labels.state_of_answers(user) for user in people.everyone(session)}

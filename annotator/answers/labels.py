@@ -20,7 +20,7 @@ from augment.annotator.store.tables import (
     WITHDRAWN,
     Assignment,
     Bounds,
-    Edition,
+    GuidelinesVersion,
     Label,
     Origin,
     Pair,
@@ -56,7 +56,7 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     """The token of the person's answer that their page knew of, or None if it knew of none."""
 
 
-_GUIDELINES = select(func.coalesce(func.max(Edition.id), 0))
+_GUIDELINES = select(func.coalesce(func.max(GuidelinesVersion.id), 0))
 _SAVED = select(Label.id).where(Label.token == bindparam("token"))
 _ASSIGNED = (
     select(Assignment)
@@ -144,7 +144,7 @@ def record(
         answered = state_of_answers(session.get_one(User, assignment.user_id))
         state = {SKIP: State.SKIPPED, WITHDRAWN: State.LAPSED}.get(answer.choice, answered)
         leases.move(session, assignment, state)
-    settle(session, pair, rules)
+    update_counts(session, pair, rules)
     return None
 
 
@@ -152,26 +152,26 @@ def state_of_answers(user: User) -> State:
     return State.EXCLUDED if user.excluded else State.BY_MODEL if user.is_model else State.ANSWERED
 
 
-def settle(session: Session, pair: Pair, rules: Rules) -> None:
+def update_counts(session: Session, pair: Pair, rules: Rules) -> None:
     """Bring the pair's count of answers and its outcome up to date."""
     given = session.execute(_CHOICES, {"pair": pair.id}).all()
     ruling = session.scalar(_RULING, {"pair": pair.id})
     pair.answers = len(given)
     pair.outcome = outcome(given, ruling.choice if ruling else None, by_crowd=pair.crowd_size > 0)
     needed = pair.crowd_size or rules.settings.overlap
-    if not pair.enough and pair.answers >= needed:
-        pair.enough = needed
+    if not pair.overlap_met and pair.answers >= needed:
+        pair.overlap_met = needed
 
 
-def note_finished(session: Session, rules: Rules) -> None:
+def record_overlap_met(session: Session, rules: Rules) -> None:
     """Let every pair that meets today's overlap stay finished if that is raised."""
-    unnoted = Pair.id.in_(_unnoted(rules))
-    session.execute(update(Pair).where(unnoted).values(enough=_needed(rules)))
+    unrecorded = Pair.id.in_(_overlap_unrecorded(rules))
+    session.execute(update(Pair).where(unrecorded).values(overlap_met=_needed(rules)))
 
 
-def any_unnoted(session: Session, rules: Rules) -> bool:
-    """Whether `note_finished` has anything to do, which is seldom."""
-    return session.scalar(_unnoted(rules).limit(1)) is not None
+def any_overlap_unrecorded(session: Session, rules: Rules) -> bool:
+    """Whether `record_overlap_met` has anything to do, which is seldom."""
+    return session.scalar(_overlap_unrecorded(rules).limit(1)) is not None
 
 
 def outcome(given: Sequence[Reading], ruling: str | None, *, by_crowd: bool) -> str | None:
@@ -197,7 +197,7 @@ def lapse_rulings(session: Session, pair: int, user: int) -> None:
         session.execute(since.values(lapsed=True))
 
 
-def standing(
+def current(
     *columns: Any,
     streams: Sequence[str] = REAL,
     by: Sequence[State] = PEOPLE,
@@ -226,16 +226,16 @@ def _needed(rules: Rules) -> ColumnElement[int]:
     return case((Pair.crowd_size > 0, Pair.crowd_size), else_=rules.settings.overlap)
 
 
-def _unnoted(rules: Rules) -> Select[int]:
-    is_noted = Pair.enough.between(1, Pair.answers)
-    return select(Pair.id).where(Pair.answers >= _needed(rules), ~is_noted)
+def _overlap_unrecorded(rules: Rules) -> Select[int]:
+    is_recorded = Pair.overlap_met.between(1, Pair.answers)
+    return select(Pair.id).where(Pair.answers >= _needed(rules), ~is_recorded)
 
 
 def _obstacle(session: Session, assignment: Assignment, answer: Answer) -> str | None:
     if assignment.revealed or assignment.pair.public:
         return "You can see how others answered that pair, so your own answer is final."
-    standing = assignment.label
-    if not standing or standing.choice == WITHDRAWN or answer.replaces in (UNSET, standing.token):
+    previous = assignment.label
+    if not previous or previous.choice == WITHDRAWN or answer.replaces in (UNSET, previous.token):
         return None
     # A database from a backup has never heard of the later answers that the page knew.
     if answer.replaces and not session.scalar(_SAVED, {"token": answer.replaces}):

@@ -15,7 +15,7 @@ AT_ONCE = 5000
 
 
 def recount(session: Session, pairs: Collection[int], rules: Rules) -> None:
-    """What `leases.move` and `labels.settle` do for one answer, for these pairs' ids."""
+    """What `leases.move` and `labels.update_counts` do for one answer, for these pairs' ids."""
     ids = sorted(pairs)
     for some in (ids[start : start + AT_ONCE] for start in range(0, len(ids), AT_ONCE)):
         taken, choices = dict.fromkeys(some, 0), defaultdict(list)
@@ -40,4 +40,4 @@ def recount(session: Session, pairs: Collection[int], rules: Rules) -> None:
             for pair in some
         ]
         session.execute(update(Pair), counts)
-    labels.note_finished(session, rules)
+    labels.record_overlap_met(session, rules)

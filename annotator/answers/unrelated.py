@@ -12,7 +12,7 @@ from augment.discourse.relation import Relation
 def pairs(session: Session, rules: Rules) -> list[Relation]:
     """The natural ones, by people's outcome, or where no person answered by every model's vote."""
     by_people = (Pair.outcome == NO_RELATION) & Pair.is_finished(rules.settings.overlap)
-    voted = labels.standing(Pair.id, by=MODELS).correlate(None)
+    voted = labels.current(Pair.id, by=MODELS).correlate(None)
     for_it, against = (
         voted.where(test) for test in (Label.choice == NO_RELATION, Label.choice != NO_RELATION)
     )

@@ -91,23 +91,23 @@ def release(
 def _reconcile(
     session: Session, pair: Pair, answers: dict[str, Given], rules: Rules
 ) -> Iterator[str]:
-    """Make the pair's standing labels match `answers`, and yield what each change was."""
+    """Make the pair's current labels match `answers`, and yield what each change was."""
     known = (
         select(Assignment).join(Label).where(Label.origin == ORIGIN, Assignment.pair_id == pair.id)
     )
-    standing = {
+    current = {
         a.user_id: a for a in session.scalars(known) if a.label and a.label.choice != WITHDRAWN
     }
     for name, (answer, hinted) in answers.items():
         user = people.named(session, name) or people.add(session, name)
-        old = standing.pop(user.id, None)
+        old = current.pop(user.id, None)
         assignment = leases.assign(session, pair, user)
         if not _is_known(session, assignment, answer):
             _record(session, assignment, answer, rules)
             assert assignment.label
             assignment.label.hinted = hinted
             yield "changed" if old else "new"
-    for assignment in standing.values():
+    for assignment in current.values():
         _record(
             session, assignment, labels.Answer(token=ORIGIN, pair=pair.key, choice=WITHDRAWN), rules
         )

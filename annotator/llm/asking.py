@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session
 
 from augment.annotator import guidelines
 from augment.annotator.agreement import models
-from augment.annotator.answers import labels, outside
-from augment.annotator.answers.outside import Meaning
+from augment.annotator.answers import imported, labels
+from augment.annotator.answers.imported import ParsedLabel
 from augment.annotator.llm import dialogue
 from augment.annotator.llm.chat import Chat
 from augment.annotator.queue import intake, leases
@@ -39,7 +39,7 @@ PATIENCE = 20
 
 
 def pending(session: Session, name: str, rules: Rules) -> list[Relation]:
-    """Gold and people's pairs by turns, then the queue, and last those that it left unanswered."""
+    """Gold and people's pairs alternately, then the queue, then those that it left unanswered."""
     if not session.scalar(select(Pair.id).limit(1)):
         raise UserError("No pairs have been queued yet. Add some with `augment extract`.")
     if (user := people.named(session, name)) and not user.is_model:
@@ -62,7 +62,7 @@ def ask(
     database: Database, chat: Chat, pairs: Sequence[Relation], rules: Rules, track: Track = silent
 ) -> Counter[str]:
     """Keep each answer as it arrives. Counts the pairs `labelled`, `skipped` and `unreadable`."""
-    name, in_a_row = outside.name_of(chat.model, model=True), 0
+    name, in_a_row = imported.name_of(chat.model, model=True), 0
     counts: Counter[str] = Counter()
     try:
         for pair in track(pairs, "Asking"):
@@ -85,13 +85,13 @@ def ask(
     finally:
         if counts["labelled"]:
             with database.writing() as session:
-                intake.close_ranks(session)
+                intake.renumber(session)
     return counts
 
 
-def _keep(session: Session, name: str, key: str, meaning: Meaning | None, rules: Rules) -> str:
+def _keep(session: Session, name: str, key: str, meaning: ParsedLabel | None, rules: Rules) -> str:
     pair = labels.pair_with(session, key)
-    assignment = leases.assign(session, pair, outside.account(session, name, is_model=True))
+    assignment = leases.assign(session, pair, imported.account(session, name, is_model=True))
     if meaning and meaning.choice != SKIP:
         answer = labels.Answer(token=digest(name, key), pair=key, **meaning._asdict())
         labels.record(session, assignment, answer, rules, Origin.MODEL)

@@ -2,9 +2,9 @@
 
 import re
 
-from augment.annotator.answers import outside
+from augment.annotator.answers import imported
+from augment.annotator.answers.imported import ParsedLabel
 from augment.annotator.answers.keys import title
-from augment.annotator.answers.outside import Meaning
 from augment.annotator.store.tables import REJECTIONS, SKIP
 from augment.discourse.errors import UserError
 from augment.discourse.relation import Relation
@@ -34,7 +34,7 @@ def question(pair: Relation) -> str:
     return "\n".join([*shown, "", "Which one answer fits best? Give only its name."])
 
 
-def meaning(reply: str, labels: LabelSet) -> Meaning | None:
+def meaning(reply: str, labels: LabelSet) -> ParsedLabel | None:
     """The answer that has a line to itself, if there is just one. Nothing is guessed from prose."""
     text = _DECORATION.sub("", _THOUGHTS.sub("", reply)).casefold()
     lines = [line.strip(" \t#") for line in text.splitlines()]
@@ -44,11 +44,11 @@ def meaning(reply: str, labels: LabelSet) -> Meaning | None:
     return answers.pop() if len(answers) == 1 else None
 
 
-def _meant(line: str, labels: LabelSet) -> Meaning | None:
+def _meant(line: str, labels: LabelSet) -> ParsedLabel | None:
     if (words := line.strip(" .,'")) == SKIP:
-        return Meaning(SKIP)
+        return ParsedLabel(SKIP)
     try:
-        meant = outside.meaning(words) if words else None
+        meant = imported.parse(words) if words else None
     except UserError:
         return None
     allowed = (*labels.level2, *REJECTIONS, None)

@@ -1,3 +1,3 @@
 """The queue: putting pairs in, leasing them to people, and counting what is left."""
 
-__all__ = ["batches", "idling", "intake", "leases", "outcomes", "progress", "reserved"]
+__all__ = ["batches", "empty", "intake", "leases", "outcomes", "progress", "reserved"]

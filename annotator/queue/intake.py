@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sqlalchemy import ColumnElement, and_, bindparam, delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
-from augment.annotator.queue import progress, turns
+from augment.annotator.queue import progress, schedule
 from augment.annotator.settings import AnnotationSettings, Rules
 from augment.annotator.store.tables import REAL, TRAINING, Assignment, Bookmark, Pair, State, Stream
 from augment.discourse.relation import Relation, draw
@@ -65,7 +65,7 @@ def enqueue(
 
 
 def move_to_sample(session: Session, drawn: Iterable[Relation]) -> None:
-    """Some pairs that a model had suggested have now been drawn by lot. Their labels stay."""
+    """Some pairs that a model had suggested have now been drawn at random. Their labels stay."""
     by_key, moved = {relation.id: relation for relation in drawn}, False
     chosen = select(Pair).where(Pair.stream.in_([Stream.RANKED, Stream.RANDOM]), Pair.sense != "")
     for pair in session.scalars(chosen).all():
@@ -94,7 +94,7 @@ def waiting(session: Session) -> list[Relation]:
     return _relations(session, _is_waiting([Stream.RANKED]))
 
 
-def spoken_for(session: Session) -> set[str]:
+def started_ids(session: Session) -> set[str]:
     """The keys of the pairs that are not waiting in any stream that trains."""
     return set(session.scalars(select(Pair.key).where(~_is_waiting(TRAINING))))
 
@@ -124,7 +124,7 @@ def upcoming(session: Session, rules: Rules) -> list[Pair]:
     for pair in session.scalars(is_open.filter_by(external_task=None).order_by(Pair.position)):
         if pair.answers or not (pair.capped and pair.sense in work.full):
             by_stream[pair.stream].append(pair)
-    ordered = list(turns.interleaved(by_stream, rules.settings))
+    ordered = list(schedule.interleaved(by_stream, rules.settings))
     by_model = set(session.scalars(select(Pair.id).where(HAS_MODEL_LABEL, Pair.answers == 0)))
     return sorted(ordered, key=lambda pair: pair.id in by_model)
 
@@ -135,8 +135,8 @@ def reorder(session: Session, order: Sequence[str]) -> None:
     _arrange(session, Stream.RANKED, lambda key, old: places.get(key, len(order) + old))
 
 
-def close_ranks(session: Session) -> None:
-    """After labels arrive out of turn: move pairs that only a model has labelled to the back."""
+def renumber(session: Session) -> None:
+    """After labels arrive out of order: move pairs that only a model has labelled to the back."""
     for stream in REAL:
         _arrange(session, stream, lambda _, old: old)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, and_, bindparam, exists, func, or_, select, update
 from sqlalchemy.orm import Session
 
-from augment.annotator.queue import turns
+from augment.annotator.queue import schedule
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
     KNOWN,
@@ -41,8 +41,8 @@ class Terms(NamedTuple):
     ahead: int = AHEAD
     """The most pairs that they may hold."""
     streams: Collection[Stream] = (*KNOWN, *REAL)
-    gold_turns: Container[int] = ()
-    """Their turns that get a gold pair, beside those that are drawn by lot."""
+    gold_serials: Container[int] = ()
+    """The serial numbers of their pairs that are gold, beside those drawn at random."""
     crowd_size: int = 0
     """For a worker, the votes that a pair needs. A crowd and the team never share a pair."""
 
@@ -102,9 +102,9 @@ def lease(session: Session, user: User, rules: Rules, terms: Terms = USUAL) -> l
     """The pairs that `user` should label next, in order. Asking again renews their leases."""
     search = _Search(session, user, rules, terms)
     held: list[Pair] = []
-    for assignment in sorted(session.scalars(_LEASES, _asking(user)), key=lambda a: a.turn):
+    for assignment in sorted(session.scalars(_LEASES, _asking(user)), key=lambda a: a.serial):
         pair, is_own = assignment.pair, assignment.user_id == user.id and len(held) < terms.ahead
-        # A quota can fill while a pair waits, so it is looked at again as the pair's turn nears.
+        # A quota can fill while a pair waits, so it is looked at again just before it is shown.
         is_late = len(held) == 1 and terms.ahead > AHEAD and search.is_over_quota(pair)
         if is_own and not (pair.withdrawn or pair.public or is_late):
             hold(session, assignment, rules)
@@ -114,12 +114,12 @@ def lease(session: Session, user: User, rules: Rules, terms: Terms = USUAL) -> l
     wanted = terms.ahead
     if wanted > AHEAD:
         wanted = max(AHEAD, session.scalars(_UNTOUCHED, {"most": wanted * PLENTY}).one() // PLENTY)
-    wanted = min(wanted, len(held) + AHEAD)  # A turn to write stays short. The page asks again.
+    wanted = min(wanted, len(held) + AHEAD)  # Keep the write lock briefly. The page asks again.
     while len(held) < wanted and not user.excluded and (found := search.next()):
         assignment = assign(session, found, user)
         take(found, terms.crowd_size)
         hold(session, assignment, rules)
-        user.served = assignment.turn = user.served + 1
+        user.served = assignment.serial = user.served + 1
         held.append(found)
     return held
 
@@ -245,13 +245,13 @@ class _Search:
 
     def _streams(self) -> Iterator[Stream]:
         """The streams to try for the next pair, best first."""
-        settings, turn = self.rules.settings, self.user.served + 1
+        settings, serial = self.rules.settings, self.user.served + 1
         yield Stream.PRACTICE
-        lot = draw(f"{self.user.id}/{turn}", "gold")
-        if lot < settings.gold_share or turn in self.terms.gold_turns:
+        chance = draw(f"{self.user.id}/{serial}", "gold")
+        if chance < settings.gold_share or serial in self.terms.gold_serials:
             yield Stream.GOLD
         reached = {stream: max(0, mark.position + 1) for stream, mark in self.bookmarks.items()}
-        yield from turns.streams(turn, reached, settings)
+        yield from schedule.streams(serial, reached, settings)
 
     def _shared(self, stream: Stream) -> float:
         """The position up to which this person labels every pair, whatever the overlap."""

@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
 
 def expected_and_given(session: Session) -> Iterator[Outcome]:
     columns = (Pair.content, Label.choice, Label.hinted)
-    given = labels.standing(*columns, streams=TRAINING, by=PEOPLE + MODELS)
+    given = labels.current(*columns, streams=TRAINING, by=PEOPLE + MODELS)
     counted = given.where(Pair.sense != "", (Pair.answers == 0) | ~User.is_model).order_by(Pair.id)
     rows = session.execute(counted.execution_options(yield_per=5000))
     for content, group in groupby(rows, lambda row: row[0]):

@@ -81,7 +81,7 @@ def by_sense(session: Session, rules: Rules) -> Progress:
     )
     overlap = rules.settings.overlap
     # In the order of an index, which then is all that is read.
-    groups = (Pair.outcome, Pair.stream, Pair.answers, Pair.enough, Pair.crowd_size)
+    groups = (Pair.outcome, Pair.stream, Pair.answers, Pair.overlap_met, Pair.crowd_size)
     kinds = (Pair.withdrawn, Pair.sense, Pair.capped)
     counts = select(*groups, *kinds, Pair.is_finished(overlap), func.count()).where(
         Pair.in_use(by_index=False)
@@ -115,7 +115,7 @@ def by_sense(session: Session, rules: Rules) -> Progress:
         result.labels_left += overlap * min(pairs, max(0, room))
 
     teaches = func.count().filter(Pair.answers == 0, Pair.stream.in_(TRAINING))
-    by_model = labels.standing(Label.choice, func.count(), teaches, by=MODELS)
+    by_model = labels.current(Label.choice, func.count(), teaches, by=MODELS)
     by_model = by_model.where(
         User.id.in_(session.scalars(select(User.id).where(User.is_model)).all())
     )
@@ -144,7 +144,7 @@ def by_person(session: Session) -> list[PersonProgress]:
 def scores(session: Session, stream: Stream, *users: User) -> dict[int, tuple[int, int]]:
     """For each id of `users`, or of anyone: their right answers to known pairs, and all of them."""
     right = func.count().filter(Label.choice == Pair.sense)
-    given = labels.standing(User.id, right, func.count(), streams=[stream]).group_by(User.id)
+    given = labels.current(User.id, right, func.count(), streams=[stream]).group_by(User.id)
     if users:
         given = given.where(User.id.in_(user.id for user in users))
     return {user: (correct, seen) for user, correct, seen in session.execute(given)}

@@ -93,7 +93,7 @@ class Database:
     def writing(self) -> Iterator[Session]:
         """A transaction that is on disk, in the database at this address, when the block ends.
 
-        Writers take turns, across threads and processes. Each takes milliseconds, and in return
+        Writers run one at a time, across threads and processes. Each takes milliseconds, so
         no code that writes has to reason about races.
         """
         lock = "BEGIN IMMEDIATE" if self.sqlite else _POSTGRES_TURN

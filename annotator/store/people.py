@@ -71,7 +71,7 @@ def random_password(entropy: str | None = None) -> str:
 
 
 def hashed(password: str) -> str:
-    """This is slow on purpose, so a server does it before it takes its turn to write."""
+    """This is slow on purpose, so a server does it before it takes the write lock."""
     return generate_password_hash(valid_password(password))
 
 

@@ -41,7 +41,7 @@ class Stream(StrEnum):
     RANDOM = "random"
     """A slice of the pairs that would be ranked, served in random order instead."""
     SAMPLE = "sample"
-    """Natural pairs drawn by lot from the team's text. Rounds are judged on them."""
+    """Natural pairs drawn at random from the team's text. Rounds are judged on them."""
     RESERVED = "reserved"
     """The team's dev and test pairs, which never train."""
     SHELVED = "shelved"
@@ -196,7 +196,7 @@ class Pair(Base):
     taken: Mapped[int] = mapped_column(default=0)
     """Leases plus answers."""
     answers: Mapped[int] = mapped_column(default=0)
-    enough: Mapped[int] = mapped_column(default=0, server_default="0")
+    overlap_met: Mapped[int] = mapped_column("enough", default=0, server_default="0")
     """The overlap that it has met, or 0. A higher one later does not make it unfinished."""
     outcome: Mapped[str | None]
     """The ruling, or else the choice that all its answers share, or a crowd's commonest."""
@@ -215,7 +215,7 @@ class Pair(Base):
     def is_finished(self, overlap: Any) -> Any:
         """Whether it has all the labels that it needs, for a pair or in a query."""
         by_the_team = (self.crowd_size == 0) & (self.answers >= overlap)
-        return by_the_team | ((self.enough > 0) & (self.answers >= self.enough))
+        return by_the_team | ((self.overlap_met > 0) & (self.answers >= self.overlap_met))
 
     @classmethod
     def in_use(
@@ -262,7 +262,7 @@ class Assignment(Base):
     pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"), primary_key=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
     state: Mapped[str]
-    turn: Mapped[int] = mapped_column(default=0)
+    serial: Mapped[int] = mapped_column("turn", default=0)
     """`User.served` when it was leased."""
     expires: Mapped[datetime | None] = mapped_column(index=True)
     """Set only while it is leased."""
@@ -313,7 +313,7 @@ class ReservedDocument(Base):
     split: Mapped[str]
 
 
-class Edition(Base):
+class GuidelinesVersion(Base):
     """One version of the team's guidelines."""
 
     __tablename__ = "editions"

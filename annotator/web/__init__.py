@@ -14,7 +14,7 @@ from augment.annotator.store import people
 from augment.annotator.store.database import Database
 from augment.annotator.store.sqlite import Unavailable
 from augment.annotator.store.tables import REJECTIONS
-from augment.annotator.web import accounts, crowds, disputes, handbook, labelling, review, team
+from augment.annotator.web import accounts, crowds, disputes, guidelines, labelling, review, team
 from augment.annotator.web.site import Site, site
 from augment.discourse import senses
 from augment.discourse.errors import UserError
@@ -47,7 +47,7 @@ def create_app(
     app.wsgi_app = app.extensions["site"].priority.around(app.wsgi_app)  # type: ignore[method-assign]
     CSRFProtect(app)
     accounts.logins.init_app(app)
-    for area in (accounts, crowds, disputes, handbook, labelling, review, team):
+    for area in (accounts, crowds, disputes, guidelines, labelling, review, team):
         app.register_blueprint(area.blueprint)
     app.register_error_handler(HTTPException, _explain)
     app.register_error_handler(UserError, lambda error: _explain(UnprocessableEntity(str(error))))

@@ -21,7 +21,7 @@ ONE = f"/adjudicate/<int(max={LARGEST}):pair_id>"
 def adjudicate() -> ResponseReturnValue:
     """Leads to the next dispute's own address, so that Back returns to the same pair."""
     rules, after = site().rules(), number("after")
-    while True:  # The search is too slow for a turn to write, so someone else may be first.
+    while True:  # The search is too slow to hold the write lock, so someone else may be first.
         with site().database.reading() as session:
             if not (found := adjudication.next_dispute(session, rules, after, me(session))):
                 waiting = adjudication.waiting(session, rules)
@@ -91,8 +91,8 @@ def browse() -> str:
         found = search.find(session, query, me(session), rules, number("after"), PAGE + 1)
         shown = [pair.id for pair, is_open in found[:PAGE] if is_open]
         new = adjudication.unrevealed(session, shown, me(session))
-    for pair_id in new:  # A turn each, so that no save waits for them all.
-        site().priority.give_way()
+    for pair_id in new:  # One transaction each, so that no save waits for them all.
+        site().priority.throttle()
         with site().database.writing() as session:
             adjudication.reveal(session, session.get_one(Pair, pair_id), me(session))
     with site().database.reading() as session:

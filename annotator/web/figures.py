@@ -66,7 +66,7 @@ class Figures:
         return self._latest is not None and self._latest.state == state
 
     def _is_due(self, state: _State) -> bool:
-        """Reading every label is hard on the database, so a few new ones wait for their turn."""
+        """Reading every label is hard on the database, so a few new ones do not start it."""
         if not self._latest or self._latest.state.counting != state.counting:
             return True
         new = abs(state.labels - self._latest.state.labels)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from augment.annotator import crowd, guidelines
 from augment.annotator.answers import boundaries, labels
-from augment.annotator.queue import idling, leases, progress
+from augment.annotator.queue import empty, leases, progress
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
     WITHDRAWN,
@@ -47,7 +47,7 @@ def label() -> str:
         practice = progress.practice(session, user)
         if part:  # A score would tell a worker which answers to pass on to the next.
             practice = practice._replace(right=0)
-        return _desk(session, done=done, practice=practice._asdict(), part=part)
+        return _render_page(session, done=done, practice=practice._asdict(), part=part)
 
 
 @own.get("/answers/<path:key>")
@@ -61,7 +61,7 @@ def revise(key: str) -> str:
         earlier = {name: getattr(label, name) for name in names}
         revising = _shown(pair, user, site().rules()) | {"earlier": earlier, "token": label.token}
         final = assignment.revealed or pair.public or pair.stream == Stream.PRACTICE
-        return _desk(session, revising=revising | {"final": final})
+        return _render_page(session, revising=revising | {"final": final})
 
 
 @own.get("/answers")
@@ -127,7 +127,7 @@ def _assignment(session: Session, user: User, answer: labels.Answer) -> Assignme
     return labels.assignment_of(session, user, answer.pair)
 
 
-def _desk(session: Session, **shown: object) -> str:
+def _render_page(session: Session, **shown: object) -> str:
     words = crowd.connectives(site().rules().labels)
     current = guidelines.current(session)
     return render_template("label.html", guidelines=current, connectives=words, **shown)
@@ -148,7 +148,7 @@ def _lease(session: Session, user: User, part: Worker | None, rules: Rules) -> l
 def _reply_later(
     pairs: list[Pair], user: User, part: Worker | None, rules: Rules
 ) -> dict[str, Any]:
-    """Outside the turn to write, which is kept short."""
+    """Describe the pairs. This runs after the write lock is released."""
     with site().database.reading(by_index=True) as session:
         return _reply(pairs, user, part, rules, session)
 
@@ -163,7 +163,7 @@ def _reply(
     }
     if part and not pairs:
         return reply | {"finish": {"passed": bool(part.passed), "code": crowd.code(part)}}
-    return reply if pairs else reply | {"reason": idling.reason(session, user, rules)}
+    return reply if pairs else reply | {"reason": empty.reason(session, user, rules)}
 
 
 def _shown(pair: Pair, user: User, rules: Rules, *, is_worker: bool = False) -> dict[str, Any]:

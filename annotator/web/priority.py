@@ -26,12 +26,12 @@ class Priority:
                     after.enter_context(self._first())
                 elif is_page and self._page.acquire(timeout=PAGE_PATIENCE):
                     after.callback(self._page.release)
-                self.give_way()
+                self.throttle()
                 return app(environ, start)
 
         return serve
 
-    def give_way(self) -> None:
+    def throttle(self) -> None:
         if threading.get_ident() not in self._saving:
             with self._changed:
                 self._changed.wait_for(lambda: not self._saving, PATIENCE)

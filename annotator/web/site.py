@@ -25,7 +25,7 @@ class Site:
     def __init__(self, database: Database, rules: Callable[[], Rules], report: Path | None) -> None:
         self.database, self.rules, self.report = database, rules, report
         self.priority = Priority()
-        database.before_each_read(self.priority.give_way)
+        database.before_each_read(self.priority.throttle)
         self.agreement = Figures(database, "agreement")
         self.reliability = Figures(database, "reliability")
         self.progress: tuple[object, Progress] = (None, Progress({}))

@@ -53,7 +53,7 @@ def download(name: str) -> Response:
             lines = export.lines(session, name)
             while chunk := "".join(islice(lines, 100)):
                 yield chunk
-                priority.give_way()
+                priority.throttle()
 
     headers = {"Content-Disposition": f"attachment; filename={name}.csv"}
     return Response(chunks(), mimetype="text/csv", headers=headers)

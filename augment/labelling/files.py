@@ -3,7 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from augment.annotator.answers import importing, outside
+from augment.annotator.answers import imported, importing
 from augment.discourse.progress import Track, silent
 from augment.selection import quotas
 from augment.workspace import Workspace
@@ -36,7 +36,7 @@ def import_labels(
         >>> import_labels(Workspace(), "labels.csv").people
         ['ana', 'ben']
     """
-    said, rules = outside.read(Path(path), model=model), quotas.rules(workspace)
+    said, rules = imported.read(Path(path), model=model), quotas.rules(workspace)
     with workspace.reading() as session:
         importing.check(session, said)
     with closing(workspace.database()) as database:

@@ -6,7 +6,7 @@ from contextlib import closing
 import msgspec
 
 from augment.annotator.agreement.models import ModelAgreement, of_model
-from augment.annotator.answers import outside
+from augment.annotator.answers import imported
 from augment.annotator.llm import asking
 from augment.annotator.llm.chat import Chat
 from augment.discourse.errors import UserError
@@ -58,7 +58,7 @@ def ask_model(
     """
     if limit is not None and limit < 0:
         raise UserError(f"The limit cannot be {limit}. Give 0 or more.")
-    name, rules = outside.name_of(model, model=True), quotas.rules(workspace)
+    name, rules = imported.name_of(model, model=True), quotas.rules(workspace)
     with closing(Chat(url, model, options or {})) as chat:
         with workspace.reading() as session:
             pairs = asking.pending(session, name, rules)

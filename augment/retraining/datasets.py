@@ -86,7 +86,7 @@ def curate(
     streams = TRAINING if training else (Stream.RESERVED,)
     with workspace.reading() as session:
         curated, left_out, choices = curation.curate(session, rules, policy, streams)
-        any_unnoted = labels.any_unnoted(session, rules)
+        any_overlap_unrecorded = labels.any_overlap_unrecorded(session, rules)
     curated = [relation for relation in curated if relation.split == split]
     restrict = cache(lambda *shares: rules.labels.restrict(dict(shares)))  # Few labels differ.
     relations = [replace(r, senses=s) for r in curated if (s := restrict(*r.senses.items()))]
@@ -102,9 +102,9 @@ def curate(
         raise NothingCurated(
             f"No {split} pair has agreed labels yet ({why}). Label some with `augment serve`."
         )
-    if any_unnoted:  # Opening a database to write checks all of it.
+    if any_overlap_unrecorded:  # Opening a database to write checks all of it.
         with workspace.writing() as session:
-            labels.note_finished(session, rules)
+            labels.record_overlap_met(session, rules)
     agreement = alpha(Votes.of_items(choices.elements()))
     summary = _described(relations, policy, rules.labels.name, agreement, left_out)
     if summary.id in workspace.datasets.names():

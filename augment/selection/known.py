@@ -22,15 +22,17 @@ _PHRASES = ("Expansion.Manner", "Contingency.Purpose")
 
 
 def add_known(workspace: Workspace, corpus: str, practice: int, gold: int) -> dict[str, int]:
-    """Queue some of a corpus's one-sense training relations, taking each sense in turn."""
+    """Queue some of a corpus's one-sense training relations, rotating through the senses."""
     everything = corpora.load(workspace, corpus)
-    turns: Counter[str] = Counter()
+    per_sense: Counter[str] = Counter()
     entries = []
     candidates = corpora.natural_part(everything, "train", workspace.label_set)
     for relation in sorted(candidates, key=lambda r: (not _are_sentences(r), draw(r.id, "known"))):
         if len(senses.roll_up(relation.senses, 2)) == 1:
-            turns[relation.main_sense] += 1
-            entries.append(intake.Entry(relation, relation.main_sense, turns[relation.main_sense]))
+            per_sense[relation.main_sense] += 1
+            entries.append(
+                intake.Entry(relation, relation.main_sense, per_sense[relation.main_sense])
+            )
     if not entries:
         raise UserError(f"{corpus} has no implicit training relation. Import it with --splits.")
     with workspace.reading() as session:
@@ -39,7 +41,7 @@ def add_known(workspace: Workspace, corpus: str, practice: int, gold: int) -> di
         entry._replace(relation=_disguised(entry.relation, corpus, everything, real))
         for entry in sorted(entries, key=lambda entry: entry.position)[: practice + gold]
     ]
-    # In turns of one sense each, a gold pair's answer would follow from the one before.
+    # With the senses in rotation, a gold pair's answer would follow from the one before.
     hidden = sorted(chosen[practice:], key=lambda entry: draw(entry.relation.id, "order"))
     with workspace.writing() as session:
         return {

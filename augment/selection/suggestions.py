@@ -101,7 +101,7 @@ class Suggester:
 
     def _free(self, scan: scans.Scan) -> Rows:
         with self.workspace.reading() as session:
-            taken, set_aside = intake.spoken_for(session), reserved.documents(session)
+            taken, set_aside = intake.started_ids(session), reserved.documents(session)
         pairs = enumerate(zip(scan.ids, scan.documents, strict=True))
         rows = {key: row for row, (key, doc) in pairs if key not in taken and doc not in set_aside}
         return np.sort(np.fromiter(rows.values(), np.intp))

@@ -104,7 +104,7 @@ def saved(page, team):
 
 
 def stored(team):
-    columns = labels.standing(Pair.key, Label.choice, Label.direction, Label.second, Label.comment)
+    columns = labels.current(Pair.key, Label.choice, Label.direction, Label.second, Label.comment)
     return {key: tuple(rest) for key, *rest in team.ask(lambda s: s.execute(columns).all())}
 
 
@@ -285,7 +285,7 @@ def test_practice_has_an_introduction_a_count_feedback_and_a_score(sign_in, team
         press(page, "/", *"qs", "Enter", "Enter")
     expect(page.locator("#prompt")).to_contain_text("Practice is over, with 0 of 2 right")
     assert saved(page, team) == {}
-    comments = labels.standing(Label.comment, streams=["practice"])
+    comments = labels.current(Label.comment, streams=["practice"])
     assert team.ask(lambda session: session.scalars(comments).all()) == ["qs", "qs"]
 
 

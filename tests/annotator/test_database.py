@@ -12,7 +12,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, text, update
 
 from augment import server
-from augment.annotator.queue import idling, leases, progress
+from augment.annotator.queue import empty, leases, progress
 from augment.annotator.store import people
 from augment.annotator.store.database import REVISION, Database
 from augment.annotator.store.tables import Assignment, Base, Pair
@@ -41,7 +41,7 @@ def test_postgresql_reads_few_pairs_with_missing_and_with_stale_statistics(team)
         session.execute(text("ANALYZE"))
         session.execute(update(Pair).values(taken=2))
     # A search passes the rows' old versions, until they are known to be dead.
-    until(lambda: rows_read(team.database.reading(by_index=True), idling.reason) < 1000)
+    until(lambda: rows_read(team.database.reading(by_index=True), empty.reason) < 1000)
 
 
 def test_the_process_that_works_out_figures_ends_with_its_server(workspace):

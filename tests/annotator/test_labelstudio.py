@@ -89,7 +89,7 @@ def choose(title):
 
 def standing(team):
     return sorted(
-        team.ask(lambda s: s.execute(labels.standing(Pair.key, User.name, Label.choice)).all())
+        team.ask(lambda s: s.execute(labels.current(Pair.key, User.name, Label.choice)).all())
     )
 
 

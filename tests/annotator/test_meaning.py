@@ -24,7 +24,7 @@ from tests.conftest import write_pdtb
 
 
 def standing(team):
-    return team.ask(lambda s: s.scalars(labels.standing(Label.choice).order_by(Label.id)).all())
+    return team.ask(lambda s: s.scalars(labels.current(Label.choice).order_by(Label.id)).all())
 
 
 def taken(team):

@@ -9,7 +9,7 @@ from sqlalchemy import func, select, update
 
 from augment.annotator.agreement import sources
 from augment.annotator.answers import adjudication, labels
-from augment.annotator.queue import idling, intake, leases, progress
+from augment.annotator.queue import empty, intake, leases, progress
 from augment.annotator.store import people
 from augment.annotator.store.tables import Assignment, Label, Pair, State, Stream, now
 from augment.discourse.errors import UserError
@@ -26,7 +26,7 @@ def stored(team):
 
 def why(team, name):
     assert team.lease(name) == []
-    return team.ask(lambda s: idling.reason(s, people.find(s, name), team.rules))
+    return team.ask(lambda s: empty.reason(s, people.find(s, name), team.rules))
 
 
 def let_leases_run_out(team):
@@ -254,7 +254,7 @@ def test_the_counts_on_pairs_stay_true_whatever_people_do(team, seed):
     with team.database.reading() as session:
         for pair in session.scalars(select(Pair)).all():
             states = Counter(session.scalars(select(Assignment.state).filter_by(pair_id=pair.id)))
-            choices = set(session.scalars(labels.standing(Label.choice).where(Pair.id == pair.id)))
+            choices = set(session.scalars(labels.current(Label.choice).where(Pair.id == pair.id)))
             assert pair.answers == states["answered"]
             assert pair.taken == states["answered"] + states["leased"]
             assert pair.outcome == (choices.pop() if len(choices) == 1 else None)

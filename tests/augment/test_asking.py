@@ -18,7 +18,7 @@ import augment
 from augment.annotator import guidelines
 from augment.annotator.llm import asking, chat, dialogue
 from augment.annotator.queue import intake
-from augment.annotator.store.tables import Edition, Label, Stream, User
+from augment.annotator.store.tables import GuidelinesVersion, Label, Stream, User
 from augment.discourse.senses import LABEL_SETS
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team, entry
 from tests.augment.test_labels import rows, standing
@@ -128,7 +128,9 @@ def edit_guidelines(team, **changes):
     team.lease("boss")
     content = msgspec.json.encode(guidelines.Guidelines(version=1, **changes)).decode()
     with team.database.writing() as session:
-        session.add(Edition(id=1, user_id=session.scalar(select(User.id)), content=content))
+        session.add(
+            GuidelinesVersion(id=1, user_id=session.scalar(select(User.id)), content=content)
+        )
 
 
 def test_it_sees_the_teams_guidelines_and_the_context_but_no_hint(cli, command, server, team):

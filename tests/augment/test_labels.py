@@ -57,12 +57,12 @@ def rows(team, query):
 
 def standing(team):
     columns = (Pair.key, User.name, Label.choice, Label.direction, Label.second)
-    found = rows(team, labels.standing(*columns, by=PEOPLE + MODELS))
+    found = rows(team, labels.current(*columns, by=PEOPLE + MODELS))
     return {(key, name): tuple(filter(None, said)) for key, name, *said in found}
 
 
 def counts(team):
-    kept = select(Pair.key, Pair.taken, Pair.answers, Pair.enough, Pair.outcome)
+    kept = select(Pair.key, Pair.taken, Pair.answers, Pair.overlap_met, Pair.outcome)
     return rows(team, kept.order_by(Pair.key))
 
 

@@ -9,7 +9,7 @@ from huggingface_hub import DatasetCard, ModelCard
 from augment import Classifier, UserError
 from augment.annotator.guidelines import Example, Guidelines
 from augment.annotator.queue import intake
-from augment.annotator.store.tables import Edition
+from augment.annotator.store.tables import GuidelinesVersion
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
 from augment.publishing.anonymity import without_names
@@ -65,7 +65,9 @@ def test_teds_text_is_nowhere_in_a_published_dataset_and_comes_back(
         pinned=(Example("A pinned sentence.", "Its neighbour.", CAUSE),),
     )
     with workspace.writing() as session:
-        session.add(Edition(id=1, content=msgspec.json.encode(edited).decode(), user_id=1))
+        session.add(
+            GuidelinesVersion(id=1, content=msgspec.json.encode(edited).decode(), user_id=1)
+        )
     folder = tmp_path / "set"
     assert "CC BY-NC-ND" in cli.error("publish", folder, "--text", "ted=cc-by-4.0")
     assert not folder.exists()

@@ -20,19 +20,19 @@ _FLAGS = {"": False} | dict.fromkeys(("false", "0", "no"), False)
 _FLAGS |= dict.fromkeys(("true", "1", "yes"), True)
 
 
-class Meaning(NamedTuple):
+class ParsedLabel(NamedTuple):
     choice: str
     direction: str | None = None
     second: str | None = None
 
 
-class Said(NamedTuple):
+class ImportedLabel(NamedTuple):
     """One annotator's label for one pair."""
 
     place: str
     item: str
     annotator: str
-    meaning: Meaning
+    meaning: ParsedLabel
     origin: Origin
     comment: str
     hinted: bool
@@ -45,27 +45,27 @@ class Said(NamedTuple):
         return self.origin in (Origin.MODEL, Origin.SIMULATED)
 
 
-def read(path: Path, *, model: bool = False) -> list[Said]:
+def read(path: Path, *, model: bool = False) -> list[ImportedLabel]:
     """Each label in a file, once. With `model`, they are all models'."""
-    found: dict[tuple[str, str], Said] = {}
+    by_item_and_annotator: dict[tuple[str, str], ImportedLabel] = {}
     for given in labels.read(path):
         if given.label.casefold() == SKIP:
             continue
         try:
-            said = _said(given, model)
+            label = _parse_row(given, model)
         except UserError as error:
             raise UserError(f"{given.place}: {error}") from None
-        first = found.setdefault((said.item, said.annotator), said)
-        if first.meaning != said.meaning:
+        first = by_item_and_annotator.setdefault((label.item, label.annotator), label)
+        if first.meaning != label.meaning:
             raise UserError(
-                f"{said.place}: {said.annotator} gave {said.item!r} another label in "
+                f"{label.place}: {label.annotator} gave {label.item!r} another label in "
                 f"{first.place}. Keep the one that should stand."
             )
-    return list(found.values())
+    return list(by_item_and_annotator.values())
 
 
 @lru_cache(maxsize=4096)
-def meaning(label: str, direction: str = "", second: str = "") -> Meaning:
+def parse(label: str, direction: str = "", second: str = "") -> ParsedLabel:
     """A rejection, or a sense with its direction and a second one, however they are spelled."""
     named = [_choice(part) for text in (label, second) if text for part in labels.parts(text)]
     choice, *others = dict.fromkeys(senses.at_level(sense, 2) for sense in named)
@@ -77,7 +77,7 @@ def meaning(label: str, direction: str = "", second: str = "") -> Meaning:
         if not sense:
             raise UserError(f"{direction!r} is not a direction of {label!r}. Correct or remove it.")
     ways = {senses.short(sense) for sense in named if sense.startswith(f"{choice}.")}
-    return Meaning(choice, ways.pop() if len(ways) == 1 else None, *others)
+    return ParsedLabel(choice, ways.pop() if len(ways) == 1 else None, *others)
 
 
 @lru_cache(maxsize=4096)
@@ -112,7 +112,7 @@ def _choice(text: str) -> str:
     return name
 
 
-def _said(given: labels.Given, model: bool) -> Said:
+def _parse_row(given: labels.Given, model: bool) -> ImportedLabel:
     direction, second, origin, comment, hinted, seconds, at = (
         labels.cell(given, name)
         for name in ("direction", "second", "origin", "comment", "hinted", "seconds", "at")
@@ -122,11 +122,11 @@ def _said(given: labels.Given, model: bool) -> Said:
     if len(comment) > MAX_COMMENT:
         raise UserError(f"The comment is longer than {MAX_COMMENT:,} characters. Shorten it.")
     source = _origin(origin, model)
-    return Said(
+    return ImportedLabel(
         given.place,
         given.item,
         name_of(given.annotator, model=source == Origin.MODEL),
-        meaning(given.label, direction, second),
+        parse(given.label, direction, second),
         source,
         comment.replace("\0", ""),
         _FLAGS[hinted.casefold()],

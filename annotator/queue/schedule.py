@@ -8,17 +8,19 @@ from augment.annotator.settings import AnnotationSettings
 from augment.annotator.store.tables import REAL, Pair, Stream
 
 
-def streams(turn: int, reached: Mapping[str, float], settings: AnnotationSettings) -> list[Stream]:
-    """The streams to try for a person's pair number `turn`, best first.
+def streams(
+    serial: int, reached: Mapping[str, float], settings: AnnotationSettings
+) -> list[Stream]:
+    """The streams to try for a person's pair number `serial`, best first.
 
     `reached` is how many pairs of each stream lie behind them.
     """
     in_slice, in_sample = (reached.get(s, 0) for s in (Stream.RANDOM, Stream.SAMPLE))
 
     def is_due(share: float, delay: int = 0) -> bool:
-        return floor((turn - delay) * share) > floor((turn - delay - 1) * share)
+        return floor((serial - delay) * share) > floor((serial - delay - 1) * share)
 
-    # The delays keep the default shares from falling on the same turns.
+    # The delays keep the default shares from falling on the same pairs.
     claims = (
         (Stream.RANDOM, in_slice < settings.everyone),
         (Stream.RESERVED, is_due(settings.reserved_share, delay=2)),
@@ -31,8 +33,8 @@ def streams(turn: int, reached: Mapping[str, float], settings: AnnotationSetting
 def interleaved(waiting: Mapping[str, deque[Pair]], settings: AnnotationSettings) -> Iterator[Pair]:
     """Empty each stream's `waiting` pairs in the order in which one person would be served."""
     reached = {stream: pairs[0].position for stream, pairs in waiting.items() if pairs}
-    for turn in range(1, sum(map(len, waiting.values())) + 1):
-        stream = next(s for s in streams(turn, reached, settings) if waiting.get(s))
+    for serial in range(1, sum(map(len, waiting.values())) + 1):
+        stream = next(s for s in streams(serial, reached, settings) if waiting.get(s))
         pair = waiting[stream].popleft()
         reached[stream] = pair.position + 1
         yield pair

@@ -9,7 +9,7 @@ from augment.annotator.answers import adjudication, labels
 from augment.annotator.store.tables import Role
 from augment.annotator.web.site import area, field, me, number, site
 
-blueprint = area("handbook", Role.ANNOTATOR)
+blueprint = area("guidelines", Role.ANNOTATOR)
 editing = area("editing", Role.ADMIN)
 blueprint.register_blueprint(editing)
 
@@ -32,7 +32,7 @@ def edit() -> ResponseReturnValue:
         current = guidelines.current(session)
         if current.version == number("version"):
             guidelines.edit(session, me(session), field("instructions"), typed)
-            return redirect(url_for("handbook.read"))
+            return redirect(url_for("guidelines.read"))
     draft = replace(
         current, instructions=field("instructions"), definitions=current.definitions | typed
     )
@@ -55,4 +55,4 @@ def pin() -> ResponseReturnValue:
 def unpin() -> ResponseReturnValue:
     with site().database.writing() as session:
         guidelines.unpin(session, me(session), field("pair"))
-    return redirect(url_for("handbook.read"))
+    return redirect(url_for("guidelines.read"))
