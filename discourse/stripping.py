@@ -39,7 +39,7 @@ def strip(relation: Relation, text: str, *, finite: bool = True) -> Relation:
 
 
 def tidied(relation: Relation, *, finite: bool = True) -> Relation:
-    """The stripped pair of an explicit relation whose arguments leave the connective out.
+    """Make the stripped pair of an explicit relation whose arguments leave the connective out.
 
     Each becomes a sentence, unless Arg2 cannot be one (not `finite`): "He left" | "to get help."
     """
@@ -57,7 +57,7 @@ def tidied(relation: Relation, *, finite: bool = True) -> Relation:
 
 
 def without(span: Span, gap: Span) -> tuple[Span, ...]:
-    """What is left of `span` around a `gap` inside it."""
+    """Return what is left of `span` around a `gap` inside it."""
     return tuple((a, b) for a, b in ((span[0], gap[0]), (gap[1], span[1])) if a < b)
 
 

@@ -25,7 +25,7 @@ _CLASSES = {
         may might must cannot""",
     "verb": """go goes went get gets got make makes made know knows knew think thinks thought see
         sees saw say says said take takes took come comes came want wants give gives gave find
-        finds found tell tells told become becomes became leave left feel feels felt put bring
+        finds matches tell tells told become becomes became leave left feel feels felt put bring
         brought begin began begins keep keeps kept hold held write wrote stand stood hear heard
         let mean means meant meet met run ran pay paid sit sat speak spoke lead leads led grow
         grew lose lost fall fell send sent build built understand understood draw drew break broke
@@ -69,7 +69,7 @@ _CLAUSE = re.compile(r"(?:n't|'re|'m|'ve|'ll|'d|^(?:it|that|there|he|she|what|he
 
 @lru_cache(maxsize=50_000)
 def word_class(word: str) -> str:
-    """For a lower-case token. `clause` is a contraction that holds a finite verb."""
+    """Classify a lower-case token. `clause` is a contraction that holds a finite verb."""
     if word in WORD_CLASS:
         return WORD_CLASS[word]
     if not word[0].isalpha():
@@ -81,7 +81,7 @@ def word_class(word: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def tag(word: str) -> str:
-    """Like `word_class`, and tells the open-class words that may be verbs from the others."""
+    """Classify as `word_class` does, and mark the open-class words that may be verbs."""
     kind = word_class(word)
     if kind == "word" and word in VERBS:
         return "plain verb"
@@ -89,7 +89,7 @@ def tag(word: str) -> str:
 
 
 def inflected(words: str) -> frozenset[str]:
-    """The words with the regular endings of verbs, which also makes some that do not exist."""
+    """Add the regular endings of verbs to the words, which makes some that do not exist."""
     return frozenset(
         form
         for word in words.split()
@@ -98,7 +98,7 @@ def inflected(words: str) -> frozenset[str]:
 
 
 def is_clause(classes: list[str]) -> bool:
-    """Whether the words seem to hold a finite verb.
+    """Tell whether the words seem to hold a finite verb.
 
     A plain present tense shows only in its company: "crows bend", "bends the", "you bend".
     """
@@ -108,7 +108,7 @@ def is_clause(classes: list[str]) -> bool:
 
 
 def folded(text: str) -> str:
-    """In lower case and with plain marks, each character in its place."""
+    """Lower the case and make marks plain, keeping each character in its place."""
     if not text.isascii():
         for mark, plain in _MARKS.items():
             text = text.replace(mark, plain)
@@ -116,5 +116,5 @@ def folded(text: str) -> str:
 
 
 def tokens(text: str) -> list[str]:
-    found = TOKEN.findall(folded(text))
-    return [token.replace(" ", "") for token in found] if _SPACED.search(text) else found
+    matches = TOKEN.findall(folded(text))
+    return [token.replace(" ", "") for token in matches] if _SPACED.search(text) else matches

@@ -21,13 +21,13 @@ class Piece(NamedTuple):
 
     document: Document
     offset: int
-    own: range
-    """Where in the piece its own sentences start. The others belong to its neighbours."""
+    core: range
+    """Where in the piece its sentences start. Those in the margins belong to its neighbours."""
 
 
 def pieces(document: Document) -> Iterator[Piece]:
     rest, text = iter(document.rest), document.text
-    offset = start = 0  # Where `text` and the next piece's own part start in the document.
+    offset = start = 0  # Where `text` and the next piece's core start in the document.
     while True:
         left, right = max(0, start - MARGIN), start + PIECE + MARGIN
         while offset + len(text) < right and (more := next(rest, None)) is not None:
@@ -51,11 +51,11 @@ class Passage(NamedTuple):
     @classmethod
     def of(cls, piece: Piece) -> "Passage":
         text, runs = sentences.segment(piece.document)
-        own = [s for run in runs for s in _linked(text, run) if s.span[0] in piece.own]
-        return cls(piece.document.name, piece.document.spoken, text, piece.offset, own)
+        inside = [s for run in runs for s in _linked(text, run) if s.span[0] in piece.core]
+        return cls(piece.document.name, piece.document.spoken, text, piece.offset, inside)
 
     def around(self, sentence: Sentence) -> "Passage":
-        """Just enough of the text to mine one sentence again."""
+        """Cut out just enough of the text to mine one sentence again."""
         run, first, reach = [sentence], sentence.with_previous()[0], 2 * stripping.REACH + 1
         while run[0] is not first and run[0].before:
             run.insert(0, run[0].before)
@@ -65,7 +65,7 @@ class Passage(NamedTuple):
         return self._replace(text=text, offset=self.offset + left, sentences=[last])
 
     def placed(self, pair: Relation) -> Relation:
-        """A pair whose spans count in `text`, with its id, its context and its document's spans."""
+        """Give a pair its id and context, and move its spans from `text` to the whole document."""
         pair = stripping.with_context(pair, self.text)
         pair.provenance["passage"]["start"] += self.offset
         return replace(
@@ -84,7 +84,7 @@ def read(document: Document) -> list[Passage]:
 
 
 def pair_id(pair: Relation) -> str:
-    """From the words alone, so that a pair has one id whatever file it was found in."""
+    """Hash the words alone, so that a pair has one id whatever file it was found in."""
     return digest(*(" ".join(words(argument)) for argument in (pair.arg1, pair.arg2)))
 
 

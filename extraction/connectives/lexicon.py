@@ -48,7 +48,7 @@ class Lexicon:
             self._phrases.setdefault(phrase[0], []).append(phrase)
 
     def matches(self, words: list[str]) -> Iterator[tuple[int, int, Connective]]:
-        """Start, end and entry of each connective, taking the longest that could stand there."""
+        """Yield the start, end and entry of each connective, taking the longest that fits."""
         end = 0
         for start in compress(count(), map(self._phrases.__contains__, words)):
             for phrase in self._phrases[words[start]]:
@@ -60,7 +60,7 @@ class Lexicon:
 
 
 def load(*additions: Path) -> Lexicon:
-    """The shipped lexicon, with the cells of each row in `additions` laid over it."""
+    """Load the shipped lexicon, with the cells of each row in `additions` laid over it."""
     entries: dict[str, Connective] = {}
     for path in (SHIPPED, *additions):
         for place, row in table.rows(path, "connective"):
@@ -94,15 +94,15 @@ def _fields(row: table.Row, place: str, source: str) -> dict[str, Any]:
 
 
 def _senses(cell: str, place: str) -> senses.Distribution:
-    """Every sense has a share, written the same way, or none has and they weigh the same."""
-    found = _SHARE.findall(cell.lower())
+    """Parse senses that all have a share, written the same way, or that all weigh the same."""
+    written = _SHARE.findall(cell.lower())
     shares = {}
-    for name, share, _ in found:
+    for name, share, _ in written:
         if "." not in (sense := senses.find(name) or ""):
             raise UserError(f"{place}: {name!r} is not a PDTB-3 sense of level 2 or 3.")
         shares[sense] = float(share.replace(",", ".") or 1)
-    ways = {(bool(share), percent) for _, share, percent in found}
-    whole = len(shares) == len(found) and not _SHARE.sub("", cell.lower())
+    ways = {(bool(share), percent) for _, share, percent in written}
+    whole = len(shares) == len(written) and not _SHARE.sub("", cell.lower())
     if not (whole and len(ways) == 1 and any(shares.values())):
         raise UserError(
             f"{place}: the senses {cell!r} cannot be read. Write each once, with its share: "

@@ -34,7 +34,7 @@ class Measures(msgspec.Struct, rename={"omissibility": "class"}):
 
 
 def measure(relations: Iterable[Relation]) -> list[Measures]:
-    """For each connective that is used explicitly or inserted by annotators, commonest first."""
+    """Measure each connective that is explicit or inserted by annotators, commonest first."""
     uses = defaultdict(list)
     for relation in relations:
         if relation.connective and relation.type in ("Explicit", "Implicit"):
@@ -44,7 +44,7 @@ def measure(relations: Iterable[Relation]) -> list[Measures]:
 
 
 def applied(lexicon: Lexicon, measures: Iterable[Measures]) -> Lexicon:
-    """The lexicon with the measured classes. Of those, only freely omissible ones are defaults."""
+    """Give the lexicon the measured classes. Of those, only freely omissible ones are defaults."""
     classes = {m.connective: m.omissibility for m in measures if m.omissibility}
     return Lexicon(
         replace(entry, omissibility=classes[name], default=classes[name] == "freely omissible")

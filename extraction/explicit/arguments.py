@@ -29,14 +29,14 @@ class Sentence:
 
     @cached_property
     def previous(self) -> "Sentence | None":
-        """The one before, passing over "Yeah." and "Right?" but not over "It rained."."""
-        found = self.before
+        """Find the one before, passing over "Yeah." and "Right?" but not over "It rained."."""
+        sentence = self.before
         for _ in range(MAX_INTERJECTIONS):
-            if not found or found.span[1] - found.span[0] > INTERJECTION:
-                return found
-            if grammar.is_clause(found.classes):
-                return found
-            found = found.before
+            if not sentence or sentence.span[1] - sentence.span[0] > INTERJECTION:
+                return sentence
+            if grammar.is_clause(sentence.classes):
+                return sentence
+            sentence = sentence.before
         return None
 
     @cached_property
@@ -53,7 +53,7 @@ class Sentence:
 
     @cached_property
     def joints(self) -> list[int]:
-        """Where a later clause could begin: at a pause, or a conjunction that a clause follows."""
+        """List where a later clause could begin: at a pause, or a conjunction before a clause."""
         kinds = self.classes
         return [
             i
@@ -63,7 +63,7 @@ class Sentence:
         ]
 
     def with_previous(self) -> list["Sentence"]:
-        """The sentences that an Arg1 may be in, in the order of the text."""
+        """List the sentences that an Arg1 may be in, in the order of the text."""
         distant = self.previous and self.previous.previous
         return [sentence for sentence in (distant, self.previous, self) if sentence]
 
@@ -109,7 +109,10 @@ class Proposal(NamedTuple):
 
 
 def propose(entry: Connective, connective: Part, *, far: bool) -> Iterator[Proposal]:
-    """Unless `far`, an Arg1 outside this sentence is the whole of the previous one."""
+    """Propose candidate spans for the two arguments of one connective occurrence.
+
+    Unless `far`, an Arg1 outside this sentence is the whole of the previous one.
+    """
     sentence, start, end = connective
     if len(sentence.words) > MAX_TOKENS or not _takes(entry, sentence.words[end : end + 1]):
         return

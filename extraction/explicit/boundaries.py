@@ -1,4 +1,4 @@
-"""A small network that judges proposals from their features.
+"""The span scorer: a small network that scores proposals from their features.
 
 It has two outputs. *Right* is the chance that there is a relation with about these arguments, and
 becomes a pair's confidence. *Exact* is the chance that the boundaries are the gold ones, and
@@ -20,7 +20,7 @@ from augment.extraction.explicit.arguments import Proposal
 WEIGHTS = Path(__file__).with_name("boundaries.npz")
 
 CandidateSpans = Sequence[Proposal]
-"""The proposals for one connective."""
+"""The proposals for one connective occurrence."""
 Matrix = NDArray[np.float32]
 
 
@@ -31,7 +31,7 @@ class Network(NamedTuple):
     output_bias: Matrix
 
     def logits(self, sums: Matrix) -> Matrix:
-        """`sums` is the input times `hidden`."""
+        """Finish the forward pass. `sums` is the input times `hidden`."""
         return np.asarray(np.maximum(sums + self.hidden_bias, 0) @ self.output + self.output_bias)
 
     @classmethod
@@ -39,8 +39,8 @@ class Network(NamedTuple):
         return cls(*(arrays[name].astype(np.float32) for name in cls._fields))
 
     def save(self, path: Path, **others: Any) -> None:
-        halved: dict[str, Any] = {n: a.astype(np.float16) for n, a in self._asdict().items()}
-        np.savez_compressed(path, **halved, **others)
+        fp16: dict[str, Any] = {n: a.astype(np.float16) for n, a in self._asdict().items()}
+        np.savez_compressed(path, **fp16, **others)
 
 
 class SpanScorer(NamedTuple):
@@ -48,11 +48,11 @@ class SpanScorer(NamedTuple):
     """Each known feature's row of `hidden`. A last row of zeros stands for any other."""
     network: Network
 
-    def __call__(self, sites: Sequence[CandidateSpans]) -> Matrix:
-        """The logits of *right* and *exact*, a row for each proposal of one or more sites."""
-        shared = self._sums([features.of_site(rivals[0]) for rivals in sites])
-        own = self._sums([features.of_arguments(p) for rivals in sites for p in rivals])
-        return self.network.logits(own + shared.repeat(list(map(len, sites)), axis=0))
+    def __call__(self, occurrences: Sequence[CandidateSpans]) -> Matrix:
+        """Score each occurrence's proposals: logits of *right* and *exact*, (n_proposals, 2)."""
+        shared = self._sums([features.of_occurrence(spans[0]) for spans in occurrences])
+        specific = self._sums([features.of_arguments(p) for spans in occurrences for p in spans])
+        return self.network.logits(specific + shared.repeat(list(map(len, occurrences)), axis=0))
 
     def save(self, path: Path) -> None:
         self.network.save(path, features=np.array(list(self.rows)))

@@ -1,7 +1,7 @@
 """Clauses that are joined within a sentence with no connective: natural pairs, for three senses.
 
 An infinitive or a participle clause is mined as if "in order" or "by" stood before it, so the same
-judge finds its arguments.
+span scorer finds its arguments.
 """
 
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ IMPERATIVE = Connective(
 """As in "Press it, and the door will open"."""
 KINDS = tuple(kind.connective for kind in (INFINITIVE, PARTICIPLE, IMPERATIVE))
 IMPERATIVE_CONFIDENCE = 0.8
-"""GDTB has none to fit the judge on. This is the share of a sample that was model-labelled good."""
+"""GDTB has none to fit the span scorer on. This share of a sample was model-labelled good."""
 
 _NOT_BEFORE_A_CLAUSE = frozenset(
     {"auxiliary", "clause", "determiner", "preposition", "subordinator", "relative", "negation"}
@@ -73,8 +73,8 @@ _PROMISES = frozenset({"i", "i'll", "we'll"})
 _EDGES = frozenset({"pause", "conjunction"})
 
 
-def sites(sentence: Sentence) -> Iterator[tuple[Connective, Part]]:
-    """Each place where such a clause may begin."""
+def occurrences(sentence: Sentence) -> Iterator[tuple[Connective, Part]]:
+    """Yield each place where such a clause may begin."""
     words, kinds = sentence.words, sentence.classes
     for i, word in enumerate(words[:-2]):
         opening = grammar.OPENERS.issuperset(kinds[:i])
@@ -91,7 +91,7 @@ def sites(sentence: Sentence) -> Iterator[tuple[Connective, Part]]:
 
 
 def adds_to_the_verb(proposal: Proposal) -> bool:
-    """Whether a participle clause says more of the main one, not of a noun, and is in no list."""
+    """Tell whether a participle clause modifies the main clause, not a noun, and is in no list."""
     first = next(
         (w for w in proposal.arg1.words if grammar.word_class(w) not in grammar.OPENERS), ""
     )
@@ -100,7 +100,7 @@ def adds_to_the_verb(proposal: Proposal) -> bool:
 
 
 def imperative(sentence: Sentence) -> Proposal | None:
-    """An order that stands for a condition, and what will follow from it."""
+    """Propose an order that stands for a condition as Arg1, and its outcome as Arg2."""
     words, kinds = sentence.words, sentence.classes
     first = next((i for i, kind in enumerate(kinds) if kind not in grammar.OPENERS), 0)
     verb = first + (words[first] == "you")  # Speakers also say "you press it, and".
@@ -119,7 +119,7 @@ def imperative(sentence: Sentence) -> Proposal | None:
 
 
 def _follows(words: list[str], *, bare: bool) -> bool:
-    """Whether they tell an outcome. It has to be plainer after "you press it" than "press it"."""
+    """Tell whether the words are an outcome. It must be plainer after "you press it"."""
     rest = list(dropwhile((",", "and", "then").__contains__, words))
     joined = "and" in words[: len(words) - len(rest)]
     if len(rest) < 3 or rest[0] in _PROMISES or rest[:2] == ["you", "know"] or not (bare or joined):
@@ -133,7 +133,7 @@ def _follows(words: list[str], *, bare: bool) -> bool:
 
 
 def natural(proposal: Proposal) -> Relation:
-    """The two clauses as they were written. Its sense is a guess, like that of any suggestion."""
+    """Pair the two clauses as they were written. The sense is a guess, as in any suggestion."""
     text = proposal.arg1.sentence.text
     arg1, arg2 = _trimmed(proposal.arg1), _trimmed(proposal.arg2)
     return Relation(

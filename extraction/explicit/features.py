@@ -1,4 +1,4 @@
-"""What the judge knows of a proposal: words near the connective, and the shape of the arguments."""
+"""The span scorer's features: words near the connective, and the shape of the arguments."""
 
 from augment.extraction import grammar
 from augment.extraction.explicit.arguments import Part, Proposal, Sentence
@@ -26,8 +26,8 @@ _FIRST_HALVES = frozenset({"if", "only", "either", "not", "when", "although"})
 _FINITE = [""] * 5
 
 
-def of_site(proposal: Proposal) -> list[str]:
-    """What all the proposals for one connective share."""
+def of_occurrence(proposal: Proposal) -> list[str]:
+    """List the features that all the proposals for one connective occurrence share."""
     entry, (sentence, start, end), position = proposal[:3]
     name, kind = entry.connective, entry.kind
     far_left, left, right, second, _ = near = [
@@ -57,7 +57,7 @@ def of_site(proposal: Proposal) -> list[str]:
 
 
 def _governor(sentence: Sentence, start: int, name: str) -> list[str]:
-    """What a clause with no subject may complete, rather than add to: "we asked her | to go"."""
+    """Describe what a clause with no subject may be the complement of: "we asked her | to go"."""
     near = sentence.words[max(0, start - 8) : start][::-1]
     verbs = ((n, word) for n, word in enumerate(near) if grammar.tag(word) in _VERBS)
     distance, verb = next(verbs, (-1, ""))
@@ -98,7 +98,7 @@ def of_arguments(proposal: Proposal) -> list[str]:
 
 
 def _describe(name: str, part: Part, left_over: int | None) -> list[str]:
-    """`left_over` counts the words that the part leaves out, if not those after it."""
+    """Describe an argument. `left_over` counts the words it leaves out, if not those after it."""
     sentence, start, end = part
     classes = part.classes
     verbs = min(3, sum(map(grammar.VERBAL.__contains__, classes)))
@@ -129,7 +129,7 @@ def _is_past(words: list[str], classes: list[str]) -> bool:
 
 
 def _word(sentence: Sentence, index: int) -> str:
-    """The token if it is punctuation or a closed-class word, else its class."""
+    """Return the token if it is punctuation or a closed-class word, else its class."""
     if not 0 <= index < len(sentence.words):
         return "edge"
     word, kind = sentence.words[index], sentence.classes[index]

@@ -26,24 +26,24 @@ class Finder:
         self._only_opening = {e.connective for e in entries if e.positions == {"start"}}
 
     def __call__(self, passage: Passage) -> list[Sentence]:
-        """Every sentence in which one of them could be mined, and some others."""
-        text, found = grammar.folded(passage.text), {}
+        """Find every sentence in which one of the connectives could be mined, and some others."""
+        text, by_number = grammar.folded(passage.text), {}
         starts = [sentence.span[0] for sentence in passage.sentences]
         never_opening = screening.OPEN_A_POINT if passage.spoken else ()
         for hit in self._pattern.finditer(f" {text}"):
             if (number := bisect(starts, hit.start()) - 1) >= 0:
                 opening = _OPENERS.fullmatch(text, starts[number], hit.start())
                 if hit[1] not in (never_opening if opening else self._only_opening):
-                    found[number] = passage.sentences[number]
-        return list(found.values())
+                    by_number[number] = passage.sentences[number]
+        return list(by_number.values())
 
 
 def _name(entry: Connective) -> tuple[str, int]:
-    """The longest of those that start alike is matched first."""
+    """Sort so that the longest of those that start alike is matched first."""
     return entry.connective[0], -len(entry.connective)
 
 
 def _rest(entry: Connective) -> str:
-    """A pattern for all but the connective's first letter."""
+    """Write a pattern for all but the connective's first letter."""
     rest = re.escape(entry.connective[1:]).replace(r"\ ", r"\s+").replace("'", " ?'")
     return rf"{rest}(?=\s+\S+(?: - \w+)*ing)" if entry.kind == "gerund" else rest

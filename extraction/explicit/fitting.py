@@ -1,4 +1,4 @@
-"""Fit the judge's weights: `python -m augment.extraction.explicit.fitting CORPUS SPLITS`."""
+"""Fit the span scorer: `python -m augment.extraction.explicit.fitting CORPUS SPLITS`."""
 
 import sys
 from collections import Counter, defaultdict
@@ -35,10 +35,10 @@ LEAD_IN = 12
 
 class Example(NamedTuple):
     document: str
-    rivals: CandidateSpans
+    spans: CandidateSpans
     labels: NDArray[np.bool_]
     """For each proposal: whether it is right, whether it is exact, and whether there is a relation
-    at its site at all. The third is only learnt, since it helps with the other two."""
+    at its occurrence at all. The third is only learnt, since it helps with the other two."""
 
 
 def examples(corpus: Reading, documents: Sequence[str]) -> Iterator[Example]:
@@ -47,25 +47,25 @@ def examples(corpus: Reading, documents: Sequence[str]) -> Iterator[Example]:
         gold[relation.document].append(relation)
     for name in documents:
         for passage in passages.read(Document(name, corpus.documents[name], spoken=False)):
-            for rivals in miner.sites(passage):
-                site = rivals[0].connective
-                here = [r for r in gold[name] if _stands_at(r, site, passage.offset)][-1:]
+            for spans in miner.occurrences(passage):
+                connective = spans[0].connective
+                matched = [r for r in gold[name] if _stands_at(r, connective, passage.offset)][-1:]
                 overlaps = np.array(
                     [
-                        matching.overlap(p.arg1.text, p.arg2.text, *here) if here else 0
-                        for p in rivals
+                        matching.overlap(p.arg1.text, p.arg2.text, *matched) if matched else 0
+                        for p in spans
                     ]
                 )
-                levels = [matching.RIGHT, EXACT, 0 if here else np.inf]
-                yield Example(name, rivals, overlaps[:, None] >= levels)
+                levels = [matching.RIGHT, EXACT, 0 if matched else np.inf]
+                yield Example(name, spans, overlaps[:, None] >= levels)
 
 
-def _stands_at(relation: Relation, site: Part, offset: int) -> bool:
-    sentence = site.sentence
-    start = sentence.offsets[site.start][0] + offset
-    if site.words:
+def _stands_at(relation: Relation, connective: Part, offset: int) -> bool:
+    sentence = connective.sentence
+    start = sentence.offsets[connective.start][0] + offset
+    if connective.words:
         # The "then" of "if ... then" makes no relation by itself.
-        return relation.connective_spans == ((start, site.span[1] + offset),)
+        return relation.connective_spans == ((start, connective.span[1] + offset),)
     return (
         relation.type == "Implicit"
         and 0 <= start - relation.arg2_spans[0][0] <= LEAD_IN
@@ -73,15 +73,15 @@ def _stands_at(relation: Relation, site: Part, offset: int) -> bool:
     )
 
 
-def judge(fitted_on: Sequence[Example], passes: int = 4) -> boundaries.SpanScorer:
+def fit_scorer(fitted_on: Sequence[Example], passes: int = 4) -> boundaries.SpanScorer:
     rows = [
-        [*features.of_site(proposal), *features.of_arguments(proposal)]
+        [*features.of_occurrence(proposal), *features.of_arguments(proposal)]
         for example in fitted_on
-        for proposal in example.rivals
+        for proposal in example.spans
     ]
-    # A feature counts once a site, however many proposals share it.
-    sites = np.repeat(np.arange(len(fitted_on)), [len(e.rivals) for e in fitted_on]).tolist()
-    distinct = {(site, name) for site, names in zip(sites, rows, strict=True) for name in names}
+    # A feature counts once an occurrence, however many proposals share it.
+    numbers = np.repeat(np.arange(len(fitted_on)), [len(e.spans) for e in fitted_on]).tolist()
+    distinct = {(n, name) for n, names in zip(numbers, rows, strict=True) for name in names}
     seen = Counter(name for _, name in distinct if name)
     vectoriser = DictVectorizer(dtype=np.float32)
     inputs = vectoriser.fit_transform(
@@ -95,14 +95,14 @@ def judge(fitted_on: Sequence[Example], passes: int = 4) -> boundaries.SpanScore
 
 
 def fit_reranker(fitted_on: Sequence[Example], read: reranker.Read) -> reranker.Reranker:
-    sites = [example.rivals for example in fitted_on]
-    words = reranker.vectors(sites, read)
-    some = np.vstack(words[:: 1 + len(words) // 1000])
-    centre, spread = some.mean(0), some.std(0)
-    pca = PCA(min(COMPONENTS, *some.shape), random_state=0).fit((some - centre) / spread)
+    occurrences = [example.spans for example in fitted_on]
+    words = reranker.vectors(occurrences, read)
+    sample = np.vstack(words[:: 1 + len(words) // 1000])
+    centre, spread = sample.mean(0), sample.std(0)
+    pca = PCA(min(COMPONENTS, *sample.shape), random_state=0).fit((sample - centre) / spread)
     # Halfway to whitening, and at a scale at which Adam's default rate suits the network.
     projection = (pca.components_ / spread).T / pca.explained_variance_**0.25 / 10
-    inputs = reranker.inputs(sites, words, centre, projection)
+    inputs = reranker.inputs(occurrences, words, centre, projection)
     return reranker.Reranker(
         centre, projection, network(inputs, fitted_on, 32, passes=8, alpha=0.3)
     )
@@ -111,14 +111,14 @@ def fit_reranker(fitted_on: Sequence[Example], read: reranker.Read) -> reranker.
 def network(
     inputs: Any, fitted_on: Sequence[Example], width: int, passes: int, alpha: float
 ) -> Network:
-    """Several small networks, averaged, are one wide one and steadier than any of them."""
+    """Fit several small networks and average them into one, which is steadier than any."""
     labels = np.vstack([example.labels for example in fitted_on])
     fitted = []
     for seed in range(NETWORKS):
-        one, states = MLPClassifier([width], alpha=alpha, random_state=seed), []
+        mlp, states = MLPClassifier([width], alpha=alpha, random_state=seed), []
         for _ in range(passes):
-            one.partial_fit(inputs, labels, classes=[0, 1, 2])
-            states.append([array.copy() for array in (*one.coefs_, *one.intercepts_)])
+            mlp.partial_fit(inputs, labels, classes=[0, 1, 2])
+            states.append([array.copy() for array in (*mlp.coefs_, *mlp.intercepts_)])
         # Adam never settles, so the weights are the mean of the later passes'.
         fitted.append([np.mean(arrays, 0) for arrays in zip(*states[passes // 2 :], strict=True)])
     hidden, output, hidden_bias, output_bias = zip(*fitted, strict=True)
@@ -139,4 +139,4 @@ def training_examples(folder: str, splits: str) -> list[Example]:
 
 
 if __name__ == "__main__":
-    judge(training_examples(*sys.argv[1:])).save(boundaries.WEIGHTS)
+    fit_scorer(training_examples(*sys.argv[1:])).save(boundaries.WEIGHTS)

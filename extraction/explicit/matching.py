@@ -25,7 +25,7 @@ class Match(NamedTuple):
 
 
 def overlap(arg1: str, arg2: str, gold: Relation) -> float:
-    """The bag-of-words F1 of the worse argument, taking the two in their better order."""
+    """Compute the bag-of-words F1 of the worse argument, taking the two in their better order."""
     return max(
         min(_f1(arg1, gold.arg1), _f1(arg2, gold.arg2)),
         min(_f1(arg1, gold.arg2), _f1(arg2, gold.arg1)),
@@ -35,7 +35,7 @@ def overlap(arg1: str, arg2: str, gold: Relation) -> float:
 def score(
     mined: Iterable[Relation], gold: Iterable[Relation], connectives: Collection[str]
 ) -> Match:
-    """Each gold relation can make one mined pair right: one with its document and connective."""
+    """Count the right pairs. A gold relation matches one pair, of its document and connective."""
     unmatched = defaultdict(list)
     for relation in gold:
         if relation.type == "Explicit" and relation.connective in connectives:
@@ -52,6 +52,6 @@ def score(
     return Match(right, len(pairs), total)
 
 
-def _f1(one: str, other: str) -> float:
-    a, b = Counter(words(one)), Counter(words(other))
+def _f1(first: str, second: str) -> float:
+    a, b = Counter(words(first)), Counter(words(second))
     return 2 * (a & b).total() / max(1, a.total() + b.total())

@@ -25,20 +25,22 @@ THRESHOLD = 0.4
 
 class Occurrence(NamedTuple):
     passage: Passage
-    rivals: CandidateSpans
+    spans: CandidateSpans
 
 
 class Candidate(Relation, frozen=True, kw_only=True):
-    """A pair with what it takes to judge it again."""
+    """A pair with what it takes to rerank it."""
 
     passage: Passage
     entry: Connective
     tokens: tuple[int, int]
     """Where its connective is in the passage's sentence."""
 
-    def site(self, miner: "Miner") -> Occurrence:
+    def occurrence(self, miner: "Miner") -> Occurrence:
         connective = self.passage.sentences[0].part(*self.tokens)
-        return Occurrence(self.passage, miner.rivals(self.entry, connective, self.passage.spoken))
+        return Occurrence(
+            self.passage, miner.candidate_spans(self.entry, connective, self.passage.spoken)
+        )
 
 
 @dataclass(frozen=True)
@@ -47,45 +49,54 @@ class Miner:
     source: str
     everything: bool = False
     """Mine every connective in the lexicon, and keep pairs that are not worth labelling."""
-    judge: boundaries.SpanScorer = field(default_factory=boundaries.load)
+    scorer: boundaries.SpanScorer = field(default_factory=boundaries.load)
     clauses: bool = False
     """Also mine the clauses that no connective joins."""
     provisional: float | None = None
-    """If set, give `Candidate`s for a second look, and ask only this share of the confidence."""
+    """If set, give `Candidate`s for the reranker, and ask only this share of the confidence."""
 
     def __call__(self, passages: Sequence[Passage]) -> list[Relation]:
-        sites = [
-            Occurrence(passage, rivals) for passage in passages for rivals in self.sites(passage)
+        occurrences = [
+            Occurrence(passage, spans)
+            for passage in passages
+            for spans in self.occurrences(passage)
         ]
-        pairs = self.choose(sites, self.judge([site.rivals for site in sites])) if sites else []
+        pairs = (
+            self.choose(occurrences, self.scorer([occurrence.spans for occurrence in occurrences]))
+            if occurrences
+            else []
+        )
         for passage in passages if self.clauses else ():
             for order in filter(None, map(clauses.imperative, passage.sentences)):
                 pairs.append(self._pair(order, clauses.IMPERATIVE_CONFIDENCE, passage))
         # "But instead" gives one pair twice, and the second connective says more about it.
         return list({(p.document, p.arg1, p.arg2): p for p in pairs if p}.values())
 
-    def sites(self, passage: Passage) -> Iterator[CandidateSpans]:
+    def occurrences(self, passage: Passage) -> Iterator[CandidateSpans]:
         every = self.everything or self.clauses
         for sentence in passage.sentences if every else self._finder(passage):
-            found = [(e, sentence.part(a, b)) for a, b, e in self.lexicon.matches(sentence.words)]
-            found = [site for site in found if self.everything or site[0].default]
-            for entry, connective in [*found, *(clauses.sites(sentence) if self.clauses else ())]:
-                if rivals := self.rivals(entry, connective, passage.spoken):
-                    yield rivals
+            matches = [(e, sentence.part(a, b)) for a, b, e in self.lexicon.matches(sentence.words)]
+            matches = [match for match in matches if self.everything or match[0].default]
+            for entry, connective in [
+                *matches,
+                *(clauses.occurrences(sentence) if self.clauses else ()),
+            ]:
+                if spans := self.candidate_spans(entry, connective, passage.spoken):
+                    yield spans
 
-    def rivals(self, entry: Connective, connective: Part, spoken: bool) -> CandidateSpans:
+    def candidate_spans(self, entry: Connective, connective: Part, spoken: bool) -> CandidateSpans:
         if self.everything:
             return list(propose(entry, connective, far=True))
         if spoken and screening.opens_a_point(entry, connective):
             return []
         return list(filter(screening.is_plain_use, propose(entry, connective, far=False)))
 
-    def choose(self, sites: Sequence[Occurrence], logits: Matrix) -> list[Relation | None]:
-        """For each site, the pair that its best proposal makes, if that is good enough."""
+    def choose(self, occurrences: Sequence[Occurrence], logits: Matrix) -> list[Relation | None]:
+        """Make a pair of each occurrence's best proposal, or None if that is not good enough."""
         chances = iter((1 / (1 + np.exp(-logits))).tolist())
         pairs: list[Relation | None] = []
-        for passage, rivals in sites:
-            scored = zip(rivals, islice(chances, len(rivals)), strict=True)
+        for passage, spans in occurrences:
+            scored = zip(spans, islice(chances, len(spans)), strict=True)
             # Being right comes first, and exact boundaries decide what is close.
             best, (confidence, _) = max(scored, key=lambda item: item[1][0] + item[1][1] / 4)
             least = screening.threshold(best)

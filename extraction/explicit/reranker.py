@@ -1,7 +1,7 @@
 """A second opinion on proposals, from what a pretrained encoder makes of their words.
 
 The encoder is frozen and is handed in, as a `Read`. The small network on top of it was fitted on
-GDTB's training documents. Its logits are averaged with the judge's.
+GDTB's training documents. Its logits are averaged with the span scorer's.
 """
 
 from collections.abc import Callable, Sequence
@@ -30,14 +30,14 @@ class Reranker(NamedTuple):
     """With `centre`, takes a word's vector to its principal components."""
     network: Network
 
-    def __call__(self, miner: Miner, read: Read, found: Sequence[Candidate]) -> list[Relation]:
-        """The pairs that stand up, with the boundaries and confidence that both opinions give."""
-        sites = [candidate.site(miner) for candidate in found]
-        if not (proposals := [site.rivals for site in sites]):
+    def __call__(self, miner: Miner, read: Read, candidates: Sequence[Candidate]) -> list[Relation]:
+        """Rerank each candidate's spans, and return the pairs that are still good enough."""
+        occurrences = [candidate.occurrence(miner) for candidate in candidates]
+        if not (proposals := [occurrence.spans for occurrence in occurrences]):
             return []
         rows = inputs(proposals, vectors(proposals, read), self.centre, self.projection)
         logits = self.network.logits(rows @ self.network.hidden)
-        return list(filter(None, miner.choose(sites, (logits + miner.judge(proposals)) / 2)))
+        return list(filter(None, miner.choose(occurrences, (logits + miner.scorer(proposals)) / 2)))
 
     def save(self, path: Path) -> None:
         self.network.save(path, centre=self.centre, projection=self.projection.astype(np.float16))
@@ -50,42 +50,45 @@ def load(path: Path = WEIGHTS) -> Reranker:
         return Reranker(arrays["centre"], projection, Network.of(arrays))
 
 
-def vectors(sites: Sequence[CandidateSpans], read: Read) -> list[Matrix]:
-    """For each site, those of its sentence's words, after those of the sentences before it."""
+def vectors(occurrences: Sequence[CandidateSpans], read: Read) -> list[Matrix]:
+    """Encode each occurrence's sentence after those before it: (n_words, width) for each."""
     passages = [
-        tuple(word for sentence in _window(rivals[0]) for word in _written(sentence))
-        for rivals in sites
+        tuple(word for sentence in _window(spans[0]) for word in _written(sentence))
+        for spans in occurrences
     ]
     distinct = list(dict.fromkeys(passages))
-    found = dict(zip(distinct, read(distinct), strict=True))
-    return [found[passage] for passage in passages]
+    by_passage = dict(zip(distinct, read(distinct), strict=True))
+    return [by_passage[passage] for passage in passages]
 
 
 def inputs(
-    sites: Sequence[CandidateSpans], words: Sequence[Matrix], centre: Matrix, projection: Matrix
+    occurrences: Sequence[CandidateSpans],
+    words: Sequence[Matrix],
+    centre: Matrix,
+    projection: Matrix,
 ) -> Matrix:
-    """A row for each proposal."""
+    """Build the network's input, (n_proposals, n_features)."""
     reduced = ((rows - centre) @ projection for rows in words)
     rows = [
-        _row(p, vectors) for rivals, vectors in zip(sites, reduced, strict=True) for p in rivals
+        _row(p, vectors) for spans, vectors in zip(occurrences, reduced, strict=True) for p in spans
     ]
     return np.array(rows, np.float32)
 
 
 def _row(proposal: Proposal, words: Matrix) -> Matrix:
-    """The words at the connective and at the arguments' edges, and each argument's mean."""
+    """Join the vectors at the connective and the arguments' edges, and each argument's mean."""
     entry, (_, start, end), _, shape, arg1, arg2 = proposal
     window = _window(proposal)
     parts = np.split(words, np.cumsum([len(sentence.words) for sentence in window[:-1]], dtype=int))
     first = parts[window.index(arg1.sentence)][arg1.start : arg1.end]
     second = parts[-1][arg2.start : arg2.end]
-    own = np.vstack([parts[-1], np.zeros_like(words[:1])])  # Beyond either end are zeros.
+    padded = np.vstack([parts[-1], np.zeros_like(words[:1])])  # Beyond either end are zeros.
     means = first.mean(0), second.mean(0)
     cosine = means[0] @ means[1] / np.linalg.norm(means, axis=1).prod()
     shapes = np.equal(get_args(Shape), shape)
     return np.hstack(
         [
-            *own[[start - 1, start, max(end, start + 1), arg2.end]],
+            *padded[[start - 1, start, max(end, start + 1), arg2.end]],
             *first[[0, -1]],
             *second[[0, -1]],
             *means,
@@ -102,6 +105,6 @@ def _window(proposal: Proposal) -> list[Sentence]:
 
 
 def _written(sentence: Sentence) -> list[str]:
-    """Spelt alike in prose and in tokenised text."""
+    """Spell the words alike in prose and in tokenised text."""
     words = (sentence.text[start:end].replace(" ", "") for start, end in sentence.offsets)
     return [word if word in ".,;:?!)%" else f" {word}" for word in words]

@@ -22,7 +22,7 @@ _DEPENDENT = frozenset({"to", "preposition", "relative", "subordinator"})
 
 
 def threshold(proposal: Proposal) -> float:
-    """The least confidence. Where punctuation marks a connective, it is seldom anything else."""
+    """Give the least confidence to ask. A word set off by commas is nearly always a connective."""
     entry, (sentence, start, end), position = proposal[:3]
     if start == end:
         return 0.5
@@ -34,13 +34,13 @@ def threshold(proposal: Proposal) -> float:
 
 
 def opens_a_point(entry: Connective, connective: Part) -> bool:
-    """A speaker opens with "so" or "because" to start a new point, or to answer an old one."""
+    """Tell whether "so" or "because" opens the sentence, which in speech starts a new point."""
     before = connective.sentence.classes[: connective.start]
     return entry.connective in OPEN_A_POINT and grammar.OPENERS.issuperset(before)
 
 
 def is_plain_use(proposal: Proposal) -> bool:
-    """Whether the connective joins two complete thoughts, and could go without changing them."""
+    """Tell whether the connective joins two whole clauses, and could go without changing them."""
     entry, (sentence, start, end), position, shape, arg1, arg2 = proposal
     if arg2.end < len(sentence.words) and sentence.words[arg2.end] not in (";", "—", "--", ","):
         return False
@@ -82,7 +82,7 @@ def _is_verb(word: str) -> bool:
 
 
 def stands_alone(pair: Relation, *, finite: bool = True) -> bool:
-    """Whether each argument makes sense by itself, as far as its words can show."""
+    """Tell whether each argument makes sense by itself, as far as its words can show."""
     if "[" in pair.arg1 + pair.arg2 or pair.arg1.endswith("?"):
         return False
     if not all(len(argument.split()) in WORDS for argument in (pair.arg1, pair.arg2)):

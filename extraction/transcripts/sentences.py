@@ -54,7 +54,7 @@ _WORDED = re.compile(r"[^\W_]")
 
 
 def segment(document: Document) -> tuple[str, list[list[Span]]]:
-    """The text with what is not prose blanked out, and each run's sentences as spans of it."""
+    """Blank out what is not prose. Return that text, and each run's sentences as spans of it."""
     text = _CITATION.sub(blank, document.text)
     turns = [0, *document.turns, len(text)]
     if document.spoken:

@@ -168,16 +168,20 @@ def test_any_text_gives_pairs_made_only_of_its_own_words(pieces):
 @given(
     st.lists(st.sampled_from([*PIECES, "to store", "Kick it", "you'll", "it " * 80]), max_size=60)
 )
-def test_a_candidate_holds_all_that_judging_it_again_needs(pieces):
+def test_a_candidate_holds_all_that_reranking_needs(pieces):
     read = passages.read(Document("doc", " ".join(pieces), True))
     miner = Miner(LEXICON, "test", everything=True, clauses=True)
-    found = [p for p in replace(miner, provisional=1)(read) if isinstance(p, Candidate)]
-    blank = lambda some: [np.ones((len(words), 768), np.float32) for words in some]  # noqa: E731
-    for pair in reranker.load()(miner, blank, found):
+    candidates = [p for p in replace(miner, provisional=1)(read) if isinstance(p, Candidate)]
+    blank = lambda texts: [np.ones((len(words), 768), np.float32) for words in texts]  # noqa: E731
+    for pair in reranker.load()(miner, blank, candidates):
         assert type(pair) is Relation and words(pair.arg1) and words(pair.arg2)
-    sites = [candidate.site(miner) for candidate in found]
-    again = miner.choose(sites, miner.judge([site.rivals for site in sites])) if sites else []
-    assert again == [pair for pair in miner(read) if pair.id in {c.id for c in found}]
+    occurrences = [candidate.occurrence(miner) for candidate in candidates]
+    again = (
+        miner.choose(occurrences, miner.scorer([occurrence.spans for occurrence in occurrences]))
+        if occurrences
+        else []
+    )
+    assert again == [pair for pair in miner(read) if pair.id in {c.id for c in candidates}]
 
 
 def test_near_duplicates_are_dropped_but_other_senses_are_not():
@@ -209,7 +213,7 @@ def test_fitting_learns_a_corpus_own_conventions(tmp_path):
         )
     corpus = pdtb.read(tmp_path)
     examples = list(fitting.examples(corpus, list(corpus.documents)))
-    fitting.judge(examples, passes=40).save(weights := tmp_path / "weights.npz")
+    fitting.fit_scorer(examples, passes=40).save(weights := tmp_path / "weights.npz")
     miner = Miner(LEXICON, "test", True, boundaries.load(weights))
     mined = miner(passages.read(Document("doc", text, False)))
     assert [pair.connective for pair in mined] == ["but"]
