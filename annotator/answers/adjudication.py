@@ -119,7 +119,7 @@ def rule(
     reveal(session, pair, user)
     bounds = None if choice in REJECTIONS else boundaries.checked(pair, bounds)
     session.add(Ruling(pair_id=pair.id, user_id=user.id, choice=choice, bounds=bounds))
-    labels.update_counts(session, pair, rules)
+    labels.update_counts(session, [pair], rules)
 
 
 def rulings(session: Session) -> dict[int, tuple[Ruling, str]]:

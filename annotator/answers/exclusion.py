@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import imported, labels, tallies
-from augment.annotator.queue import intake
+from augment.annotator.answers import imported, labels
+from augment.annotator.queue import intake, leases
 from augment.annotator.settings import Rules
 from augment.annotator.store import people
-from augment.annotator.store.tables import Assignment, Ruling, State, User
+from augment.annotator.store.tables import Assignment, Pair, Ruling, User
 
 
 class Work(NamedTuple):
@@ -23,17 +23,17 @@ def annotator(session: Session, name: str) -> User:
 
 
 def set_excluded(session: Session, user: User, excluded: bool, rules: Rules) -> Work:
-    """The pairs that lose a label go back into the queue."""
-
-    def move(old: State, new: State) -> list[int]:
-        theirs = update(Assignment).filter_by(user_id=user.id, state=old)
-        moved = theirs.values(state=new, expires=None).returning(Assignment.pair_id)
-        return list(session.scalars(moved))
-
-    before, user.excluded = labels.state_of_answers(user), excluded
-    answered = move(before, labels.state_of_answers(user))
-    released = move(State.LEASED, State.LAPSED) if excluded else []
-    ruled = set(session.scalars(select(Ruling.pair_id).filter_by(user_id=user.id)))
-    tallies.recount(session, {*answered, *released, *ruled}, rules)
+    """Exclude or include an annotator. The pairs that lose a label go back into the queue."""
+    theirs = select(Assignment).filter_by(user_id=user.id, state=labels.state_of_answers(user))
+    answered = session.scalars(theirs).all()
+    user.excluded = excluded
+    if excluded:
+        leases.release(session, user)
+    for assignment in answered:
+        leases.move(session, assignment, labels.state_of_answers(user))
+    ruled = set(session.scalars(select(Pair).join(Ruling).where(Ruling.user_id == user.id)))
+    pairs = list({assignment.pair for assignment in answered} | ruled)
+    for start in range(0, len(pairs), labels.AT_ONCE):
+        labels.update_counts(session, pairs[start : start + labels.AT_ONCE], rules)
     intake.renumber(session)
     return Work(len(answered), len(ruled))

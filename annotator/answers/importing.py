@@ -8,20 +8,18 @@ import secrets
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import datetime
-from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import imported, labels, tallies
-from augment.annotator.answers.imported import ImportedLabel, ParsedLabel
-from augment.annotator.queue import intake
+from augment.annotator.answers import imported, labels
+from augment.annotator.answers.imported import ImportedLabel
+from augment.annotator.queue import intake, leases
 from augment.annotator.settings import Rules
 from augment.annotator.store import people
 from augment.annotator.store.database import Database
-from augment.annotator.store.tables import SKIP, Assignment, Label, Origin, Pair, User, now
+from augment.annotator.store.tables import SKIP, Label, Origin, Pair, User, now
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 
@@ -40,23 +38,6 @@ class Imported(msgspec.Struct, frozen=True):
     """Left out, because their annotator has answered otherwise since."""
     people: list[str]
     models: list[str]
-
-
-class _Stored(NamedTuple):
-    meaning: ParsedLabel
-    comment: str
-    at: datetime
-
-    def holds(self, incoming: ImportedLabel) -> bool:
-        return self.meaning == incoming.meaning and incoming.comment in ("", self.comment)
-
-    def follows(self, incoming: ImportedLabel) -> bool:
-        """A spreadsheet drops the fractions of a second, which must not make a row look older."""
-        if incoming.at is None:
-            return False
-        return incoming.at < (
-            self.at if incoming.at.microsecond else self.at.replace(microsecond=0)
-        )
 
 
 def check(session: Session, incoming: Sequence[ImportedLabel]) -> None:
@@ -101,12 +82,12 @@ def store(
         users = {name: imported.account(session, name, is_model=kinds[name]) for name in kinds}
     in_order = sorted(incoming, key=lambda label: ids[label.item])
     counts: Counter[str] = Counter()
-    for start in track(range(0, len(incoming), tallies.AT_ONCE), "Importing"):
-        some = in_order[start : start + tallies.AT_ONCE]
-        placed = {(ids[label.item], users[label.annotator].id): label for label in some}
+    for start in track(range(0, len(incoming), labels.AT_ONCE), "Importing"):
+        chunk = in_order[start : start + labels.AT_ONCE]
+        by_ids = {(ids[label.item], users[label.annotator].id): label for label in chunk}
         with database.writing() as session:
-            counts += _store(session, placed, rules, overwrite)
-        time.sleep(BREATHER if len(some) == tallies.AT_ONCE else 0)
+            counts += _store_chunk(session, by_ids, rules, overwrite)
+        time.sleep(BREATHER if len(chunk) == labels.AT_ONCE else 0)
     with database.writing() as session:
         intake.renumber(session)
     return Imported(
@@ -117,70 +98,52 @@ def store(
     )
 
 
-def _store(
+def _store_chunk(
     session: Session, incoming: dict[tuple[int, int], ImportedLabel], rules: Rules, overwrite: bool
 ) -> Counter[str]:
-    """`incoming` is by the ids of pair and annotator."""
-    pairs = {pair for pair, _ in incoming}
-    history: dict[tuple[int, int], list[_Stored]] = defaultdict(list)
-    fields = (Label.choice, Label.direction, Label.second, Label.comment, Label.at)
-    earlier = select(Label.pair_id, Label.user_id, *fields).where(Label.pair_id.in_(pairs))
-    for pair, user, *meaning, comment, at in session.execute(earlier.order_by(Label.id)):
-        history[pair, user].append(_Stored(ParsedLabel._make(meaning), comment, at))
-    statuses = {
-        place: _import_status(label, history[place], overwrite) for place, label in incoming.items()
-    }
-    if new := {
-        place: incoming[place] for place, f in statuses.items() if f in ("added", "changed")
-    }:
-        for place in (p for p in new if history[p] and history[p][-1].meaning != new[p].meaning):
-            labels.lapse_rulings(session, *place)
-        _append(session, new)
-        tallies.recount(session, {pair for pair, _ in new}, rules)
+    """Store labels that are keyed by the ids of pair and annotator. Count each import status."""
+    pair_ids = {pair_id for pair_id, _ in incoming}
+    history: dict[tuple[int, int], list[Label]] = defaultdict(list)
+    for old in session.scalars(select(Label).where(Label.pair_id.in_(pair_ids)).order_by(Label.id)):
+        history[old.pair_id, old.user_id].append(old)
+    statuses = {ids: _import_status(new, history[ids], overwrite) for ids, new in incoming.items()}
+    accepted = [ids for ids, status in statuses.items() if status in ("added", "changed")]
+    assignments = leases.assign_many(session, accepted)
+    labels.append(session, {assignments[ids]: _row(*ids, incoming[ids]) for ids in accepted}, rules)
     return Counter(statuses.values())
 
 
-def _import_status(incoming: ImportedLabel, history: Sequence[_Stored], overwrite: bool) -> str:
-    if all(stored.meaning.choice == SKIP for stored in history):
+def _import_status(new: ImportedLabel, history: Sequence[Label], overwrite: bool) -> str:
+    if all(old.choice == SKIP for old in history):
         return "added"
-    if history[-1].holds(incoming):
+    if _repeats(new, history[-1]):
         return "unchanged"
-    is_outdated = history[-1].follows(incoming) or any(stored.holds(incoming) for stored in history)
+    is_outdated = _predates(new, history[-1]) or any(_repeats(new, old) for old in history)
     return "outdated" if is_outdated and not overwrite else "changed"
 
 
-def _append(session: Session, incoming: dict[tuple[int, int], ImportedLabel]) -> None:
-    """Add the labels, and make each the one that stands."""
-    last, token, arrived = session.scalar(select(func.max(Label.id))), secrets.token_hex(8), now()
-    rows = [
-        {
-            **label.meaning._asdict(),
-            "token": f"{token}-{pair}-{user}",
-            "pair_id": pair,
-            "user_id": user,
-            "comment": label.comment,
-            "hinted": label.hinted,
-            "seconds": None if label.by_model else label.seconds,  # They set the team's pace.
-            "origin": label.origin,
-            "at": min(label.at or arrived, arrived),
-        }
-        for (pair, user), label in incoming.items()
-    ]
-    session.connection().execute(insert(Label), rows)
-    states = {user.id: labels.state_of_answers(user) for user in people.everyone(session)}
-    appended = (
-        select(Label.id, Label.pair_id, Label.user_id, Assignment.state)
-        .outerjoin(
-            Assignment,
-            (Assignment.pair_id == Label.pair_id) & (Assignment.user_id == Label.user_id),
-        )
-        .where(Label.id > (last or 0))
+def _repeats(new: ImportedLabel, old: Label) -> bool:
+    same_meaning = new.meaning == (old.choice, old.direction, old.second)
+    return same_meaning and new.comment in ("", old.comment)
+
+
+def _predates(new: ImportedLabel, old: Label) -> bool:
+    """Compare times. A spreadsheet drops fractions of a second, which makes no row older."""
+    if new.at is None:
+        return False
+    return new.at < (old.at if new.at.microsecond else old.at.replace(microsecond=0))
+
+
+def _row(pair_id: int, user_id: int, label: ImportedLabel) -> Label:
+    arrived = now()
+    return Label(
+        token=secrets.token_hex(16),
+        pair_id=pair_id,
+        user_id=user_id,
+        **label.meaning._asdict(),
+        comment=label.comment,
+        hinted=label.hinted,
+        seconds=None if label.by_model else label.seconds,  # They set the team's pace.
+        origin=label.origin,
+        at=min(label.at or arrived, arrived),
     )
-    new: list[dict[str, Any]] = []
-    old: list[dict[str, Any]] = []
-    for number, pair, user, state in session.execute(appended).all():
-        stands = {"label_id": number, "state": states[user], "expires": None}
-        (old if state else new).append({"pair_id": pair, "user_id": user, **stands})
-    if new:
-        session.connection().execute(insert(Assignment), new)
-    session.execute(update(Assignment), old)

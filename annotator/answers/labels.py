@@ -1,6 +1,7 @@
 """Recording answers, and reading back the ones that stand."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from statistics import mode
 from typing import Annotated, Any
 
@@ -32,6 +33,8 @@ from augment.discourse import senses
 from augment.discourse.errors import UserError
 
 MAX_COMMENT = 2000
+AT_ONCE = 2000
+"""The most pairs whose ids go into one query."""
 _HINTING = (Origin.WEB, Origin.LABEL_STUDIO)
 _OUR_PAGES = (Origin.WEB, Origin.CROWD)
 Reading = tuple[str, Bounds | None]
@@ -63,10 +66,10 @@ _ASSIGNED = (
     .join(Assignment.pair)
     .where(Pair.key == bindparam("key"), Assignment.user_id == bindparam("user"))
 )
-_CHOICES = (
-    select(Label.choice, Label.bounds)
-    .join(Assignment)
-    .where(Assignment.pair_id == bindparam("pair"), Assignment.state == State.ANSWERED)
+_ANSWERS = (
+    select(Assignment.pair_id, Label.choice, Label.bounds)
+    .join(Label)
+    .where(Assignment.pair_id.in_(bindparam("pairs")), Assignment.state == State.ANSWERED)
 )
 RULINGS = (
     select(Ruling, User.name)
@@ -75,7 +78,7 @@ RULINGS = (
     .order_by(Ruling.id.desc())
 )
 """Those that count, newest first."""
-_RULING = RULINGS.where(Ruling.pair_id == bindparam("pair"))
+_RULINGS_OF = RULINGS.where(Ruling.pair_id.in_(bindparam("pairs")))
 
 
 def assignment_of(session: Session, user: User, key: str) -> Assignment:
@@ -108,15 +111,16 @@ def guidelines_version(session: Session) -> int:
 def record(
     session: Session, assignment: Assignment, answer: Answer, rules: Rules, origin: str = Origin.WEB
 ) -> str | None:
-    """Append the answer and make it the one that stands, unless its token is already stored.
+    """Check one answer and store it. Return the reason if it does not become the current one.
 
-    An answer that comes after its lease has lapsed is kept all the same: it is someone's work.
-    So is one from our pages that must not stand, and then the reason is returned.
+    - An answer whose token is already stored changes nothing.
+    - One that comes after its lease has lapsed counts all the same: it is someone's work.
+    - One that would replace a final answer, or another window's, goes into the history only.
     """
     if session.scalar(_SAVED, {"token": answer.token}):
         return None
     _check(answer)
-    pair, earlier, newest = assignment.pair, assignment.label, guidelines_version(session)
+    pair, newest = assignment.pair, guidelines_version(session)
     is_sense = answer.choice in senses.LEVEL2
     label = Label(
         token=answer.token,
@@ -135,32 +139,46 @@ def record(
     if origin in _OUR_PAGES and (obstacle := _obstacle(session, assignment, answer)):
         session.add(label)
         return obstacle
-    if earlier and assignment.state == State.ANSWERED and earlier.meaning != label.meaning:
-        lapse_rulings(session, pair.id, earlier.user_id)
-    assignment.label = label
-    if answer.choice == WITHDRAWN and origin in _OUR_PAGES:
-        leases.hold(session, assignment, rules)  # After an undo, the pair is on their screen again.
-    else:
-        answered = state_of_answers(session.get_one(User, assignment.user_id))
-        state = {SKIP: State.SKIPPED, WITHDRAWN: State.LAPSED}.get(answer.choice, answered)
-        leases.move(session, assignment, state)
-    update_counts(session, pair, rules)
+    append(session, {assignment: label}, rules)
     return None
+
+
+def append(session: Session, new: Mapping[Assignment, Label], rules: Rules) -> None:
+    """Make each label its assignment's current one. Labels from every origin come through here."""
+    states = {n: state_of_answers(session.get_one(User, n)) for n in {a.user_id for a in new}}
+    for assignment, label in new.items():
+        earlier = assignment.label if assignment.state == State.ANSWERED else None
+        if earlier and earlier.meaning != label.meaning:
+            _lapse_rulings(session, earlier)
+        assignment.label = label
+        if label.choice == WITHDRAWN and label.origin in _OUR_PAGES:
+            leases.hold(session, assignment, rules)  # An undo puts the pair on their screen again.
+        else:
+            answered = states[assignment.user_id]
+            state = {SKIP: State.SKIPPED, WITHDRAWN: State.LAPSED}.get(label.choice, answered)
+            leases.move(session, assignment, state)
+    update_counts(session, {assignment.pair for assignment in new}, rules)
 
 
 def state_of_answers(user: User) -> State:
     return State.EXCLUDED if user.excluded else State.BY_MODEL if user.is_model else State.ANSWERED
 
 
-def update_counts(session: Session, pair: Pair, rules: Rules) -> None:
-    """Bring the pair's count of answers and its outcome up to date."""
-    given = session.execute(_CHOICES, {"pair": pair.id}).all()
-    ruling = session.scalar(_RULING, {"pair": pair.id})
-    pair.answers = len(given)
-    pair.outcome = outcome(given, ruling.choice if ruling else None, by_crowd=pair.crowd_size > 0)
-    needed = pair.crowd_size or rules.settings.overlap
-    if not pair.overlap_met and pair.answers >= needed:
-        pair.overlap_met = needed
+def update_counts(session: Session, pairs: Collection[Pair], rules: Rules) -> None:
+    """Bring each pair's count of answers and its outcome up to date."""
+    ids = {"pairs": [pair.id for pair in pairs]}
+    readings: dict[int, list[Reading]] = defaultdict(list)
+    for pair_id, choice, bounds in session.execute(_ANSWERS, ids):
+        readings[pair_id].append((choice, bounds))
+    oldest_first = reversed(session.scalars(_RULINGS_OF, ids).all())
+    rulings = {ruling.pair_id: ruling.choice for ruling in oldest_first}
+    for pair in pairs:
+        pair.answers = len(readings[pair.id])
+        by_crowd = pair.crowd_size > 0
+        pair.outcome = outcome(readings[pair.id], rulings.get(pair.id), by_crowd=by_crowd)
+        needed = pair.crowd_size or rules.settings.overlap
+        if pair.answers >= needed and not 0 < pair.overlap_met <= pair.answers:
+            pair.overlap_met = needed
 
 
 def record_overlap_met(session: Session, rules: Rules) -> None:
@@ -189,14 +207,6 @@ def outcome(given: Sequence[Reading], ruling: str | None, *, by_crowd: bool) -> 
     return mode(sorted(accepting if len(accepting) > len(rejecting) else rejecting))
 
 
-def lapse_rulings(session: Session, pair: int, user: int) -> None:
-    """Before a person's answer changes: end the rulings made since they first answered."""
-    first = select(func.min(Label.at)).filter_by(pair_id=pair, user_id=user).scalar_subquery()
-    if session.scalar(_RULING, {"pair": pair}):
-        since = update(Ruling).where(Ruling.pair_id == pair, Ruling.at >= first)
-        session.execute(since.values(lapsed=True))
-
-
 def current(
     *columns: Any,
     streams: Sequence[str] = REAL,
@@ -220,6 +230,15 @@ def history(session: Session, user: User, page: int, size: int) -> list[Assignme
     own = own.where(Assignment.label.has(Label.choice != WITHDRAWN))
     newest = own.order_by(Assignment.label_id.desc()).options(joinedload(Assignment.label))
     return list(session.scalars(newest.offset(page * size).limit(size)))
+
+
+def _lapse_rulings(session: Session, replaced: Label) -> None:
+    """End the rulings that were made since this label's author first answered its pair."""
+    theirs = select(func.min(Label.at)).filter_by(
+        pair_id=replaced.pair_id, user_id=replaced.user_id
+    )
+    since = (Ruling.pair_id == replaced.pair_id) & (Ruling.at >= theirs.scalar_subquery())
+    session.execute(update(Ruling).where(since).values(lapsed=True))
 
 
 def _needed(rules: Rules) -> ColumnElement[int]:

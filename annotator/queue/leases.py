@@ -156,6 +156,21 @@ def assign(session: Session, pair: Pair, user: User) -> Assignment:
     return assignment
 
 
+def assign_many(
+    session: Session, ids: Collection[tuple[int, int]]
+) -> dict[tuple[int, int], Assignment]:
+    """Do as `assign` does for these ids of pair and user, in two queries."""
+    pair_ids = {pair_id for pair_id, _ in ids}
+    pairs = {pair.id: pair for pair in session.scalars(select(Pair).where(Pair.id.in_(pair_ids)))}
+    stored = session.scalars(select(Assignment).where(Assignment.pair_id.in_(pair_ids)))
+    assignments = {(assignment.pair_id, assignment.user_id): assignment for assignment in stored}
+    for pair_id, user_id in ids:
+        if (pair_id, user_id) not in assignments:
+            assignment = Assignment(pair=pairs[pair_id], user_id=user_id, state=State.LAPSED)
+            session.add(assignments.setdefault((pair_id, user_id), assignment))
+    return assignments
+
+
 def hold(session: Session, assignment: Assignment, rules: Rules) -> None:
     """Start a lease, or renew one that is no longer fresh."""
     term = timedelta(minutes=rules.settings.lease_minutes)

@@ -1,12 +1,8 @@
 """Figures that take seconds to work out. No request waits for them, and no save is slowed."""
 
-import json
-import os
-import sys
 import threading
 from contextlib import closing
 from datetime import datetime, timedelta
-from subprocess import PIPE, Popen
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -17,6 +13,7 @@ from augment.annotator.queue import batches
 from augment.annotator.store.database import Database
 from augment.annotator.store.tables import User, now
 from augment.discourse.errors import UserError
+from augment.discourse.parallel import ProcessPool
 
 Kind = Literal["agreement", "reliability"]
 QUICK = 2000
@@ -80,20 +77,15 @@ class Figures:
     def _refresh(self, state: _State) -> None:
         at, content = now(), {"problem": "They could not be worked out. The server's log says why."}
         address = self._database.engine.url.render_as_string(hide_password=False)
-        # -P keeps a user's own files out of its imports. The address may hold a password.
-        command = [sys.executable, "-P", "-c", f"from {__name__} import main; main()", self._kind]
         try:
-            with Popen(command, stdin=PIPE, stdout=PIPE, text=True) as process:
-                assert process.stdin and process.stdout
-                print(address, file=process.stdin, flush=True)
-                output = process.stdout.read()
-                content = content if process.wait() else json.loads(output)
+            with closing(ProcessPool(background=True)) as pool:
+                content = pool.run(_open_and_work_out, address, self._kind)
         finally:
             self._latest = Snapshot(content, at, state)
             self._working.release()
 
 
-def work_out(database: Database, kind: str) -> dict[str, Any]:
+def work_out(database: Database, kind: Kind) -> dict[str, Any]:
     from augment.annotator.agreement import reliability, sources, summary  # pandas is large
 
     with database.reading() as session:
@@ -107,16 +99,6 @@ def work_out(database: Database, kind: str) -> dict[str, Any]:
     return dict(msgspec.to_builtins({"summary": figures, "tables": figures.tables()}))
 
 
-def main() -> None:
-    """The other process. Its input closes when the server ends, however it does, and so it ends."""
-
-    def end_with_the_server() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os._exit(9)
-
-    address = input()
-    threading.Thread(target=end_with_the_server, daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(19)
-    with closing(Database(address, create=False)) as opened:
-        json.dump(work_out(opened, sys.argv[1]), sys.stdout)
+def _open_and_work_out(address: str, kind: Kind) -> dict[str, Any]:
+    with closing(Database(address, create=False)) as database:
+        return work_out(database, kind)

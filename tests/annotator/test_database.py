@@ -1,6 +1,4 @@
 import sqlite3
-import subprocess
-import sys
 import threading
 from contextlib import closing
 from functools import partial
@@ -19,7 +17,7 @@ from augment.annotator.store.tables import Assignment, Base, Pair
 from augment.discourse.errors import UserError
 from augment.selection import quotas
 from augment.workspace import Workspace
-from tests.annotator.conftest import CAUSE, MANNER, PATIENCE, Team, until
+from tests.annotator.conftest import CAUSE, MANNER, Team, until
 
 
 @pytest.mark.service
@@ -42,14 +40,6 @@ def test_postgresql_reads_few_pairs_with_missing_and_with_stale_statistics(team)
         session.execute(update(Pair).values(taken=2))
     # A search passes the rows' old versions, until they are known to be dead.
     until(lambda: rows_read(team.database.reading(by_index=True), empty.reason) < 1000)
-
-
-def test_the_process_that_works_out_figures_ends_with_its_server(workspace):
-    """The server's end closes the process's input. Its work here would never end."""
-    endless = "import time; figures.work_out = lambda *_: time.sleep(3600); figures.main()"
-    program = f"from augment.annotator.web import figures; {endless}"
-    command, address = [sys.executable, "-c", program, "agreement"], f"{workspace.database_url}\n"
-    assert subprocess.run(command, input=address, text=True, timeout=PATIENCE).returncode == 9
 
 
 def test_the_migrations_give_the_models(team):

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import func, select
 
 import augment
-from augment.annotator.answers import adjudication, labels, tallies
+from augment.annotator.answers import adjudication, labels
 from augment.annotator.queue import intake, leases
 from augment.annotator.store import people
 from augment.annotator.store.tables import (
@@ -171,7 +171,7 @@ def test_our_own_download_imports_whole(team, tmp_path, cli, workspace, monkeypa
 
 
 def test_counts_on_pairs_are_what_answering_one_by_one_gives(team, bring, tmp_path, monkeypatch):
-    monkeypatch.setattr(tallies, "AT_ONCE", 4)
+    monkeypatch.setattr(labels, "AT_ONCE", 4)
     slow, rng = Team(f"sqlite:///{tmp_path / 'slow.db'}"), random.Random(0)
     slow.fill(6)
     for both in (team, slow):
