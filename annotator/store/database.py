@@ -4,13 +4,13 @@ import secrets
 import sqlite3
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session, sessionmaker
+from sqlalchemy.orm import Session
 
 from augment.annotator.store import sqlite
 from augment.annotator.store.tables import Base, Fact, Pair, User
@@ -30,7 +30,7 @@ _BY_INDEX = "; ".join(
 # A page's query keeps to one processor, and leaves the others to saves.
 _POSTGRES_SNAPSHOT = """SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
     SET LOCAL max_parallel_workers_per_gather = 0"""
-_POSTGRES_TURN = f"{_BY_INDEX}; SELECT pg_advisory_xact_lock(7102)"
+_POSTGRES_LOCK = f"{_BY_INDEX}; SELECT pg_advisory_xact_lock(7102)"
 
 
 class Database:
@@ -44,7 +44,6 @@ class Database:
         self._file = Path(address.database or "").absolute()
         self._name = str(self._file if self.sqlite else address.set(query={}))
         self._writer = threading.Lock()
-        self._readers = sessionmaker()
         self._watch: sqlite.Watch | None = None
         if self.sqlite and not create and not self._file.exists():
             self.engine = sa.create_engine("sqlite://", poolclass=sa.StaticPool)
@@ -80,14 +79,10 @@ class Database:
         `by_index` is for looking up a few rows, which must be quick however large the tables are.
         """
         begin = f"{_POSTGRES_SNAPSHOT}; {_BY_INDEX}" if by_index else _POSTGRES_SNAPSHOT
-        with self._explained(), self._readers(bind=self.engine) as session:
+        with self._explained(), Session(self.engine) as session:
             self._check_file()
             session.connection().exec_driver_sql("BEGIN" if self.sqlite else begin)
             yield session
-
-    def before_each_read(self, call: Callable[[], None]) -> None:
-        """For the queries of `reading` alone, so `call` may wait for a writer."""
-        sa.event.listen(self._readers, "do_orm_execute", lambda _: call())
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
@@ -96,7 +91,7 @@ class Database:
         Writers run one at a time, across threads and processes. Each takes milliseconds, so
         no code that writes has to reason about races.
         """
-        lock = "BEGIN IMMEDIATE" if self.sqlite else _POSTGRES_TURN
+        lock = "BEGIN IMMEDIATE" if self.sqlite else _POSTGRES_LOCK
         with self._writer, self._explained():
             self._check_file()
             with Session(self.engine, expire_on_commit=False) as session, session.begin():

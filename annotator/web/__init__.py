@@ -44,7 +44,6 @@ def create_app(
         MAX_CONTENT_LENGTH=500_000,
     )
     app.extensions["site"] = Site(database, rules, report)
-    app.wsgi_app = app.extensions["site"].priority.around(app.wsgi_app)  # type: ignore[method-assign]
     CSRFProtect(app)
     accounts.logins.init_app(app)
     for area in (accounts, crowds, disputes, guidelines, labelling, review, team):

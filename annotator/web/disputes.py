@@ -92,7 +92,6 @@ def browse() -> str:
         shown = [pair.id for pair, is_open in found[:PAGE] if is_open]
         new = adjudication.unrevealed(session, shown, me(session))
     for pair_id in new:  # One transaction each, so that no save waits for them all.
-        site().priority.throttle()
         with site().database.writing() as session:
             adjudication.reveal(session, session.get_one(Pair, pair_id), me(session))
     with site().database.reading() as session:

@@ -15,7 +15,6 @@ from augment.annotator.settings import Rules
 from augment.annotator.store.database import Database
 from augment.annotator.store.tables import Role, User
 from augment.annotator.web.figures import Figures
-from augment.annotator.web.priority import Priority
 
 LARGEST = 2**31 - 1
 """Of the numbers that PostgreSQL takes for an id."""
@@ -24,8 +23,6 @@ LARGEST = 2**31 - 1
 class Site:
     def __init__(self, database: Database, rules: Callable[[], Rules], report: Path | None) -> None:
         self.database, self.rules, self.report = database, rules, report
-        self.priority = Priority()
-        database.before_each_read(self.priority.throttle)
         self.agreement = Figures(database, "agreement")
         self.reliability = Figures(database, "reliability")
         self.progress: tuple[object, Progress] = (None, Progress({}))

@@ -45,7 +45,7 @@ def manage() -> ResponseReturnValue:
 
 @blueprint.get(f"/<any({', '.join(export.DOWNLOADS)}):name>.csv")
 def download(name: str) -> Response:
-    database, priority = site().database, site().priority
+    database = site().database
 
     def chunks() -> Iterator[str]:
         yield "\ufeff"  # Without it, Excel does not read UTF-8.
@@ -53,7 +53,6 @@ def download(name: str) -> Response:
             lines = export.lines(session, name)
             while chunk := "".join(islice(lines, 100)):
                 yield chunk
-                priority.throttle()
 
     headers = {"Content-Disposition": f"attachment; filename={name}.csv"}
     return Response(chunks(), mimetype="text/csv", headers=headers)

@@ -16,7 +16,6 @@ from augment.annotator.answers import labels
 from augment.annotator.queue import intake, leases, progress
 from augment.annotator.store import people
 from augment.annotator.store.tables import Assignment, Label, Pair, Role, Stream, now
-from augment.annotator.web import priority
 from augment.discourse.formats import table
 from augment.discourse.relation import Relation
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD, PATIENCE, entry, fields_of
@@ -143,13 +142,12 @@ def test_an_ended_sign_in_stays_ended_and_frees_its_pairs(team, way):
     assert (ana.api("next").status_code, taken(team)) == (401, 0)
 
 
-def test_two_admins_who_remove_each_other_at_once_leave_one(team, monkeypatch):
-    monkeypatch.setattr(priority, "PAGE_PATIENCE", 0)  # As on two servers.
+def test_two_admins_who_remove_each_other_at_once_leave_one(team):
     admins = {"bo": team.browser("al", Role.ADMIN), "al": team.browser("bo", Role.ADMIN)}
     with ThreadPoolExecutor() as pool, team.database.writing():
         for name, admin in admins.items():
             pool.submit(admin.form, "/team", action="remove", name=name)
-        time.sleep(0.5)  # Both now wait for their turn.
+        time.sleep(0.5)  # Both now wait for the write lock.
     assert sum(user.active for user in team.ask(people.everyone)) == 1
 
 
