@@ -12,7 +12,7 @@ from augment.discourse.atomic import atomic_write, check_vacant
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl, pairs, pdtb, table
 from augment.discourse.relation import Relation
-from augment.extraction.transcripts import documents, format1, sentences, sources
+from augment.extraction.transcripts import documents, format1, format2, sentences, sources
 from augment.publishing import cards, exporting, offsets, parquet
 from augment.selection import mining
 from augment.workspace import Workspace
@@ -116,7 +116,13 @@ def _texts(paths: Sequence[Path], mined_as: dict[str, str]) -> dict[str, list[st
             continue
         for source in sources.read([path], tables=True):
             if source.name in mined_as:
+                current = documents.prepare(source, spoken=mined_as[source.name] == "ted")
+                texts[source.name] = [sentences.segment(current)[0]]
+        for source in format2.read(path):
+            if source.name in mined_as:
                 spoken = mined_as[source.name] == "ted"
-                text, _ = sentences.segment(documents.prepare(source, spoken=spoken))
-                texts[source.name] = [text, format1.text(source, spoken=spoken)]
+                text, _ = sentences.segment(format2.prepare(source, spoken=spoken))
+                texts.setdefault(source.name, []).extend(
+                    [text, format1.text(source, spoken=spoken)]
+                )
     return texts

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple, TextIO
@@ -21,6 +21,10 @@ _STARTS = r"(?:^|(?<=[;\t\r\n]))"
 _FORMULA, _NUMBER = r"(?=[=+@-])", r"(?=[\t\r]|(?:\d+[eE]\d+|0\d+|\d{12,})$)"
 _UNSAFE = re.compile(f"{_STARTS}{_FORMULA}|^{_NUMBER}")
 _GUARD = re.compile(f"{_STARTS}'{_FORMULA}|^'{_NUMBER}")
+# A tab-separated line in which each quotation mark is where a CSV writer would put it.
+_OPEN_CELL = r' *+"(?:[^"]|"")*+'
+_CELL = rf'(?:{_OPEN_CELL}"|[^"\t]*+)'
+_QUOTED_LINE = re.compile(rf"(?:{_CELL}\t)*+(?:{_CELL}\n?|(?P<open>{_OPEN_CELL}))")
 
 Row = dict[str, str]
 
@@ -86,14 +90,14 @@ def column(title: str) -> str:
 
 
 def rows(
-    path: Path, *required: str, quoted: bool = True, whole: bool = False
+    path: Path, *required: str, quoted: bool | None = None, whole: bool = False
 ) -> Iterator[tuple[str, Row]]:
     """The rows under a header that has a column for each of the `required` patterns."""
     for table in tables(path, Header.with_columns(*required), quoted=quoted):
         yield from table.rows(whole=whole)
 
 
-def tables(path: Path, header: Header, *, quoted: bool = True) -> Iterator[Table]:
+def tables(path: Path, header: Header, *, quoted: bool | None = None) -> Iterator[Table]:
     """A text file's table, or that of each sheet of a workbook that has the header."""
     if path.suffix.lower() not in workbook.SUFFIXES:
         with open_text(path) as file:
@@ -110,8 +114,12 @@ def tables(path: Path, header: Header, *, quoted: bool = True) -> Iterator[Table
         raise NoHeader(f"No sheet of {path} has a header row with {header.wanted}.")
 
 
-def parse(file: TextIO, name: str, header: Header, *, quoted: bool = True) -> Table:
-    """With `quoted` off, a tab-separated file's quotation marks are ordinary text."""
+def parse(file: TextIO, name: str, header: Header, *, quoted: bool | None = None) -> Table:
+    """Find the header, and read the rows below it lazily.
+
+    Tab-separated files come with CSV's quoting and without any. `quoted` says which, if it is
+    known. Otherwise they have it until a quotation mark stands where no CSV writer would put one.
+    """
     csv.field_size_limit(MAX_CELL)
     first = ""
     for number, line in enumerate(
@@ -121,7 +129,9 @@ def parse(file: TextIO, name: str, header: Header, *, quoted: bool = True) -> Ta
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             titles = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             if header.fits(list(map(column, titles))):
-                body = _body(file, name, number, separator, quoted or separator != "\t")
+                if separator != "\t" or (quoted is None and (len(titles) == 1 or '"' in line)):
+                    quoted = True
+                body = _body(file, name, number, separator, len(titles), quoted)
                 return Table(f"{name}:{number}", titles, body)
     seen = f"starts with {first[:60]!r}" if first else "is empty"
     raise NoHeader(f"{name} {seen}. It needs a header row with {header.wanted}.")
@@ -145,11 +155,11 @@ def unguarded(cell: str) -> str:
 
 
 def _body(
-    file: TextIO, name: str, above: int, separator: str, quoted: bool
+    file: TextIO, name: str, above: int, separator: str, width: int, quoted: bool | None
 ) -> Iterator[tuple[str, list[str]]]:
-    place, room = name, MAX_ROW
+    place, room, row_starts = name, MAX_ROW, True
 
-    def lines() -> Iterator[str]:
+    def bounded() -> Iterator[str]:
         nonlocal room
         while line := file.readline(room + 1):
             if (room := room - len(line)) < 0:
@@ -159,15 +169,20 @@ def _body(
                 )
             yield line
 
-    reader = csv.reader(
-        lines(),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
+    def lines() -> Iterator[str]:
+        nonlocal quoted, row_starts
+        source = bounded()
+        while line := next(source, ""):
+            if quoted is None and row_starts and '"' in line:
+                source, ahead = tee(source)
+                quoted = False if _shows_no_quoting(line, ahead, width) else None
+                del ahead  # Or it would keep every later line in memory.
+            row_starts = False
+            yield _with_quoting(line) if quoted is False and '"' in line else line
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
-        place, room = f"{name}:{above + reader.line_num + 1}", MAX_ROW
+        place, room, row_starts = f"{name}:{above + reader.line_num + 1}", MAX_ROW, True
         try:
             cells = next(reader, None)
         except csv.Error as error:
@@ -178,3 +193,19 @@ def _body(
         if cells is None:
             return
         yield place, cells
+
+
+def _shows_no_quoting(line: str, following: Iterator[str], width: int) -> bool:
+    """Tell whether a line's quotation marks are misplaced, or would join whole cells or rows."""
+    if not (well_formed := _QUOTED_LINE.fullmatch(line)):
+        return True
+    if line.count("\t") != width - 1:
+        return False
+    if well_formed["open"]:
+        return next(following, line).count("\t") == width - 1
+    return any("\t" in inside for inside in line.split('"')[1::2])
+
+
+def _with_quoting(line: str) -> str:
+    cells = line.removesuffix("\n").replace('"', '""').split("\t")
+    return "\t".join(f'"{cell}"' for cell in cells)

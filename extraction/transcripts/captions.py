@@ -5,25 +5,14 @@ import re
 import pysubs2
 
 from augment.discourse.errors import UserError
-from augment.extraction.transcripts import speech
+from augment.extraction.transcripts import markup, speakers, speech, stamps
 from augment.extraction.transcripts.sources import RawText
 
 _TIME = r"(?:\d{1,4}(?::\d\d?){1,2}(?:[.,:]\d{1,3})?)"
-_SECONDS = r"(?:\d{1,6}(?:\.\d{1,3})?s?)"
-_RANGE = rf"(?:{_TIME}|{_SECONDS})[ ]*+-?->[ ]*+(?:{_TIME}|{_SECONDS})|{_TIME}[ ]?[-–,][ ]?{_TIME}"
 _TIMING = re.compile(
     rf"^[ \t]*+(?:[\d:.,]++[ \t]*+--?>[ \t]*+[\d:.,]++|{_TIME},{_TIME})"
     r"(?:[ \t]++\w++:\S++)*+[ \t]*+$",
     re.MULTILINE,
-)
-_STAMPED = re.compile(
-    rf"""[ \t]*+(?:
-      [\[(](?:{_RANGE}|{_TIME})[\])]:?         # [00:01.000 --> 00:04.000] Hello
-    | (?:{_RANGE}|{_TIME})(?:[ ][-–|:])?(?!\S)  # 0:01 Hello
-    | (?P<who>\w[\w.' -]{{,40}}?)               # Ann  0:01, or Ann (00:01): Hello
-      (?:(?:[ ]{{2,9}}|\t){_TIME}[ ]*+$|[ ][\[(]{_TIME}[\])](?::|[ ]*+$))
-    )""",
-    re.VERBOSE,
 )
 _WORD_TIME = re.compile(rf"<{_TIME}>")
 _STYLE = re.compile(r"\{[^{}]*\}")
@@ -32,28 +21,58 @@ _LINE_BREAK = re.compile(r"\\[Nnh]")
 # pysubs2 reads WebVTT as SubRip: it knows no notes, and takes a cue's name to be a number.
 _VTT_NOTE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b.*(?:\n.+)*+")
 _VTT_NAME = re.compile(r"(?:\n\n(?!.*-->).++)?\n(?=.*-->)")
+_VTT_NAMED = re.compile(r"\n\n(?!NOTE|.*-->)(.++)\n(?=.*-->).*\n")
 
 
 def cues(source: RawText, *, spoken: bool) -> list[str]:
-    """Empty for text that has no cues. Then its lines are just the width of the page."""
+    """Cut a transcript into cues, with a voice tag for each name. Empty for text that has none."""
     if source.kind == "cues":
         return source.text.splitlines()
-    is_timed = source.kind == "subtitles" or ("-->" in source.text and _TIMING.search(source.text))
-    if is_timed and (found := _subtitles(source)):
-        return found
-    lines = [line for line in source.text.split("\n") if line.strip()]
-    stamps = [_STAMPED.match(line) for line in lines]
-    stamped = sum(map(bool, stamps))
-    if (stamped > 1 and 10 * stamped > len(lines)) or (stamped and is_timed):
-        return _unstamped(lines, stamps)
+    if timed := _timed(source, spoken=spoken):
+        timed[0] = speakers.without_titles(*timed[:2])
+        return timed if speech.mostly_labelled(timed[1:]) else speakers.tagged(timed)
     if source.kind == "subtitles":
         raise UserError(f"{source.place} has no subtitle timings, such as 00:01.000 --> 00:04.000.")
-    return lines if spoken and len(lines) > 1 and speech.mostly_labelled(lines) else []
+    if not (spoken and "\n" in source.text.strip()):
+        return []
+    text = markup.FIELD.sub(lambda field: speakers.voice(field[0]), source.text)
+    lines = [line for line in text.split("\n") if line.strip()]
+    if speech.mostly_labelled(lines):
+        return lines
+    (text,) = speakers.tagged([text])
+    return text.split("\n") if "<v " in text else []
 
 
-def _subtitles(source: RawText) -> list[str]:
+def _timed(source: RawText, *, spoken: bool) -> list[str]:
+    """Return what stands above the first time, and then the cues."""
+    if has_timings(source):
+        text = _VTT_NAMED.sub(_with_voice, source.text) if _is_vtt(source.text) else source.text
+        if cues := subtitles(source._replace(text=text)):
+            is_document = source.kind != "subtitles" and not _is_vtt(text)
+            above = _TIMING.split(text, 1)[0].rstrip().removesuffix("1") if is_document else ""
+            return [above, *cues]
+    return stamps.cues(source.text, spoken=spoken or source.kind == "subtitles")
+
+
+def _with_voice(cue: re.Match[str]) -> str:
+    """Take the capitalised words in a WebVTT cue's identifier for its speaker."""
+    return cue[0] + speakers.voice(" ".join(re.findall(r"\b[A-Z][a-z]+\b", cue[1])))
+
+
+def _is_vtt(text: str) -> bool:
+    return text.lstrip().startswith("WEBVTT")
+
+
+def has_timings(source: RawText) -> bool:
+    """Tell whether it is laid out as subtitles are, with a range of times on a line of its own."""
+    text = source.text
+    return source.kind == "subtitles" or ("-->" in text and bool(_TIMING.search(text)))
+
+
+def subtitles(source: RawText) -> list[str]:
+    """Read the cues of a SubRip, WebVTT, SBV or ASS file."""
     text = _WORD_TIME.sub("", source.text)
-    if text.lstrip().startswith("WEBVTT"):
+    if _is_vtt(text):
         text = _VTT_NAME.sub("\n\n0\n", _VTT_NOTE.sub("", text)) + "\n\n0"
     if "[Script Info]" in text[:100]:
         kind = "ass"
@@ -70,17 +89,3 @@ def _subtitles(source: RawText) -> list[str]:
     said = (event for event in events if not (event.is_comment or _DRAWING in event.text))
     texts = (f"<v {event.name}>{event.text}" if event.name else event.text for event in said)
     return [_LINE_BREAK.sub("\n", _STYLE.sub("", text)) for text in texts]
-
-
-def _unstamped(lines: list[str], stamps: list[re.Match[str] | None]) -> list[str]:
-    """A cue runs from one time to the next. A number on the line before a range is the cue's."""
-    found: list[list[str]] = []
-    for line, stamp in zip(lines, stamps, strict=True):
-        if stamp:
-            if "->" in stamp[0] and found and found[-1][1:] and found[-1][-1].strip().isdigit():
-                found[-1].pop()
-            who = f"<v {stamp['who']}>" if stamp["who"] else ""
-            found.append([who + line[stamp.end() :]])
-        elif found:
-            found[-1].append(line)
-    return ["\n".join(cue) for cue in found]

@@ -1,12 +1,13 @@
 """Transcripts and prose, as the text that offsets count in."""
 
 import html
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from augment.extraction.transcripts import captions, markup, sources, speech
+from augment.extraction.transcripts import captions, markdown, markup, sources, speech
 
 
 class Document(NamedTuple):
@@ -33,18 +34,28 @@ def prepare(source: sources.RawText, *, spoken: bool) -> Document:
 
 def _streamed(source: sources.RawText, *, spoken: bool) -> Document:
     """A text's first block says whether it has cues. If so, all of it is needed at once."""
+    if source.kind == "markdown":
+        source = source._replace(text=markdown.plain(source.text))
     text, size = source.text, sources.BLOCK
     may_be_cued = source.kind in ("subtitles", "cues") or len(text) < size
     if may_be_cued or captions.cues(source._replace(text=text[:size]), spoken=spoken):
         source = sources.whole(source)
         if cues := captions.cues(source, spoken=spoken):
-            text, turns = speech.joined(cues)
+            text, turns = speech.joined(speech.said_once(cues))
             return Document(source.name, text, True, turns)
-    not_prose = markup.INLINE if source.kind == "cell" else markup.IN_FILES
+    patterns = [markup.INLINE] if source.kind == "cell" else [markup.FIELD, markup.IN_FILES]
+    parts = prose(source, *patterns)
+    return Document(source.name, next(parts, ""), spoken, rest=parts)
+
+
+def prose(source: sources.RawText, *not_prose: re.Pattern[str]) -> Iterator[str]:
+    """Blank out what the patterns match and resolve HTML entities, a block at a time."""
+    size = sources.BLOCK
     blocks = (source.text[start : start + size] for start in range(0, len(source.text), size))
-    parts = _at_breaks(chain(blocks, source.rest))
-    prose = (html.unescape(not_prose.sub(markup.blank, part)) for part in parts)
-    return Document(source.name, next(prose, ""), spoken, rest=prose)
+    for part in _at_breaks(chain(blocks, source.rest)):
+        for pattern in not_prose:
+            part = pattern.sub(markup.blank, part)
+        yield html.unescape(part)
 
 
 def _at_breaks(blocks: Iterator[str]) -> Iterator[str]:

@@ -1,27 +1,44 @@
 """Texts as they are stored: in files, folders, zips and the cells of tables."""
 
+import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, groupby
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple, TextIO
 
 from augment.discourse.errors import UserError
 from augment.discourse.files import decoded, files_in, legible, open_text, reading
 from augment.discourse.formats import table
+from augment.extraction.transcripts import speakers
 
 MAX_DOCUMENT = 20_000_000
 BLOCK = 200_000
 """Characters of a long text file that are read at a time."""
 TABLES = (".csv", ".tsv")
 SUBTITLES = (".vtt", ".srt", ".sbv", ".ass", ".ssa")
-PROSE = (".txt", ".md", ".markdown", "")
+MARKDOWN = (".md", ".markdown")
+PLAIN = (".txt", "")
 
-# A speech recogniser's table, such as Whisper's, is one talk, with a cue in each row.
+Kind = Literal["prose", "markdown", "subtitles", "cell", "cues"]
+"""`cues` has one a line."""
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(SUBTITLES, "subtitles"),
+    **dict.fromkeys(MARKDOWN, "markdown"),
+}
+
+# The columns of a table, as `table.column` spells them.
+_TEXT = re.compile(r"transcript(?:ion)?|text|utterance|sentence|content|caption|speech")
+_START = re.compile(r"(?:start|begin|onset)(?:_.*|time)?|.*_start|time_?(?:stamp|code)?")
+_SPEAKER = re.compile(r"(?:speaker|participant|spk)(?:_?(?:name|id|label))?|who")
+_TALK = re.compile(
+    r"url|title|(?:file|doc|document|talk|meeting|video|episode|recording|interview|conversation"
+    r"|dialogue|session)(?:_?(?:name|id))?"
+)
 _HEADER = table.Header(
-    lambda names: "transcript" in names or {"start", "end", "text"} <= set(names),
-    "a column named transcript",
+    lambda names: "transcript" in names or bool(_column(_TEXT, names) and _has_segments(names)),
+    "a column named transcript, or with text and a start time or speaker",
 )
 
 
@@ -31,15 +48,49 @@ class RawText(NamedTuple):
     name: str
     place: str
     text: str
-    kind: Literal["prose", "subtitles", "cell", "cues"]
-    """`cues` has one a line."""
+    kind: Kind
     rest: Iterable[str] = ()
     """If the source is streamed, what follows `text`. It can be read until the next source is."""
 
 
-def read(paths: Iterable[Path], *, tables: bool, stream: bool = False) -> Iterator[RawText]:
-    """One text at a time. `tables` says whether to read tables and zips too."""
-    suffixes = (*PROSE, *SUBTITLES, *((*TABLES, ".zip") if tables else ()))
+def _in_table(file: TextIO, name: str, place: str) -> Iterator[RawText]:
+    """Read a table with a talk in each row or, as speech recognisers write, a segment of one."""
+    sheet = table.parse(file, place, _HEADER)
+    text, speaker, talk = (_column(title, sheet.columns) for title in (_TEXT, _SPEAKER, _TALK))
+    text = "transcript" if "transcript" in sheet.columns else text
+    if not _has_segments(sheet.columns):
+        for number, (line, row) in enumerate(sheet.rows(), 1):
+            yield RawText(row.get("url") or f"{name}:{number}", line, row[text], "cell")
+        return
+    for title, rows in groupby((row for _, row in sheet.rows()), lambda row: talk and row[talk]):
+        cues = (_cue(row[text], speaker and row[speaker]) for row in rows)
+        yield RawText(f"{name}:{title}" if title else name, place, bounded(cues, place), "cues")
+
+
+def _has_segments(columns: Sequence[str]) -> bool:
+    """A table of whole talks may have speakers and times too, but it has URLs or titles."""
+    if "transcript" in columns and ("url" in columns or "title" in columns):
+        return bool(_column(_START, columns)) and any(name.startswith("end") for name in columns)
+    return bool(_column(_START, columns) or _column(_SPEAKER, columns))
+
+
+def _column(title: re.Pattern[str], columns: Sequence[str]) -> str:
+    return next(filter(title.fullmatch, columns), "")
+
+
+def _cue(text: str, speaker: str) -> str:
+    return f"{speakers.voice(speaker)}{text}\n"
+
+
+TableReader = Callable[[TextIO, str, str], Iterator[RawText]]
+"""Takes a table's file, name and place."""
+
+
+def read(
+    paths: Iterable[Path], *, tables: bool, stream: bool = False, in_table: TableReader = _in_table
+) -> Iterator[RawText]:
+    """Read one text at a time. `tables` says whether to read tables and zips too."""
+    suffixes = (*PLAIN, *MARKDOWN, *SUBTITLES, *((*TABLES, ".zip") if tables else ()))
     for root, files in [(root, files_in(root, *suffixes)) for root in paths]:
         if root.is_file() and root.suffix.lower() not in suffixes:
             raise UserError(
@@ -48,22 +99,22 @@ def read(paths: Iterable[Path], *, tables: bool, stream: bool = False) -> Iterat
             )
         for path in _without_metadata(files):
             if path.suffix.lower() == ".zip":
-                yield from _zipped(path, suffixes)
+                yield from _zipped(path, suffixes, in_table)
             else:
                 name = path.relative_to(root).as_posix() if root.is_dir() else path.name
                 with open_text(path) as file:
                     short = path.stat().st_size <= MAX_DOCUMENT  # Any other is refused at once.
-                    if stream and short and path.suffix.lower() in PROSE:
+                    if stream and short and path.suffix.lower() in PLAIN:
                         rest = _blocks(file, str(path))
                         yield RawText(legible(name), str(path), next(rest, ""), "prose", rest)
                     else:
-                        yield from _sources(file, legible(name), str(path))
+                        yield from _sources(file, legible(name), str(path), in_table)
 
 
 def _blocks(file: TextIO, place: str) -> Iterator[str]:
     with reading(place):
         while block := file.read(BLOCK):
-            yield _bounded([block], place)
+            yield bounded([block], place)
 
 
 def _without_metadata(files: list[Path]) -> list[Path]:
@@ -71,7 +122,7 @@ def _without_metadata(files: list[Path]) -> list[Path]:
     return [path for path in files if path.name.lower() != "ted_main.csv"] or files
 
 
-def _zipped(path: Path, suffixes: tuple[str, ...]) -> Iterator[RawText]:
+def _zipped(path: Path, suffixes: tuple[str, ...], in_table: TableReader) -> Iterator[RawText]:
     try:
         with zipfile.ZipFile(path) as archive:
             names = sorted(m.filename for m in archive.infolist() if not m.is_dir())
@@ -81,32 +132,25 @@ def _zipped(path: Path, suffixes: tuple[str, ...]) -> Iterator[RawText]:
                 if member.suffix.lower() in set(suffixes) - {".zip"} and not hidden:
                     place = f"{path}/{member}"
                     with reading(place), decoded(archive.open(stored_as[member])) as file:
-                        yield from _sources(file, member.as_posix(), place)
+                        yield from _sources(file, member.as_posix(), place, in_table)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise UserError(f"{path} cannot be unzipped ({error}). Download it again.") from None
 
 
-def _sources(file: TextIO, name: str, place: str) -> Iterator[RawText]:
+def _sources(file: TextIO, name: str, place: str, in_table: TableReader) -> Iterator[RawText]:
     suffix = PurePath(name).suffix.lower()
-    if suffix not in TABLES:
-        text = _bounded([file.read(MAX_DOCUMENT + 1)], place)
-        yield RawText(name, place, text, "subtitles" if suffix in SUBTITLES else "prose")
-    elif "transcript" in (found := table.parse(file, place, _HEADER)).columns:
-        for number, (line, row) in enumerate(found.rows(), 1):
-            yield RawText(row.get("url") or f"{name}:{number}", line, row["transcript"], "cell")
+    if suffix in TABLES:
+        yield from in_table(file, name, place)
     else:
-        cues = (
-            f"[{row['speaker']}]: {row['text']}\n" if row.get("speaker") else f"{row['text']}\n"
-            for _, row in found.rows()
-        )
-        yield RawText(name, place, _bounded(cues, place), "cues")
+        text = bounded([file.read(MAX_DOCUMENT + 1)], place)
+        yield RawText(name, place, text, _KINDS.get(suffix, "prose"))
 
 
 def whole(source: RawText) -> RawText:
-    return source._replace(text=_bounded(chain([source.text], source.rest), source.place), rest=())
+    return source._replace(text=bounded(chain([source.text], source.rest), source.place), rest=())
 
 
-def _bounded(pieces: Iterable[str], place: str) -> str:
+def bounded(pieces: Iterable[str], place: str) -> str:
     kept, length = [], 0
     for piece in pieces:
         if (length := length + len(piece)) > MAX_DOCUMENT:

@@ -24,7 +24,7 @@ _NOTE = re.compile(r"\[[^\[\]]{,200}\]:?|\((?:[a-z'-]{2,20}+,?\s?){1,4}\)|\*[a-z
 _SOUND = r"[a-z]*(?:s|ing|laughter|applause|music|noise|silence|audible|talk|laugh|sigh|cough)"
 _INSERTED = re.compile(rf"(?<=[\w,] )\[(?!{_SOUND}\])[a-z']+\]")
 _ENDED = re.compile(r"""[.?!…)\]♪♫"”]$""")
-_PARTICLES = ("al", "bin", "da", "de", "del", "der", "di", "du", "la", "le", "van", "von")
+PARTICLES = ("al", "bin", "da", "de", "del", "der", "di", "du", "la", "le", "van", "von")
 _DOTS = ("...", "…")
 
 
@@ -33,10 +33,10 @@ def mostly_labelled(cues: Sequence[str]) -> bool:
     return 2 * sum(bool(_LABEL.match(cue.lstrip())) for cue in cues) > len(cues)
 
 
-def joined(cues: Iterable[str]) -> tuple[str, tuple[int, ...]]:
+def joined(cues: Sequence[str]) -> tuple[str, tuple[int, ...]]:
     """The text, and the offsets at which someone else starts to speak."""
     turns: list[list[str]] = [[]]
-    for changes, line in _attributed(list(_unrolled(cues))):
+    for changes, line in _attributed(cues):
         if changes:
             turns.append([])
         said = turns[-1]
@@ -54,8 +54,19 @@ def _without_note(note: re.Match[str]) -> str:
     return note[0] if _INSERTED.match(note.string, note.start()) else markup.blank(note)
 
 
-def _unrolled(cues: Iterable[str]) -> Iterator[str]:
-    """Each cue without the lines that it repeats from the end of the one before."""
+def said_once(cues: Iterable[str]) -> list[str]:
+    """Drop what cues only show again. Unless many of them do so, a short repeat was said twice."""
+    overlaps = list(with_repeats(cue.replace("**", "") for cue in cues))
+    rolling = 3 * sum(bool(repeat) for _, repeat in overlaps) > len(overlaps)
+    new = (
+        text.removeprefix(repeat).strip() if rolling or len(repeat.split()) > 3 else text
+        for text, repeat in overlaps
+    )
+    return list(filter(None, new))
+
+
+def with_repeats(cues: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield each cue's text, and the start of it that repeats the last lines of the one before."""
     shown: list[str] = []
     for cue in cues:
         cue = _TAG.sub(lambda tag: tag[0] if _VOICE.match(tag[0]) else "", cue)
@@ -63,12 +74,11 @@ def _unrolled(cues: Iterable[str]) -> Iterator[str]:
         if text := "\n".join(lines := list(filter(None, lines))):
             tails = ("\n".join(shown[start:]) for start in range(len(shown)))
             kept = (t for t in tails if text.startswith(t) and not text[len(t) :][:1].strip())
-            if new := text.removeprefix(next(kept, "")).strip():
-                yield new
+            yield text, next(kept, "")
             shown = lines[-ROLLED:]
 
 
-def _attributed(cues: list[str]) -> Iterator[tuple[bool, str]]:
+def _attributed(cues: Sequence[str]) -> Iterator[tuple[bool, str]]:
     """Each line's words, and whether they are someone else's than the line's before."""
     lines = [line for cue in cues for line in _VOICE.sub(r"\n[\1]: ", cue).split("\n") if line]
     lines = list(map(html.unescape, lines))
@@ -90,7 +100,7 @@ def _is_name(label: re.Match[str], repeated: bool, every_cue: bool, starts: bool
     """Speech has colons too: "Here is the thing:", or a line that starts "Paris: it rained"."""
     if not (name := label["name"]) or (name.isupper() and len(name) > 1):
         return True
-    if not any(word.islower() and word not in _PARTICLES for word in name.split("(")[0].split()):
+    if not any(word.islower() and word not in PARTICLES for word in name.split("(")[0].split()):
         return repeated or every_cue or starts
     return every_cue and (repeated or len(name.split()) < 3)
 

@@ -1,6 +1,10 @@
+import csv
+import io
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from augment.corpus import corpora
 from augment.discourse import splits
@@ -221,3 +225,32 @@ def test_costas_split_is_70_10_20_and_always_the_same():
     drawn = [[splits.splitter("Costa")(f"item{n}") for n in range(5000)] for _ in range(2)]
     shares = [drawn[0].count(split) / 5000 for split in ("train", "dev", "test")]
     assert drawn[0] == drawn[1] and shares == pytest.approx([0.7, 0.1, 0.2], abs=0.02)
+
+
+CELLS = st.text('ab "\t\n,', max_size=6)
+
+
+def read_tsv(text):
+    sheet = table.parse(io.StringIO(text), "t", table.Header.with_columns("a", "b"))
+    return [[cell.strip() for cell in cells] for _, cells in sheet.body]
+
+
+@given(st.lists(st.tuples(CELLS, CELLS.filter(lambda cell: "\t" not in cell)), max_size=4))
+def test_a_tab_separated_file_with_quoting_is_read_as_it_was_written(rows):
+    rows = [(f"x{first}".replace("\t", ""), second) for first, second in rows]
+    csv.writer(file := io.StringIO(), delimiter="\t", lineterminator="\n").writerows(rows)
+    assert read_tsv("a\tb\n" + file.getvalue()) == [[cell.strip() for cell in row] for row in rows]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["1", '"Come in," she said.'], ["2", '"Thanks."']],
+        [["1", '"We shut it.'], ["2", "It was late."], ["3", 'We left."']],
+        [['"Come in.', 'Sit down."'], ["It was late.", "We left."]],
+        [["1", "It was late."], ["2", '"We left.']],
+        [["1", 'A 5" nail.'], ["2", '"Go."']],
+    ],
+)
+def test_in_a_tab_separated_file_with_no_quoting_the_marks_are_text(rows):
+    assert read_tsv("a\tb\n" + "".join("\t".join(row) + "\n" for row in rows)) == rows

@@ -160,11 +160,13 @@ def test_an_endless_row_in_a_zip_is_refused_before_it_is_held(tmp_path, monkeypa
     assert peak < 10_000_000
 
 
-def test_offsets_from_the_first_release_still_rehydrate(cli, tmp_path):
+@pytest.mark.parametrize(("release", "count"), [(1, 7), (2, 19)])
+def test_offsets_from_earlier_releases_still_rehydrate(cli, tmp_path, release, count):
     """The zip has sources that are now read differently, and what that release made of them."""
-    zipfile.ZipFile(Path(__file__).parents[1] / "released/offsets-1.zip").extractall(tmp_path)
+    archive = Path(__file__).parents[1] / f"released/offsets-{release}.zip"
+    zipfile.ZipFile(archive).extractall(tmp_path)
     back = tmp_path / "back.jsonl"
     cli("rehydrate", tmp_path / "offsets.jsonl", tmp_path / "talks", "--output", back)
     expected, found = jsonl.load(tmp_path / "pairs.jsonl"), jsonl.load(back)
     assert [(r.arg1, r.arg2) for r in found] == [(r.arg1, r.arg2) for r in expected]
-    assert len({relation.document for relation in found}) == 7
+    assert len({relation.document for relation in found}) == count

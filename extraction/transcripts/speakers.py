@@ -1,0 +1,90 @@
+"""Finding the speakers' names in a transcript, whatever sets them apart from the speech.
+
+A name that is found is rewritten as WebVTT's voice tag, `<v Ann>`, which `speech` reads.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from augment.extraction.transcripts import speech
+
+# What may be a name, at the start of a line or as the whole of one, and the mark that ends it.
+_HEAD = r"""^[ \t*_]*+(?:
+      (?P<bracketed>\[[^\[\]\n]{1,60}\]|<(?!v[ .])[^<>/\n]{1,60}>(?!\S))[*_:]*+
+    | (?P<name>[^\W\d](?:[^\s:]*+[ ](?![-–—|\s])){,7}+[^\s:]*+)
+      (?P<mark>:[*_]*+(?!\S)|[ ][-–—|][ ]|(?<![.?!,])[ \t]*+$|\t|[ ]{2})
+    )[ \t]*+"""
+_ANY_HEAD = re.compile(_HEAD, re.MULTILINE | re.VERBOSE)
+_HEAD_OF_SENTENCE = re.compile(
+    _HEAD + r"""(?=\s*+["'“‘]?(?P<speech>[A-Z].*))""", re.MULTILINE | re.VERBOSE
+)
+_ASIDE = re.compile(r"\([^()]*\)|\S+@\S+")
+_CLOSED = re.compile(r"""(?<!\b[A-Z])(?<!\b[JS]r)[.?!…,;]["'”’)]*$""")
+_SOUND = re.compile(r"(?i)laugh|applau|music|cheer|sigh|cough|noise|silence|audible|talk|pause")
+_SENTENCE_END = re.compile(r"""[.?!…]["'”’)]*(?:\s|$)""")
+
+
+def voice(name: str) -> str:
+    """Write the tag that says who speaks from here on. A new one parts the sentences around it."""
+    words = " ".join(re.findall(r"[^\W_]+", name))
+    return f"<v {words[:60]}>" if words else ""
+
+
+def could_be_name(text: str) -> bool:
+    """Tell whether a text is in brackets, or is short and not punctuated as speech is."""
+    in_brackets = text.startswith("[") and text.endswith("]")
+    return in_brackets or (0 < len(text.split()) <= 8 and not _CLOSED.search(text))
+
+
+def looks_like_name(text: str) -> bool:
+    """Tell whether a text is written as names are: `Lee, Ann (she/her)`, `SPEAKER_01`."""
+    words = _ASIDE.sub("Aside", text).strip("[]<>*_").split()
+    lower_case = (word for word in words if word.islower() and word not in speech.PARTICLES)
+    return could_be_name(text) and any(map(str.isalpha, text)) and not any(lower_case)
+
+
+def tagged(cues: Sequence[str]) -> list[str]:
+    """Tag the names that head lines, if enough lines are headed in one way to show that they do."""
+    text, whole_cues = "\n".join(cues), set(cues)
+    heads = Counter(
+        _name_and_mark(head)
+        for head in _HEAD_OF_SENTENCE.finditer(text)
+        # Not a cue's only words, a line that rolls on, or captions that are all in capitals.
+        if head[0] not in whole_cues and head[0] != head["speech"] and not head["speech"].isupper()
+    )
+    marks: Counter[str] = Counter()
+    for (name, mark), uses in heads.items():
+        if name and (uses > 1 or (mark != "]" and looks_like_name(name) and not name.isupper())):
+            marks[mark] += uses
+    usual_mark, uses = max(marks.items(), key=lambda entry: entry[1], default=("", 0))
+    if uses < max(2, sum(map(bool, text.split("\n"))) / 10):
+        return list(cues)
+
+    def tag(head: re.Match[str]) -> str:
+        name, mark = _name_and_mark(head)
+        is_name = looks_like_name(name) or (name and heads[name, mark] > 1)
+        return voice(name) if is_name and mark == usual_mark and head[0] != head.string else head[0]
+
+    return [_ANY_HEAD.sub(tag, cue) for cue in cues]
+
+
+def without_titles(above: str, below: str) -> str:
+    """Keep the speech above a transcript's first time. A title, date or name becomes a tag."""
+    paragraphs = re.split(r"\n\s*\n", above.strip())
+    for n, following in enumerate([*paragraphs[1:], below]):
+        is_title = looks_like_name(paragraphs[n]) or not _SENTENCE_END.search(paragraphs[n])
+        if is_title and not following.lstrip()[:1].islower():
+            paragraphs[n] = voice(paragraphs[n].rpartition("\n")[2])
+    return "\n".join(paragraphs)
+
+
+def _name_and_mark(head: re.Match[str]) -> tuple[str, str]:
+    """The name is empty if the head is a stage note, or too long for one that is in lower case."""
+    if name := head["bracketed"]:
+        is_note = name[0] == "[" and (_SOUND.search(name) or not looks_like_name(name))
+        return "" if is_note else name, name[-1]
+    name = head["name"].rstrip("*_")
+    is_name = looks_like_name(name) or (could_be_name(name) and len(name.split()) <= 3)
+    ends_line = head.string[head.end() : head.end() + 1] in ("", "\n")
+    return name if is_name else "", head["mark"].strip(" *_") or ("\n" if ends_line else " ")
