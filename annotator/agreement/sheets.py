@@ -1,27 +1,31 @@
 """The long table, from anyone's file."""
 
 import logging
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
 from augment.annotator.answers import imported
+from augment.annotator.store.tables import SKIP
 from augment.discourse.errors import UserError
 from augment.discourse.formats import labels
 
 MAX_CATEGORIES = 200
 
 
-def from_file(path: Path) -> pd.DataFrame:
-    """Annotators are the same in any letter case. A label keeps the first spelling it had."""
+def from_file(path: Path, columns: labels.Columns | None = None) -> pd.DataFrame:
+    """Read people's labels. Annotators are the same in any case, and a label keeps one spelling."""
     answers: dict[tuple[str, str], tuple[str, str]] = {}
     spellings: dict[frozenset[str], str] = {}
-    found = list(labels.read(path))
-    by_people = [row for row in found if not imported.is_by_model(row)]
+    rows = labels.read(path, columns)
+    left_out = list(map(_why_left_out, rows))
+    by_people = [row for row, reason in zip(rows, left_out, strict=True) if not reason]
+    reasons = Counter(filter(None, left_out))
     if not by_people:
-        raise UserError(f"{path} holds only models' labels. To compare those, remove `origin`.")
-    if left_out := len(found) - len(by_people):
-        logging.getLogger(__name__).warning(f"Left out, as their origin is a model: {left_out:,}")
+        raise UserError(f"No label in {path} counts, as {' or '.join(reasons)}.")
+    for reason, count in reasons.items():
+        logging.getLogger(__name__).warning("Left out, as %s: %s", reason, f"{count:,}")
     for place, item, annotator, given, _ in by_people:
         label = spellings.setdefault(labels.meaning(given), given)
         if len(spellings) > MAX_CATEGORIES:
@@ -34,5 +38,13 @@ def from_file(path: Path) -> pd.DataFrame:
                 f"{place}: {annotator} gives item {item} the label {label!r}, but "
                 f"gave it {earlier!r} at {earlier_place}. Keep one of the two rows."
             )
-    rows = [(*key, label) for key, (label, _) in answers.items()]
-    return pd.DataFrame(rows, columns=["item", "annotator", "label"])
+    table = [(*key, label) for key, (label, _) in answers.items()]
+    return pd.DataFrame(table, columns=["item", "annotator", "label"])
+
+
+def _why_left_out(row: labels.Given) -> str:
+    if imported.is_by_model(row):
+        return "their `origin` is a model"
+    if row.cells and labels.is_settled(row.annotator) and row.annotator.isalpha():
+        return f"{row.annotator!r} is the settled label, not a person"
+    return "they are skips" if row.label.casefold() == SKIP else ""

@@ -45,10 +45,10 @@ class ImportedLabel(NamedTuple):
         return self.origin in (Origin.MODEL, Origin.SIMULATED)
 
 
-def read(path: Path, *, model: bool = False) -> list[ImportedLabel]:
+def read(path: Path, columns: labels.Columns, *, model: bool = False) -> list[ImportedLabel]:
     """Each label in a file, once. With `model`, they are all models'."""
     by_item_and_annotator: dict[tuple[str, str], ImportedLabel] = {}
-    for given in labels.read(path):
+    for given in labels.read(path, columns):
         if given.label.casefold() == SKIP:
             continue
         try:

@@ -54,6 +54,10 @@ FORMS = {
         [{"id": int(i), "annotator": a, "annotation_id": 1, "sense": s} for i, a, s in VOTES]
     ),
     "rows.jsonl": lines("", '{{"item": {}, "annotator": "{}", "label": ["{}"]}}'),
+    "row-id.csv": lines("id,task_id,worker_id,label", "{n},{},{},{}"),
+    "batch.csv": lines("task,id,coder,response,gold_label", "b,{},{},{},Cause"),
+    "settled.csv": WIDE.replace("gold", "Sense (final)") + "9;b;fog;Manner;;Manner\n",
+    "taxonomy.csv": lines("id,annotator,annotation_id,rel", '{},{},{n},"[[""{}""]]"'),
     "turk.csv": lines(
         "HITId,AssignmentId,AssignmentStatus,Input.id,WorkerId,Answer.q1,Answer.comments,Reject",
         "h,{n},Approved,{},{},{},fine",
@@ -97,7 +101,7 @@ def test_a_workbook_is_read_from_every_sheet_that_has_labels(tmp_path):
         for item, *rest in part:
             sheet.append([int(item), *rest, "Purpose"])
     book.save(file := tmp_path / "labels.xlsx")
-    assert votes(file) == VOTES and next(labels.read(file)).cells["second"] == "Purpose"
+    assert votes(file) == VOTES and labels.read(file)[0].cells["second"] == "Purpose"
     file.write_bytes(file.read_bytes()[:-200])
     with pytest.raises(UserError, match="cannot be read as an Excel workbook"):
         votes(file)
@@ -134,11 +138,83 @@ def test_which_labels_are_one_category(tmp_path, one, other, same):
         ("item,ana,Ana\n1,x,y\n", "two columns named 'ana'"),
         ("item,a,b,page\n1,1,1,1\n2,2,2,7\n3,1,2,9\n", "under 'page'"),
         ("HITId,AssignmentId,WorkerId,Answer.q1,Answer.q2\nh,1,a,x,y\n", "answer.q1, answer.q2"),
+        ("HITId,AssignmentId,WorkerId,Answer.q.x,Answer.r.x\nh,1,a,true,true\n", "questions"),
+        (",u1,u2\nrater1,x,y\nrater2,x,y\nrater3,y,x\n", "--annotator-column 1"),
+        ("id,Q1,Q2\nana,x,y\nbo,x,y\ncy,y,x\n", "--annotator-column id"),
+        (",k,l,m,n\nana,x,y,x,y\nbo,x,y,x,x\n", "rows may be the annotators"),
+        ("item,Cause,Level of detail\n1,2,0\n2,1,2\n", "count their votes"),
+        ("item,yes,no\n1,3,0\n2,2,1\n3,1,2\n4,0,3\n", "count their votes"),
+        *(
+            (f"item,{titles}\n1,x,x,x,x\n2,y,y,y,x\n", "a different annotator")
+            for titles in (
+                "ana,bo,cy,our_label",
+                "ana,bo,cy,GPT-4",
+                "ana,bo,ana_2,bo_2",
+                "ana,ana_second,bo,cy",
+                "a1,a2,a3,verdict",
+                "a1_1,a1_2,a2_1,a2_2",
+                "level1,level2,level3,level4",
+            )
+        ),
+        (
+            "item,ana,bo,cy,di\n"
+            + "".join(f"{n},{('x,x,y', 'x,y,x', 'y,x,x')[n % 3]},x\n" for n in range(30)),
+            "'di' always has the others' majority",
+        ),
+        ("id,worker,label,guess\n1,a,Cause,Cause\n1,b,Cause,Manner\n", "label, guess"),
+        ("id,worker,sense,answer\n1,a,x,y\n1,b,y,x\n", "sense, answer"),
+        ("task,pair,worker,label\n1,1,a,x\n1,2,b,y\n2,2,a,y\n2,1,b,y\n", "pair and task"),
+        ("id,doc,worker,label\n1,d,a,x\n1,e,b,y\n", "differ in their doc"),
+        ("id,rater,worker,label\n1,a,a,x\n1,a,b,y\n", "rater and worker"),
+        ("item,label\n1,Cause\n2,Manner\n", "who gave a label"),
+        ("id,annotator,annotation_id,sense,rel\n1,a,1,Cause,\n1,b,2,,Manner\n", "sense, rel"),
+        ("sentence,annotator,label\nHi,a,x\nHi,b,y\n", "--item-column"),
     ],
 )
 def test_a_table_that_could_be_read_two_ways_is_refused(cli, tmp_path, text, message):
     (file := tmp_path / "labels.csv").write_text(text)
     assert message in cli.error("agreement", "--from", file)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (lines("item,coder,said,label", "{},{},{},x"), "--label-columns SAID"),
+        (lines("nr,who,said", "{},{},{}"), "--item-column 1 --annotator-column 2"),
+        (WIDE.replace("gold", "ours") + "9;b;fog;Manner;;Manner\n", "--label-columns Inès,Bo"),
+        (",7,8,9\nInès,Cause,Manner,Manner\nBo,Cause,Contrast,\n", "--annotator-column 1"),
+        ("Rater,7,8,9\nInès,Cause,Manner,Manner\nBo,Cause,Contrast,\n", ""),
+        (LONG + "7,gold,Cause\n8,gold,Manner\n9,Bo,skip\n", ""),
+    ],
+)  # fmt: skip
+def test_named_columns_and_other_layouts_give_the_same_agreement(cli, tmp_path, text, options):
+    (plain := tmp_path / "plain.csv").write_text(LONG, "utf-8")
+    (file := tmp_path / "labels.csv").write_text(text, "utf-8")
+    expected = cli("agreement", "--from", plain, "--json").json
+    assert cli("agreement", "--from", file, *options.split(), "--json").json == expected
+    assert "nowhere" in cli.error("agreement", "--from", file, "--item-column", "nowhere")
+
+
+def test_it_says_which_columns_it_took_for_what(tmp_path, caplog):
+    for name in ("row-id.csv", "wide.csv"):
+        (file := tmp_path / name).write_text(FORMS[name], "utf-8")
+        labels.read(file)
+    assert [message.partition(": ")[2] for message in caplog.messages] == [
+        "items are from 'task_id', annotators from 'worker_id', labels from 'label'.",
+        "items are from 'ID', annotators from the titles, labels from 'Inès', 'Bo'. "
+        "Left out: 'arg1', 'Topic', 'gold'.",
+    ]
+
+
+def test_a_forms_other_fields_are_no_labels_and_a_path_is_one(tmp_path):
+    form = {"why": "Hm", "sure": {"yes": True}, "rel": {"Cause": True, "No relation": False}}
+    cell = json.dumps([form]).replace('"', '""')
+    header = "HITId,AssignmentId,WorkerId,Answer.taskAnswers"
+    (file := tmp_path / "turk.csv").write_text(f'{header}\nh,1,a,"{cell}"\n')
+    assert votes(file) == [("h", "a", "cause")]
+    paths = {"taxonomy": [["Contingency", "Cause", "Reason"], ["Expansion", "Manner"]]}
+    (file := tmp_path / "t.json").write_text(json.dumps([{"id": 1, "coder": "a", "sense": paths}]))
+    assert votes(file) == [("1", "a", "Contingency.Cause.Reason; Expansion.Manner")]
 
 
 def test_a_name_that_the_terminal_cannot_show_is_escaped():

@@ -9,22 +9,40 @@ from augment.cli.terminal import emit, say, table
 if TYPE_CHECKING:
     from augment.annotator.agreement.summary import Summary
 
+ItemColumn = Annotated[str | None, typer.Option(help="The items' column, by title or number.")]
+AnnotatorColumn = Annotated[str | None, typer.Option(help="The column of annotators' names.")]
+LabelColumns = Annotated[
+    str | None, typer.Option(metavar="A,B", help="The column of labels, or each annotator's.")
+]
+
 
 def agreement(
     context: typer.Context,
     file: Annotated[
         Path | None, typer.Option("--from", help="A table of item, annotator and label instead.")
     ] = None,
+    item_column: ItemColumn = None,
+    annotator_column: AnnotatorColumn = None,
+    label_columns: LabelColumns = None,
     as_json: Json = False,
 ) -> None:
     """Show how well the annotators agree."""
     from augment.annotator.agreement import sheets, sources, summary
+    from augment.discourse.errors import UserError
+    from augment.discourse.formats.labels import Columns
 
+    columns = Columns(item_column, annotator_column, listed(label_columns))
     if file:
-        return emit(summary.summarise(sheets.from_file(file)), as_json, show)
+        return emit(summary.summarise(sheets.from_file(file, columns)), as_json, show)
+    if columns.named():
+        raise UserError("Columns are named in a file. Add --from FILE.")
     with context.obj.reading() as session:
         labels = sources.from_database(session)
     return emit(summary.summarise_workspace(labels), as_json, show)
+
+
+def listed(names: str | None) -> list[str]:
+    return [name.strip() for name in names.split(",")] if names else []
 
 
 def show(summary: "Summary") -> None:

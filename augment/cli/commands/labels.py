@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
+from augment.cli.commands.agreement import AnnotatorColumn, ItemColumn, LabelColumns, listed
 from augment.cli.options import Json, changed
 from augment.cli.terminal import emit, say, track
 
@@ -24,12 +25,24 @@ def import_(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace even answers that were given since.")
     ] = False,
+    item_column: ItemColumn = None,
+    annotator_column: AnnotatorColumn = None,
+    label_columns: LabelColumns = None,
     as_json: Json = False,
 ) -> None:
     """Store labels from a spreadsheet, a crowd platform or a script."""
     from augment.labelling.files import import_labels
 
-    imported = import_labels(context.obj, file, model=model, overwrite=overwrite, track=track)
+    imported = import_labels(
+        context.obj,
+        file,
+        model=model,
+        overwrite=overwrite,
+        item_column=item_column,
+        annotator_column=annotator_column,
+        label_columns=listed(label_columns),
+        track=track,
+    )
     emit(imported, as_json, _show_imported)
 
 
