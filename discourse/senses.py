@@ -53,7 +53,12 @@ _SPELLINGS = {
     for sense in ALL
     for start in range(sense.count(".") + 1)
 }
-_VARIANTS = {"as-except": "as-excpt", "negative-cause": "cause", "cmparison": "comparison"}
+_VARIANTS = {
+    "as-except": "as-excpt",
+    "negative-cause": "cause",
+    "negative-result": "negresult",
+    "cmparison": "comparison",
+}
 
 
 def find(text: str) -> str | None:

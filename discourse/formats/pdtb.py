@@ -1,6 +1,7 @@
 """PDTB-3 stand-off files: a tree of annotations that point into a tree of raw texts."""
 
 import re
+from bisect import bisect_left
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ SLIPS = 2
 # The Annotator tool and Windows leave these among the annotations.
 LITTER = (".xml", ".db", ".ini")
 PDTB2 = "is in the PDTB-2 format, whose senses differ. Only PDTB-3 (LDC2019T05) can be read."
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 
 
 class Line(NamedTuple):
@@ -41,7 +43,8 @@ def read(root: Path) -> Reading:
             for number, line in enumerate(read_text(annotations).split("\n"), 1)
             if line.strip("| \t")
         ]
-        text = result.documents[name] = _raw_text(raw, lines)
+        text, lines = _fitted(raw, lines)
+        result.documents[name] = text
         pairs: dict[object, Line] = {}
         for line in lines:
             new = line.relation
@@ -139,11 +142,12 @@ def _spans(field: str, place: str) -> tuple[Span, ...]:
     return tuple(sorted(spans))
 
 
-def _raw_text(path: Path, lines: list[Line]) -> str:
-    """The text that the offsets were counted in.
+def _fitted(path: Path, lines: list[Line]) -> tuple[str, list[Line]]:
+    """Find the text that the offsets were counted in. Return it, and the lines in its characters.
 
-    They count every character, so they go wrong when an editor or a checkout changes the line
-    ends or the byte-order mark. Of the texts that differ only so, this is the one they fit.
+    Offsets go wrong when an editor or a checkout changes the line ends or the byte-order mark. And
+    the PDTB Annotator counts an emoji as two, where Python counts one. Of the readings that differ
+    only so, this is the one that the offsets fit.
     """
     if encoding(path.name) == "latin-1":  # Unless it was converted.
         with reading(path):
@@ -157,13 +161,12 @@ def _raw_text(path: Path, lines: list[Line]) -> str:
         for text in (stored, unix, unix.replace("\n", "\r\n"))
         for mark in ("", "\ufeff")
     ]
-    spans = [s for line in lines for s in line.relation.arg1_spans + line.relation.arg2_spans]
-
-    def misfits(text: str) -> int:
-        starts_badly = sum(text[a : a + 1].isspace() or text[a - 1 : a].isalnum() for a, _ in spans)
-        return starts_badly + sum(_in_a_word(text, b) or b > len(text) for _, b in spans)
-
-    text = min(texts, key=misfits)
+    candidates = [(text, lines) for text in texts]
+    if _TWO_UNITS.search(texts[0]):
+        in_units = [(text, from_utf16(lines, text)) for text in texts]
+        has_sections = path.parent.name != "raw"  # Version 0.2 wrote none, and counted as Python.
+        candidates = in_units + candidates if has_sections else candidates + in_units
+    text, lines = min(candidates, key=lambda candidate: _misfits(*candidate))
     advice = f"The offsets do not fit {path}, which may be edited or cut short. Use the original."
     for place, relation, _ in lines:
         if any(end > len(text) for _, end in relation.arg1_spans + relation.arg2_spans):
@@ -171,9 +174,34 @@ def _raw_text(path: Path, lines: list[Line]) -> str:
     cuts = {line.place: found for line in lines if (found := _cuts(line.relation, text))}
     offsets = set[int]().union(*cuts.values())
     # An edit shifts all that follows it, so cuts that reach the last span are more suspect.
-    if offsets and len(offsets) > (SLIPS if offsets.isdisjoint(max(spans)) else 1):
+    if offsets and len(offsets) > (SLIPS if offsets.isdisjoint(max(_argument_spans(lines))) else 1):
         raise UserError(f"{next(iter(cuts))} cuts a word in half, and is not alone. {advice}")
-    return text
+    return text, lines
+
+
+def _argument_spans(lines: list[Line]) -> list[Span]:
+    return [span for line in lines for span in line.relation.arg1_spans + line.relation.arg2_spans]
+
+
+def _misfits(text: str, lines: list[Line]) -> int:
+    spans = _argument_spans(lines)
+    starts_badly = sum(text[a : a + 1].isspace() or text[a - 1 : a].isalnum() for a, _ in spans)
+    return starts_badly + sum(_in_a_word(text, b) or b > len(text) for _, b in spans)
+
+
+def from_utf16(lines: list[Line], text: str) -> list[Line]:
+    """Convert offsets from UTF-16 units to characters."""
+    wide = [character.start() + n for n, character in enumerate(_TWO_UNITS.finditer(text))]
+
+    def converted(relation: Relation, field: str) -> tuple[Span, ...]:
+        spans = getattr(relation, field)
+        return tuple((a - bisect_left(wide, a), b - bisect_left(wide, b)) for a, b in spans)
+
+    relations = (
+        replace(relation, **{field: converted(relation, field) for field in pdtb_extras.SPANS})
+        for _, relation, _ in lines
+    )
+    return [line._replace(relation=new) for line, new in zip(lines, relations, strict=True)]
 
 
 def _cuts(relation: Relation, text: str) -> set[int]:

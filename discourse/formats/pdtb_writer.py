@@ -1,7 +1,8 @@
 """Writing PDTB-3 stand-off files, which the PDTB Annotator opens.
 
 A workspace keeps pairs, not whole documents. So each raw text is made of its document's pairs, one
-a paragraph with the context that it has, and the offsets count in that.
+a paragraph with the context that it has, and the offsets count in that. Like any Java program,
+the Annotator counts UTF-16 units.
 """
 
 import re
@@ -18,6 +19,10 @@ from augment.discourse.relation import Relation, Span, Split, digest
 
 OFFSET = 31
 """The field that the Annotator sorts by: the connective's span, or where Arg2 starts."""
+SECTION = "00"
+"""The Annotator lists only the files that are in a section's folder."""
+SPELLINGS = {"negCond": "negcond", "NegResult": "Negative-result"}
+"""The Annotator's, where they are not the PDTB's."""
 MOST_HELD_OUT: tuple[Split, ...] = ("test", "test2", "dev", "train")
 
 
@@ -29,37 +34,45 @@ def write(relations: Sequence[Relation], root: Path) -> None:
     extras: dict[str, pdtb_extras.Document] = {}
     taken: set[str] = set()
     with atomic_write(root.resolve()) as draft:
-        for tree in ("gold", "raw"):
-            (draft / tree).mkdir(parents=True)
-        for document, own in documents.items():
-            text, lines = _stand_off(own)
+        raw, gold = draft / "raw" / SECTION, draft / "gold" / SECTION
+        raw.mkdir(parents=True)
+        gold.mkdir(parents=True)
+        for document, pairs in documents.items():
+            text, lines = _stand_off(pairs)
             name = _file_name(document, text, taken)
             taken.add(name.lower())
-            (draft / "raw" / name).write_bytes(text.encode(pdtb.encoding(name)))
-            (gold := draft / "gold" / name).write_bytes("\n".join([*lines, ""]).encode())
-            split = min((relation.split for relation in own), key=MOST_HELD_OUT.index)
+            (raw / name).write_bytes(text.encode(pdtb.encoding(name)))
+            (gold / name).write_bytes("\n".join([*lines, ""]).encode())
+            split = min((relation.split for relation in pairs), key=MOST_HELD_OUT.index)
             extras[name] = pdtb_extras.Document(document, split)
-            for number, (relation, line) in enumerate(zip(own, lines, strict=True), 1):
-                read = pdtb.with_text(pdtb.parse(line, gold, number).relation, text)
-                extras[name].note(relation, read)
+            parsed = [pdtb.parse(line, gold / name, n) for n, line in enumerate(lines, 1)]
+            for relation, line in zip(pairs, pdtb.from_utf16(parsed, text), strict=True):
+                extras[name].note(relation, pdtb.with_text(line.relation, text))
         (draft / pdtb_extras.FILE).write_bytes(msgspec.json.encode(extras))
         (draft / "splits.md").write_text(_splits(list(extras.values())), encoding="utf-8")
 
 
 def _stand_off(relations: Sequence[Relation]) -> tuple[str, list[str]]:
-    text, lines = "", []
+    text, lines, offset = "", [], 0
     for relation in relations:
+        pieces = {part: piece for part, piece in _paragraph(relation).items() if piece}
         spans: dict[str, Span] = {}
-        for part, piece in _paragraph(relation).items():
-            if piece:
-                text += " " * bool(spans)
-                spans[part] = (len(text), len(text) + len(piece))
-                text += piece
-        text += "\n\n"
+        start = offset
+        for part, piece in pieces.items():
+            spans[part] = (start, start + _units(piece))
+            start += _units(piece) + 1
         if inside := _within_arg2(relation):
-            spans["connective"] = (spans["arg2"][0] + inside[0], spans["arg2"][0] + inside[1])
+            first, last = (spans["arg2"][0] + _units(relation.arg2[:end]) for end in inside)
+            spans["connective"] = (first, last)
+        paragraph = " ".join(pieces.values()) + "\n\n"
+        text += paragraph
+        offset += _units(paragraph)
         lines.append(_line(relation, spans))
     return text, lines
+
+
+def _units(text: str) -> int:
+    return len(text.encode("utf-16-le")) // 2
 
 
 def _paragraph(relation: Relation) -> dict[str, str]:
@@ -91,9 +104,15 @@ def _line(relation: Relation, spans: dict[str, Span]) -> str:
         pdtb.ARG2: ranges.get("arg2", ""),
         OFFSET: ranges.get("connective") or ranges.get("arg2", "").partition("..")[0],
         # A line says that each of its senses holds, so those of a minority are left out.
-        **dict(zip(pdtb.SENSES, senses.tops(relation.senses), strict=False)),
+        **dict(zip(pdtb.SENSES, map(_spelled, senses.tops(relation.senses)), strict=False)),
     }
     return "|".join(fields.get(field, "") for field in range(pdtb.FIELDS))
+
+
+def _spelled(sense: str) -> str:
+    for ours, theirs in SPELLINGS.items():
+        sense = sense.replace(ours, theirs)
+    return sense
 
 
 def _file_name(document: str, text: str, taken: set[str]) -> str:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from augment.discourse.formats import jsonl, pdtb, pdtb_writer
 from augment.discourse.relation import Relation
 from augment.discourse.text import normalise
+from tests.conftest import write_pdtb
 
 CAUSE, CONTRAST = "Contingency.Cause.Reason", "Comparison.Contrast"
 TEXT = st.text("ab é中😀|.,'\n", max_size=12).map(lambda text: normalise(f"So {text}"))
@@ -53,10 +54,38 @@ def test_a_sense_that_is_changed_in_another_tool_wins_over_the_votes(tmp_path):
     voted = {"senses": {CAUSE: 0.7, CONTRAST: 0.3}, "provenance": {"method": "soft"}}
     pair = Relation(id="p", document="d", split="dev", arg1="It rained.", arg2="We left.", **voted)
     pdtb_writer.write([pair], root := tmp_path / "corpus")
-    (root / "gold/d").write_text((root / "gold/d").read_text().replace(CAUSE, CONTRAST))
+    (root / "gold/00/d").write_text((root / "gold/00/d").read_text().replace(CAUSE, CONTRAST))
     assert unplaced(pdtb.read(root).relations) == [
         replace(pair, senses={CONTRAST: 1}, provenance={})
     ]
+
+
+def test_the_pdtb_annotator_finds_its_folders_offsets_and_spellings(tmp_path):
+    named = ["Contingency.Cause.NegResult", "Contingency.Negative-condition.Arg1-as-negCond"]
+    pairs = [
+        Relation(document="d", arg1="It 😀 rained.", arg2=f"We left {n}.", senses={sense: 1})
+        for n, sense in enumerate(named)
+    ]
+    pdtb_writer.write(pairs, root := tmp_path / "corpus")
+    lines = [line.split("|") for line in (root / "gold/00/d").read_text().splitlines()]
+    assert [(line[8], line[14], line[20]) for line in lines] == [
+        ("Contingency.Cause.Negative-result", "0..13", "14..24"),
+        ("Contingency.Negative-condition.Arg1-as-negcond", "26..39", "40..50"),
+    ]
+    (root / "extras.json").unlink()
+    assert [(r.arg2, r.arg2_spans, *r.senses) for r in pdtb.read(root).relations] == [
+        ("We left 0.", ((13, 23),), named[0]),
+        ("We left 1.", ((38, 48),), named[1]),
+    ]
+
+
+def test_a_corpus_that_counts_an_emoji_as_one_is_read_too(tmp_path):
+    relation = ("Implicit", "so", "Result", "It rained", "We left")
+    write_pdtb(tmp_path, "d", "😀 😀 It rained. We left.", relation)
+    for _ in ("in a section", "as version 0.2 exported it"):
+        assert [(r.arg1, r.arg2) for r in pdtb.read(tmp_path).relations] == [relation[3:]]
+        for file in tmp_path.glob("*/00/d"):
+            file.rename(file.parents[1] / "d")
 
 
 def test_a_corpus_is_exported_and_imported_again_unchanged(cli, workspace, sample, tmp_path):
