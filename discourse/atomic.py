@@ -7,6 +7,7 @@ drops the lock however the process ends, so a draft whose lock is free has been 
 import errno
 import os
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -28,6 +29,8 @@ def atomic_write(target: Path) -> Iterator[Path]:
         with _writing(target):
             for path in (*draft.rglob("*"), draft):
                 _sync(path)
+            if draft.is_dir():
+                _remove_if_empty(target)  # Windows renames nothing onto a folder.
             draft.replace(target)
             _sync(target.parent)
 
@@ -74,7 +77,13 @@ def clear_abandoned(folder: Path) -> None:
 
 
 def _remove(lock: Path) -> None:
-    shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+    folder = lock.with_suffix("")
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):  # Windows keeps read-only files, such as git's.
+        for path in folder.rglob("*"):
+            if not path.is_symlink():
+                path.chmod(stat.S_IRWXU)
+        shutil.rmtree(folder)
     with suppress(OSError):  # Windows removes it on release, and not before.
         lock.unlink()
 

@@ -148,6 +148,7 @@ class Database:
         with ExitStack() as on_failure:
             connection = on_failure.enter_context(closing(sqlite.connect(self._file)))
             connection.executescript("PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+            connection.execute("PRAGMA fullfsync=ON")  # On macOS, fsync leaves data in the drive.
             on_failure.pop_all()
         return connection
 

@@ -9,6 +9,9 @@ from augment.discourse.atomic import atomic_write, scratch
 from augment.discourse.errors import UserError
 from augment.workspace import Workspace
 
+# Offsets count line ends, so git must leave them alone. Talks' names are long for Windows.
+_GIT_SETTINGS = ("-c", "core.autocrlf=false", "-c", "core.longpaths=true")
+
 
 class Remote(NamedTuple):
     repository: str
@@ -78,7 +81,7 @@ def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
     if name not in REMOTES:
         raise UserError(f"There is no corpus {name!r} to fetch. Choose from {', '.join(REMOTES)}.")
     remote, target = REMOTES[name], workspace.data / name
-    if any(target.glob("*")):
+    if any(target.glob("[!.]*")):
         return target
     if not shutil.which("git"):
         raise UserError("Fetching needs git. Install it, or download the corpus by hand.")
@@ -93,8 +96,7 @@ def fetch(workspace: Workspace, name: str, mirror: str | None = None) -> Path:
             ["sparse-checkout", "set", "--no-cone", *wanted],
             ["checkout", remote.commit],
         ):
-            # Offsets count line ends, so git must leave them alone.
-            command = ["git", "-C", str(clone), "-c", "core.autocrlf=false", *arguments]
+            command = ["git", "-C", str(clone), *_GIT_SETTINGS, *arguments]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace")
             if done.returncode:
                 raise UserError(

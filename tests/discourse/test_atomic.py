@@ -1,11 +1,13 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
 
-from augment.discourse.atomic import atomic_write
+from augment.discourse.atomic import atomic_write, scratch
 from augment.discourse.errors import UserError
 from tests.augment.test_backups import files_limited_to
 
@@ -46,3 +48,26 @@ def test_a_full_disk_gives_a_message_and_leaves_nothing(tmp_path, write):
     ):
         write(draft)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_folders_are_written_under_the_rules_of_windows(tmp_path, monkeypatch):
+    unlink, replace = os.unlink, Path.replace
+
+    def unlink_unless_read_only(path, *, dir_fd=None):
+        if not os.stat(path, dir_fd=dir_fd).st_mode & 0o200:
+            raise PermissionError(path)
+        unlink(path, dir_fd=dir_fd)
+
+    def replace_unless_folder(path, target):
+        if target.is_dir():
+            raise PermissionError(target)
+        return replace(path, target)
+
+    monkeypatch.setattr(os, "unlink", unlink_unless_read_only)
+    monkeypatch.setattr(Path, "replace", replace_unless_folder)
+    (target := tmp_path / "empty").mkdir()
+    with scratch(target) as clone, atomic_write(target) as draft:
+        (clone / "pack").touch(0o444)
+        draft.mkdir()
+        (draft / "talk").touch()
+    assert sorted(tmp_path.rglob("*")) == [target, target / "talk"]
