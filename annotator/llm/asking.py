@@ -1,9 +1,9 @@
 """Which pairs a model is asked about, and keeping its answers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from heapq import nsmallest
-from itertools import chain, zip_longest
+from itertools import chain, islice, takewhile, zip_longest
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,7 +13,7 @@ from augment.annotator.agreement import models
 from augment.annotator.answers import imported, labels
 from augment.annotator.answers.imported import ParsedLabel
 from augment.annotator.llm import dialogue
-from augment.annotator.llm.chat import Chat
+from augment.annotator.llm.chat import Chat, Reply
 from augment.annotator.queue import intake, leases
 from augment.annotator.settings import Rules
 from augment.annotator.store import people
@@ -36,6 +36,9 @@ CHECKED = 100
 """How many of the pairs that people have labelled a model labels too, to be compared with them."""
 PATIENCE = 20
 """After this many replies in a row that hold no answer, asking on would only waste requests."""
+REFUSALS = 5
+"""If the server refuses so many first requests and blames no text, the fault is not the pairs'."""
+CUT_OFF_ADVICE = "Allow it more, with --set max_tokens=4000 or the server's word for that."
 
 
 def pending(session: Session, name: str, rules: Rules) -> list[Relation]:
@@ -59,24 +62,39 @@ def pending(session: Session, name: str, rules: Rules) -> list[Relation]:
 
 
 def ask(
-    database: Database, chat: Chat, pairs: Sequence[Relation], rules: Rules, track: Track = silent
+    database: Database,
+    chat: Chat,
+    pairs: Sequence[Relation],
+    rules: Rules,
+    parallel: int,
+    track: Track = silent,
 ) -> Counter[str]:
-    """Keep each answer as it arrives. Counts the pairs `labelled`, `skipped` and `unreadable`."""
-    name, in_a_row = imported.name_of(chat.model, model=True), 0
+    """Keep each answer as it arrives. Count the pairs of each outcome, such as `labelled`."""
+    name = imported.name_of(chat.model, model=True)
     counts: Counter[str] = Counter()
-    try:
-        for pair in track(pairs, "Asking"):
+    unanswered: list[Reply] = []  # Since the last answer.
+
+    def prompts() -> Iterator[tuple[str, str, str]]:
+        for pair in takewhile(lambda _: len(unanswered) < PATIENCE, pairs):
             with database.reading() as session:  # They may be edited while it works.
                 text = guidelines.as_text(session, rules.labels)
-            reply = chat.reply(dialogue.instructions(text, rules.labels), dialogue.question(pair))
-            meaning = dialogue.meaning(reply, rules.labels)
+            yield pair.id, dialogue.instructions(text, rules.labels), dialogue.question(pair)
+
+    try:
+        replies = _unless_all_refused(chat.replies(prompts(), parallel))
+        for key, reply in track(replies, "Asking", len(pairs)):
+            meaning = None if reply.cut_off else dialogue.meaning(reply.text, rules.labels)
             with database.writing() as session:
-                counts[_keep(session, name, pair.id, meaning, rules)] += 1
-            if (in_a_row := 0 if meaning else in_a_row + 1) == PATIENCE:
-                raise UserError(
-                    f"{PATIENCE} replies in a row held no answer. The last was "
-                    f"{chat.quoted(reply) if reply else 'empty or cut off'}. Try a larger model."
-                )
+                outcome = _keep(session, name, key, meaning, rules)
+            counts["refused" if reply.refusal else outcome] += 1
+            counts["cut_off"] += reply.cut_off
+            if not meaning:
+                unanswered.append(reply)
+            elif len(unanswered) < PATIENCE:
+                unanswered.clear()
+        if len(unanswered) >= PATIENCE:
+            advice = _advice(chat, unanswered[-1])
+            raise UserError(f"{PATIENCE} replies in a row held no answer. {advice}")
     except UserError as error:
         if not counts["labelled"]:
             raise
@@ -87,6 +105,25 @@ def ask(
             with database.writing() as session:
                 intake.renumber(session)
     return counts
+
+
+def _unless_all_refused(replies: Iterator[tuple[str, Reply]]) -> Iterator[tuple[str, Reply]]:
+    """Hold back the first refusals until a reply shows that the requests themselves are right."""
+    first = []
+    for key, reply in islice(replies, REFUSALS):
+        first.append((key, reply))
+        if reply.filtered or not reply.refusal:
+            return chain(first, replies)
+    if first:
+        raise UserError(reply.refusal)
+    return replies
+
+
+def _advice(chat: Chat, last: Reply) -> str:
+    if last.cut_off:
+        return f"The last was cut off. {CUT_OFF_ADVICE}"
+    said = chat.quoted(last.text) if last.text else "empty"
+    return last.refusal or f"The last was {said}. Try a larger model."
 
 
 def _keep(session: Session, name: str, key: str, meaning: ParsedLabel | None, rules: Rules) -> str:

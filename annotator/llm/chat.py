@@ -1,9 +1,13 @@
 """Talking to the one server that the user named, and to no other."""
 
 import os
+import re
 import textwrap
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from augment.discourse.errors import UserError
@@ -11,9 +15,23 @@ from augment.discourse.errors import UserError
 KEY = "AUGMENT_LLM_API_KEY"
 RETRIES = 8
 """The client waits between them as long as `Retry-After` says, or else longer each time."""
+RATE_LIMIT_WAIT = 10
+"""Seconds, if a rate limit does not say. All the retries then outlast a limit per minute."""
 
 _OURS = ("model", "messages", "stream")
 _HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
+_ABOUT_THE_TEXT = re.compile(
+    r"content.?(?:filter|policy|management)|moderation|flagged|invalid_prompt|prohibited", re.I
+)
+
+
+class Reply(NamedTuple):
+    text: str = ""
+    cut_off: bool = False
+    refusal: str = ""
+    """Why the server would not take this prompt, as a message."""
+    filtered: bool = False
+    """Whether it blamed the text. If not, the fault may be one that every request has."""
 
 
 class Chat:
@@ -26,12 +44,16 @@ class Chat:
             raise UserError('This needs the OpenAI client: pip install ".[llm]".') from None
         if ours := [name for name in _OURS if name in options]:
             raise UserError(f"{ours[0]!r} cannot be set for a request. Leave it out.")
-        self.url, self.model, self._options = _base(url), model, {"temperature": 0, **options}
+        self.url, self.model, self._options = _base(url), model, options
+        self._defaults: dict[str, object] = {} if "temperature" in options else {"temperature": 0}
         self._key = key_for(self.url)
         connection = openai.DefaultHttpxClient(
             follow_redirects=False,
             trust_env=self.url.startswith("https:"),  # A proxy could read what is not encrypted.
-            event_hooks={"request": [] if _is_openai(self.url) else [self._sign]},
+            event_hooks={
+                "request": [] if _is_openai(self.url) else [self._sign],
+                "response": [_default_wait],
+            },
         )
         self._client = openai.OpenAI(
             base_url=self.url,
@@ -40,27 +62,66 @@ class Chat:
             http_client=connection,
         )
 
-    def reply(self, instructions: str, question: str) -> str:
-        """What the model says. Empty if it refused, or was cut off before it could finish."""
+    def replies(
+        self, prompts: Iterable[tuple[str, str, str]], parallel: int
+    ) -> Iterator[tuple[str, Reply]]:
+        """Ask `parallel` questions at a time, and yield each one's key and reply as it arrives.
+
+        A prompt is a key, the instructions and the question. After a failure no more are sent, and
+        it is raised when the replies that were on their way have been yielded.
+        """
+        arrived: SimpleQueue[tuple[str, Reply | Exception]] = SimpleQueue()
+        unsent, in_flight, failure = iter(prompts), 0, None
+
+        def send(key: str, instructions: str, question: str) -> None:
+            try:
+                arrived.put((key, self._reply(instructions, question)))
+            except Exception as error:
+                arrived.put((key, error))
+
+        while True:
+            for prompt in islice(unsent, 0 if failure else parallel - in_flight):
+                Thread(target=send, args=prompt, daemon=True).start()  # Ctrl-C must not wait.
+                in_flight += 1
+            if not in_flight:
+                break
+            key, reply = arrived.get()
+            in_flight -= 1
+            if isinstance(reply, Exception):
+                failure = failure or reply
+            else:
+                yield key, reply
+        if failure:
+            raise failure
+
+    def _reply(self, instructions: str, question: str) -> Reply:
         import openai
 
+        defaults = self._defaults
         try:
-            first = self._client.chat.completions.create(
+            choice = self._client.chat.completions.create(
                 model=self.model,
                 messages=[
                     {"role": "system", "content": instructions},
                     {"role": "user", "content": question},
                 ],
-                extra_body=self._options,
+                extra_body={**defaults, **self._options},
             ).choices[0]
-            text = first.message.content
+            if choice.finish_reason == "content_filter":
+                return Reply(refusal=f"{self.url} filtered the reply.", filtered=True)
+            return Reply(_text(choice.message.content), cut_off=choice.finish_reason == "length")
         except openai.APIStatusError as error:
-            raise UserError(self._explained(error.status_code, error.body)) from None
+            message = self._explained(error.status_code, error.body)
+            if error.status_code not in (400, 413, 422):
+                raise UserError(message) from None
+            if defaults and "temperature" in str(error.body).lower():  # As reasoning models say.
+                self._defaults = {}
+                return self._reply(instructions, question)
+            return Reply(refusal=message, filtered=bool(_ABOUT_THE_TEXT.search(str(error.body))))
         except openai.APIError:
             raise UserError(f"{self.url} does not answer. Is the server running?") from None
         except (ValueError, LookupError, TypeError, AttributeError):
             raise UserError(f"{self.url} did not send a chat completion. Check --url.") from None
-        return text if isinstance(text, str) and first.finish_reason != "length" else ""
 
     def quoted(self, text: str) -> str:
         """Something that the server said, made fit to print."""
@@ -97,6 +158,19 @@ def key_for(url: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise UserError(f"{name} holds a character that no key has. Copy the key again.")
     return key
+
+
+def _text(content: Any) -> str:
+    """Some servers send a list of parts, with the model's thoughts among them."""
+    if isinstance(content, list):
+        texts = (part for part in content if part.get("type", "text") in ("text", "output_text"))
+        return "".join(part["text"] for part in texts)
+    return content if isinstance(content, str) else ""
+
+
+def _default_wait(response: Any) -> None:
+    if response.status_code == 429:
+        response.headers.setdefault("retry-after", str(RATE_LIMIT_WAIT))
 
 
 def _is_openai(url: str) -> bool:

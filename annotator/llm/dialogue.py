@@ -10,7 +10,13 @@ from augment.discourse.errors import UserError
 from augment.discourse.relation import Relation
 from augment.discourse.senses import LabelSet
 
-_THOUGHTS = re.compile(r".*</think>|<think>.*", re.DOTALL)
+# Each family of models has its own marks: <think>, [THINK], <|begin_of_thought|>, a channel.
+_TOPIC = r"[\w:]{,20}(?:think|thought|reasoning|analysis|scratchpad)\w{,9}\|?[>\]▷]"
+_THOUGHTS = re.compile(
+    rf"""\A.*(?:[<\[◁]\|?(?:/|end_){_TOPIC}|<\|channel\|>final<\|message\|>)
+    | (?:[<\[◁]\|?{_TOPIC}|<\|channel\|>analysis).*""",
+    re.DOTALL | re.IGNORECASE | re.VERBOSE,
+)
 _ANNOUNCED = re.compile(
     r"(?:the |my )?(?:final |best )?(?:answer|label|sense|relation)(?: that fits best)?(?: is:?|:)"
 )

@@ -14,6 +14,8 @@ from augment.discourse.progress import Track, silent
 from augment.selection import quotas
 from augment.workspace import Workspace
 
+MOST_PARALLEL = 64
+
 
 class Asked(msgspec.Struct, frozen=True, kw_only=True):
     annotator: str
@@ -21,6 +23,10 @@ class Asked(msgspec.Struct, frozen=True, kw_only=True):
     skipped: int = 0
     unreadable: int = 0
     """Replies that held no one answer. They are not stored."""
+    cut_off: int = 0
+    """Those of them that ran into the limit on a reply's length."""
+    refused: int = 0
+    """Pairs that the server would not take, as when its content filter objects."""
     left: int
     """Pairs that it has still to label."""
     agreement: ModelAgreement
@@ -34,6 +40,7 @@ def ask_model(
     limit: int | None = None,
     *,
     options: Mapping[str, object] | None = None,
+    parallel: int = 4,
     track: Track = silent,
 ) -> Asked:
     """Have a language model label pairs by the team's guidelines. Calling it again carries on.
@@ -46,7 +53,9 @@ def ask_model(
         url: The address of an OpenAI-compatible server. Text is sent nowhere else.
         model: The model's name on that server.
         limit: The most pairs to ask about. By default, all.
-        options: Further fields for each request, such as `max_tokens`. `temperature` is 0.
+        options: Further fields for each request, such as `max_tokens`. `temperature` is 0, if
+            the model allows that.
+        parallel: How many requests to send at a time.
         track: Shows progress.
 
     Returns:
@@ -58,12 +67,14 @@ def ask_model(
     """
     if limit is not None and limit < 0:
         raise UserError(f"The limit cannot be {limit}. Give 0 or more.")
+    if not 1 <= parallel <= MOST_PARALLEL:
+        raise UserError(f"{parallel} requests cannot be sent at a time. Give 1 to {MOST_PARALLEL}.")
     name, rules = imported.name_of(model, model=True), quotas.rules(workspace)
     with closing(Chat(url, model, options or {})) as chat:
         with workspace.reading() as session:
             pairs = asking.pending(session, name, rules)
         with closing(workspace.database()) as database:
-            counts = asking.ask(database, chat, pairs[:limit], rules, track)
+            counts = asking.ask(database, chat, pairs[:limit], rules, parallel, track)
     with workspace.reading() as session:
         left = len(pairs) - counts["labelled"]
         return Asked(annotator=name, left=left, agreement=of_model(session, name), **counts)

@@ -8,7 +8,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import msgspec
 import pytest
@@ -34,6 +34,7 @@ class Scripted(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.headers, body, time.monotonic()))
         step = self.server.script.pop(0) if self.server.script else "Cause"
+        step = step(body) if callable(step) else step
         status, headers, reply = (200, {}, completion(step)) if isinstance(step, str) else step
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", **headers}.items():
@@ -51,7 +52,7 @@ def completion(text, reason="stop"):
 
 @contextmanager
 def scripted():
-    with HTTPServer(("127.0.0.1", 0), Scripted) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
         server.script, server.requests = [], []
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -83,7 +84,7 @@ def team(workspace):
 
 @pytest.fixture
 def command(server, team):
-    return ("labels", "ask", "--url", server.url, "--model", "Org/Bot")
+    return ("labels", "ask", "--url", server.url, "--model", "Org/Bot", "--parallel", 1)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,11 @@ def command(server, team):
         ("The answer is:\n\nContrast.\n\nIt is not a cause.", (CONTRAST, None, None)),
         ("<think>\nManner\n</think>\nContrast", (CONTRAST, None, None)),
         ('```json\n{\n  "label": "cause"\n}\n```', (CAUSE, None, None)),
+        ("[THINK]\nAnswer: Manner\n[/THINK]Contrast", (CONTRAST, None, None)),
+        ("<Thinking>\nManner\n</Thinking>\nContrast", (CONTRAST, None, None)),
+        ("<|channel|>analysis<|message|>Hm<|channel|>final<|message|>Cause", (CAUSE, None, None)),
+        ("[THINK]\nCause", None),
+        ("Cause.Reason", (CAUSE, "Reason", None)),
         ("Skip", ("skip", None, None)),
         ("", None),
         (";", None),
@@ -191,6 +197,68 @@ def test_it_gives_up_on_a_model_that_never_answers(cli, command, server, monkeyp
     assert len(server.requests) == 4
 
 
+def bad_request(message):
+    return 400, {}, {"error": {"message": message}}
+
+
+@pytest.mark.parametrize("message", ["It triggered our content management policy.", "No."])
+def test_a_pair_that_the_server_refuses_blocks_no_other(cli, command, server, message):
+    server.script = [bad_request(message)]
+    result = cli(*command, "--limit", 3, "--json").json
+    assert (result["refused"], result["labelled"], result["unreadable"]) == (1, 2, 0)
+    cli(*command)
+    assert asked(server)[-1] == asked(server)[0]
+
+
+def test_a_request_that_is_always_refused_changes_nothing(cli, command, server):
+    server.script = [bad_request("Unknown field: colour")] * 6
+    assert "'Unknown field: colour'. Check --model and --set" in cli.error(*command)
+    assert (len(server.requests), cli("user", "list", "--json").json) == (asking.REFUSALS, [])
+
+
+def test_a_model_that_refuses_temperature_0_gets_none(cli, command, server):
+    refusal = bad_request("Unsupported value: 'temperature' does not support 0.")
+    server.script = [lambda body: refusal if "temperature" in body else "Cause"] * 9
+    assert cli(*command, "--limit", 2, "--json").json["labelled"] == 2
+    assert ["temperature" in body for _, body, _ in server.requests] == [True, False, False]
+    assert "does not support" in cli.error(*command, "--set", "temperature=0")
+
+
+def test_a_reply_in_parts_is_read_without_its_thoughts(cli, command, server, team):
+    parts = [{"type": "thinking", "text": "Cause\n"}, {"type": "text", "text": "Manner"}]
+    server.script = [(200, {}, completion(parts))]
+    cli(*command, "--limit", 1)
+    assert list(standing(team).values()) == [(MANNER,)]
+
+
+def test_replies_that_are_cut_off_get_their_own_advice(cli, command, server, monkeypatch):
+    monkeypatch.setattr(asking, "PATIENCE", 2)
+    server.script = [(200, {}, completion(None, "length"))] * 3
+    assert "1 of those were cut off" in cli(*command, "--limit", 1).out
+    assert "--set max_tokens" in cli.error(*command)
+
+
+def test_requests_go_together_and_a_failure_keeps_the_others_answers(cli, command, server, team):
+    together = threading.Barrier(3, timeout=30)
+
+    def when_all_have_come(step):
+        return lambda _: (together.wait(), step)[1]
+
+    server.script = list(map(when_all_have_come, [(404, {}, {}), "Manner", "Manner"]))
+    error = cli.error(*command, "--parallel", 3, "--limit", 3)
+    assert "status 404" in error and "2 new labels are kept" in error
+    assert cli(*command[:-2], "--json").json["labelled"] == 4
+    assert sorted(standing(team).values()) == [(CAUSE,)] * 4 + [(MANNER,)] * 2
+
+
+def test_a_rate_limit_that_names_no_wait_is_given_over_a_minute(cli, command, server, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    server.script = [(429, {}, {})] * chat.RETRIES
+    assert cli(*command, "--limit", 1, "--json").json["labelled"] == 1
+    assert sum(waits) > 60
+
+
 def test_it_waits_as_long_as_a_rate_limit_says(cli, command, server):
     server.script = [(429, {"Retry-After": "1"}, {}), (503, {"Retry-After": "0.01"}, {})]
     assert cli(*command, "--limit", 1, "--json").json["labelled"] == 1
@@ -202,7 +270,7 @@ def test_it_waits_as_long_as_a_rate_limit_says(cli, command, server):
     ("failure", "message"),
     [
         ((401, {}, {"error": {"message": f"Wrong key {KEY[:9]}***"}}), "refused the key"),
-        ((400, {}, {"error": {"message": f"Too long, {KEY}"}}), "'Too long, [key]'"),
+        ((402, {}, {"error": {"message": f"No credit, {KEY}"}}), "'No credit, [key]'"),
         ((404, {}, {}), "Check --model"),
         ((429, {"Retry-After": "0.01"}, {}), "try later"),
         ((500, {"Retry-After": "0.01"}, "Broken"), "status 500"),

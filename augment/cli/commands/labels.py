@@ -56,13 +56,16 @@ def ask(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A field of each request. Repeatable."),
     ] = None,
+    parallel: Annotated[int, typer.Option(help="How many requests to send at a time.")] = 4,
     as_json: Json = False,
 ) -> None:
     """Have a language model label the next pairs. A key is read from AUGMENT_LLM_API_KEY."""
     from augment.labelling.models import ask_model
 
     options = {name: _typed(value) for name, value in changed(changes).items()}
-    asked = ask_model(context.obj, url, model, limit, options=options, track=track)
+    asked = ask_model(
+        context.obj, url, model, limit, options=options, parallel=parallel, track=track
+    )
     emit(asked, as_json, _show_asked)
 
 
@@ -90,10 +93,16 @@ def _typed(value: str) -> object:
 
 
 def _show_asked(asked: "Asked") -> None:
+    from augment.annotator.llm.asking import CUT_OFF_ADVICE
+
     figures = asked.agreement
     say(f"{asked.annotator} labelled {asked.labelled:,} pairs, and {asked.left:,} are left.")
     if asked.skipped or asked.unreadable:
         say(f"It skipped {asked.skipped:,}, and {asked.unreadable:,} replies held no answer.")
+    if asked.cut_off:
+        say(f"{asked.cut_off:,} of those were cut off. {CUT_OFF_ADVICE}")
+    if asked.refused:
+        say(f"The server refused {asked.refused:,} pairs. They go last in the next run.")
     for title, found in (
         ("With the gold pairs", figures.gold),
         ("With a person", figures.people),
