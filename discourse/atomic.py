@@ -69,6 +69,12 @@ def check_vacant(folder: Path) -> None:
         raise UserError(f"{folder} is the folder that you are in. Name a new one.")
 
 
+def check_new(file: Path) -> None:
+    """Refuse to write a file over one that holds anything."""
+    if file.is_dir() or (file.exists() and file.stat().st_size):
+        raise UserError(f"{file} exists already. Name a new file, or delete that one first.")
+
+
 def clear_abandoned(folder: Path) -> None:
     """Remove the drafts in `folder` that killed commands left."""
     for lock in folder.glob(f"{_PREFIX}*.lock"):

@@ -2,6 +2,7 @@
 
 __all__ = [
     "adjudication",
+    "blind_sheet",
     "boundaries",
     "exclusion",
     "export",

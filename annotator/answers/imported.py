@@ -11,13 +11,15 @@ from sqlalchemy.orm import Session
 
 from augment.annotator.answers.labels import MAX_COMMENT
 from augment.annotator.store import people
-from augment.annotator.store.tables import NO_RELATION, REJECTIONS, SKIP, Origin, User
+from augment.annotator.store.tables import NO_RELATION, REJECTIONS, SKIP, Origin, Role, User
 from augment.discourse import senses
 from augment.discourse.errors import UserError, unknown
 from augment.discourse.formats import labels, table
 
 _FLAGS = {"": False} | dict.fromkeys(("false", "0", "no"), False)
 _FLAGS |= dict.fromkeys(("true", "1", "yes"), True)
+_CROWD_WORKER = re.compile(r"crowd/[a-z0-9_-]{1,64}")
+"""As `crowd.join` names them, and `labels.csv` has them."""
 
 
 class ParsedLabel(NamedTuple):
@@ -83,6 +85,8 @@ def parse(label: str, direction: str = "", second: str = "") -> ParsedLabel:
 @lru_cache(maxsize=4096)
 def name_of(annotator: str, *, model: bool) -> str:
     """Models are often named with signs that a user's name cannot have, as in `qwen3:8b`."""
+    if not model and _CROWD_WORKER.fullmatch(annotator):
+        return annotator
     if model:
         annotator = re.sub(r"[^\w .@+'-]+", "-", annotator)[-120:].lstrip(" .@+'-")
     return people.valid_name(annotator)
@@ -93,10 +97,11 @@ def is_by_model(given: labels.Given) -> bool:
 
 
 def account(session: Session, name: str, *, is_model: bool) -> User:
-    """A new one has no password."""
+    """Find or add the account for a name from `name_of`. A new one has no password."""
     if not (user := people.named(session, name)):
-        user = people.add(session, name)
-        user.is_model = is_model
+        role = Role.WORKER if _CROWD_WORKER.fullmatch(name) else Role.ANNOTATOR
+        session.add(user := User(name=name, role=role, is_model=is_model))
+        session.flush()
     return user
 
 

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import case, select
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import imported, labels
@@ -19,7 +19,7 @@ from augment.annotator.queue import intake, leases
 from augment.annotator.settings import Rules
 from augment.annotator.store import people
 from augment.annotator.store.database import Database
-from augment.annotator.store.tables import SKIP, Label, Origin, Pair, User, now
+from augment.annotator.store.tables import SKIP, Assignment, Label, Origin, Pair, Ruling, User, now
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 
@@ -40,7 +40,7 @@ class Imported(msgspec.Struct, frozen=True):
     models: list[str]
 
 
-def check(session: Session, incoming: Sequence[ImportedLabel]) -> None:
+def check(session: Session, incoming: Sequence[ImportedLabel], *, overwrite: bool) -> None:
     """Refuse unknown items, and names that would be both a person's and a model's."""
     keys = intake.keys(session)
     if strangers := [label for label in incoming if label.item not in keys]:
@@ -51,6 +51,13 @@ def check(session: Session, incoming: Sequence[ImportedLabel]) -> None:
             + ". Queue the pairs first, with `augment extract --source pairs`."
         )
     kinds = {user.name: user.is_model for user in people.everyone(session)}
+    if mistaken := _taken_for_people(session, incoming):
+        if not overwrite:
+            raise UserError(
+                f"{mistaken[0].name!r} is a person, by an earlier import. If that was a mistake, "
+                "add --overwrite, and all their labels become a model's."
+            )
+        kinds |= {user.name: True for user in mistaken}
     # The demo's stand-ins for people have accounts, and their labels stay marked as simulated.
     simulated = select(User.name).join(Label).where(Label.origin == Origin.SIMULATED)
     stand_ins = set(session.scalars(simulated.distinct()))
@@ -78,15 +85,21 @@ def store(
     with database.reading() as session:
         ids = dict(session.execute(select(Pair.key, Pair.id)).all())
     with database.writing() as session:
+        mistaken = _taken_for_people(session, incoming)
+        for user in mistaken:
+            _make_model(session, user, rules)
         kinds = {label.annotator: label.by_model for label in incoming}
         users = {name: imported.account(session, name, is_model=kinds[name]) for name in kinds}
     in_order = sorted(incoming, key=lambda label: ids[label.item])
     counts: Counter[str] = Counter()
+    corrected = {user.id for user in mistaken}
     for start in track(range(0, len(incoming), labels.AT_ONCE), "Importing"):
         chunk = in_order[start : start + labels.AT_ONCE]
         by_ids = {(ids[label.item], users[label.annotator].id): label for label in chunk}
         with database.writing() as session:
-            counts += _store_chunk(session, by_ids, rules, overwrite)
+            statuses = _store_chunk(session, by_ids, rules, overwrite)
+        for (_, user_id), status in statuses.items():
+            counts["changed" if status == "unchanged" and user_id in corrected else status] += 1
         time.sleep(BREATHER if len(chunk) == labels.AT_ONCE else 0)
     with database.writing() as session:
         intake.renumber(session)
@@ -98,19 +111,55 @@ def store(
     )
 
 
+def _taken_for_people(session: Session, incoming: Sequence[ImportedLabel]) -> list[User]:
+    """Find the models in a file whose accounts are people's, and hold only imported labels."""
+    models = {label.annotator for label in incoming if label.origin == Origin.MODEL}
+    imports = select(Label.user_id).where(Label.origin == Origin.IMPORT)
+    other_work = select(Label.user_id).where(Label.origin != Origin.IMPORT)
+    only_imported = select(User).where(
+        User.name.in_(models),
+        ~User.is_model,
+        User.password_hash.is_(None),
+        User.id.in_(imports),
+        User.id.not_in(other_work.union(select(Ruling.user_id))),
+    )
+    return list(session.scalars(only_imported)) if models else []
+
+
+def _make_model(session: Session, user: User, rules: Rules) -> None:
+    """Turn a person into a model, and store each of their current labels again as a model's."""
+    current = select(Assignment, Label).join(Label).where(Assignment.user_id == user.id)
+    theirs = session.execute(current).all()
+    user.is_model = True
+    kept = ("pair_id", "user_id", "choice", "direction", "second", "comment", "hinted", "at")
+    for start in range(0, len(theirs), labels.AT_ONCE):
+        again = {
+            assignment: Label(
+                token=secrets.token_hex(16),
+                origin=Origin.MODEL,
+                **{field: getattr(label, field) for field in kept},
+            )
+            for assignment, label in theirs[start : start + labels.AT_ONCE]
+        }
+        labels.append(session, again, rules)
+
+
 def _store_chunk(
     session: Session, incoming: dict[tuple[int, int], ImportedLabel], rules: Rules, overwrite: bool
-) -> Counter[str]:
-    """Store labels that are keyed by the ids of pair and annotator. Count each import status."""
+) -> dict[tuple[int, int], str]:
+    """Store labels that are keyed by the ids of pair and annotator. Return each import status."""
     pair_ids = {pair_id for pair_id, _ in incoming}
     history: dict[tuple[int, int], list[Label]] = defaultdict(list)
-    for old in session.scalars(select(Label).where(Label.pair_id.in_(pair_ids)).order_by(Label.id)):
+    # The current label goes last. A later one can be in the history only, as from a second window.
+    is_current = Label.id.in_(select(Assignment.label_id).where(Assignment.pair_id.in_(pair_ids)))
+    stored = select(Label).where(Label.pair_id.in_(pair_ids))
+    for old in session.scalars(stored.order_by(case((is_current, 1), else_=0), Label.id)):
         history[old.pair_id, old.user_id].append(old)
     statuses = {ids: _import_status(new, history[ids], overwrite) for ids, new in incoming.items()}
     accepted = [ids for ids, status in statuses.items() if status in ("added", "changed")]
     assignments = leases.assign_many(session, accepted)
     labels.append(session, {assignments[ids]: _row(*ids, incoming[ids]) for ids in accepted}, rules)
-    return Counter(statuses.values())
+    return statuses
 
 
 def _import_status(new: ImportedLabel, history: Sequence[Label], overwrite: bool) -> str:

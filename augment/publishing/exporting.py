@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from augment.corpus import corpora
 from augment.discourse import senses
-from augment.discourse.atomic import atomic_write
+from augment.discourse.atomic import atomic_write, check_new
 from augment.discourse.errors import UserError
+from augment.discourse.files import read_text
 from augment.discourse.formats import disrpt, jsonl, pdtb_writer, table
 from augment.discourse.relation import Relation
 from augment.publishing import cards
@@ -30,6 +31,8 @@ def export_corpus(
     relations = corpora.load(workspace, name)
     if stand_off:  # The one format that has lines for EntRel and NoRel.
         relations += corpora.unrelated(workspace, name)
+    else:
+        check_new(output)
     export(relations, output, offsets=offsets, stand_off=stand_off)
     return Written(len(relations), [output])
 
@@ -39,10 +42,15 @@ def export_dataset(
 ) -> Written:
     """With its data card."""
     relations, manifest = datasets.load(workspace, name), datasets.manifest(workspace, name)
+    if not stand_off:
+        check_new(output)
+    card = cards.for_export(workspace, manifest, relations, offsets=offsets)
+    card_file = output / cards.FILE if stand_off else output.with_suffix(".card.md")
+    if card_file.is_file() and read_text(card_file) != str(card):  # Two formats may share one.
+        check_new(card_file)
     export(relations, output, offsets=offsets, stand_off=stand_off)
-    card = output / cards.FILE if stand_off else output.with_suffix(".card.md")
-    cards.for_export(workspace, manifest, relations, offsets=offsets).save(card)
-    return Written(len(relations), [output, card])
+    card.save(card_file)
+    return Written(len(relations), [output, card_file])
 
 
 def export(

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from augment.discourse import stripping
-from augment.discourse.atomic import atomic_write, check_vacant
+from augment.discourse.atomic import atomic_write, check_new, check_vacant
 from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl, pairs, pdtb, table
 from augment.discourse.relation import Relation
@@ -40,8 +40,7 @@ def rehydrate(workspace: Workspace, published: Path, paths: Sequence[Path], outp
     """
     published, output = Path(published), Path(output)
     to_folder = published.is_dir() and output.suffix.lower() not in exporting.SUFFIXES
-    if to_folder:
-        check_vacant(output)
+    (check_vacant if to_folder else check_new)(output)
     lines = list(parquet.read(published) if published.is_dir() else _offsets(published))
     if not lines:
         raise UserError(f"{published} is empty.")

@@ -3,7 +3,7 @@
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,21 @@ def sheets(path: Path) -> Iterator[Iterator[tuple[str, list[str]]]]:
                 book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         with closing(book):
             yield from (_rows(s, path) for s in book.worksheets if s.sheet_state == "visible")
+
+
+def add_sheet(book: Any, title: str, rows: Sequence[Sequence[str]], widths: Sequence[int]) -> Any:
+    """Add a sheet whose cells are wrapped text, and never formulas or numbers."""
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from openpyxl.styles import Alignment
+
+    sheet, wrapped = book.create_sheet(title), Alignment(wrap_text=True, vertical="top")
+    for number, row in enumerate(rows, 1):
+        for column, text in enumerate(row, 1):
+            cell = sheet.cell(number, column, ILLEGAL_CHARACTERS_RE.sub(" ", text) or None)
+            cell.data_type, cell.alignment, cell.number_format = "s", wrapped, "@"
+    for column, width in enumerate(widths, 1):
+        sheet.column_dimensions[sheet.cell(1, column).column_letter].width = width
+    return sheet
 
 
 def _rows(sheet: Any, path: Path) -> Iterator[tuple[str, list[str]]]:

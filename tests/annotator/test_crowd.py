@@ -8,11 +8,13 @@ import pytest
 
 from augment.annotator import crowd
 from augment.annotator.agreement import reliability
-from augment.annotator.answers import adjudication, labels
+from augment.annotator.answers import adjudication, imported, importing, labels
 from augment.annotator.queue import intake
+from augment.annotator.store import people
 from augment.annotator.store.tables import Role, Stream
 from augment.discourse import senses
-from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, entry, until
+from augment.discourse.formats.labels import Columns
+from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team, entry, until
 
 
 def set_up(team, **plan):
@@ -169,3 +171,16 @@ def test_the_weighted_policy_and_the_page_follow_the_reliable(team, cli, workspa
     judge = team.browser("judge", Role.ADJUDICATOR)
     until(lambda: "being worked out" not in judge.get("/reliability").text)
     assert judge.get("/reliability").text.count("answers at random") == 1
+
+
+def test_a_crowds_labels_are_imported_from_our_own_download(team, tmp_path):
+    root, link = set_up(team, cap=4)
+    work(team, link, "A1b2")
+    (file := tmp_path / "labels.csv").write_bytes(root.get("/labels.csv").data)
+    incoming = imported.read(file, Columns())
+    other = Team(f"sqlite:///{tmp_path / 'other.db'}")
+    other.fill(30)
+    again, elsewhere = (importing.store(t.database, incoming, t.rules) for t in (team, other))
+    assert again.unchanged == elsewhere.added == len(incoming) > 0
+    assert other.ask(people.named, "crowd/a1b2").role == Role.WORKER
+    other.database.close()

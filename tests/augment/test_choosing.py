@@ -120,8 +120,8 @@ def test_suggested_pairs_go_from_plain_text_to_training_and_out_as_offsets(
         out := tmp_path / "o.jsonl",
     )
     assert "picked 12 as likely" in (tmp_path / "o.card.md").read_text()
-    cli("rehydrate", out, talk, "--output", out)
-    assert [(p.before, p.arg2) for p in jsonl.load(out)] == [(p.before, p.arg2) for p in curated]
+    cli("rehydrate", out, talk, "--output", back := tmp_path / "back.jsonl")
+    assert [(p.before, p.arg2) for p in jsonl.load(back)] == [(p.before, p.arg2) for p in curated]
 
 
 def test_nothing_is_suggested_for_senses_that_the_model_does_not_expect(

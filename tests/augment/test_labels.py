@@ -146,6 +146,31 @@ def test_an_old_file_does_not_overwrite_a_newer_answer(team, bring):
     assert set(standing(team).values()) == {(CAUSE,)}
 
 
+def test_overwrite_compares_with_the_answer_that_stands_and_not_the_latest_sent(team, bring):
+    key = team.lease("ana")[0]
+    team.answer("ana", key, CAUSE)
+    team.answer("ana", key, MANNER, replaces=None)  # From a second window: for the history only.
+    assert bring(HEADER, f"{key},ana,Cause")["unchanged"] == 1
+    assert bring(HEADER, f"{key},ana,Manner")["outdated"] == 1
+    assert bring(HEADER, f"{key},ana,Manner", flags=["--overwrite"])["changed"] == 1
+    assert standing(team) == {(key, "ana"): (MANNER,)}
+
+
+def test_a_model_that_was_imported_as_a_person_can_be_corrected(team, cli, bring, sheet, workspace):
+    bring("item,ana,bot", "p0,Cause,Cause", "p1,,Manner", "p2,,Manner")
+    lines = (HEADER, "p0,bot,Cause", "p1,bot,Manner")
+    assert "add --overwrite" in cli.error("labels", "import", sheet(*lines), "--model")
+    for changed in (2, 0):
+        imported = bring(*lines, flags=["--model", "--overwrite"])
+        assert (imported["changed"], imported["models"]) == (changed, ["bot"])
+    status = cli("status", "--json").json
+    assert (status["labels"], status["model_labels"]) == (1, 3)
+    assert augment.curate(workspace).origins == {"model": 2}
+    assert team.work("cy")[0] == "p0"
+    by_cy = sheet(HEADER, "p0,cy,Cause")
+    assert "is a person" in cli.error("labels", "import", by_cy, "--model", "--overwrite")
+
+
 def test_a_row_with_a_time_yields_to_a_later_answer(team, bring):
     bring(f"{HEADER},at", "p0,ana,Cause,2024-05-02 10:00:00.5")
     assert bring(f"{HEADER},at", "p0,ana,Manner,2024-05-02T11:00:00+02:00")["outdated"] == 1
@@ -301,3 +326,21 @@ def test_an_excluded_model_trains_nothing(team, cli, bring):
     cli("labels", "include", "--annotator", "bot")
     assert cli("curate", "--json").json["id"] == dataset
     assert cli("status", "--json").json["labels"] == 0
+
+
+def test_export_and_rehydrate_write_over_nothing(team, cli, bring, sample, tmp_path):
+    bring("item,ana,ben", "p0,Cause,Cause")
+    dataset = ("export", "--dataset", cli("curate", "--json").json["id"], "--output")
+    for name in ("d.jsonl", "d.csv"):
+        cli(*dataset, tmp_path / name)
+    (card := tmp_path / "d.card.md").write_text("Our own words.")
+    before = (file := tmp_path / "d.jsonl").read_bytes()
+    for command in (
+        (*dataset, file),
+        (*dataset, tmp_path / "d.rels"),
+        ("export", "--corpus", "sample", "--output", file),
+        ("rehydrate", file, tmp_path / "d.csv", "--output", file),
+    ):
+        assert "exists already" in cli.error(*command)
+    assert (file.read_bytes(), card.read_text()) == (before, "Our own words.")
+    assert not (tmp_path / "d.rels").exists()

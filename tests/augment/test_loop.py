@@ -220,6 +220,7 @@ def test_a_dataset_goes_out_as_offsets_with_a_card_and_comes_back(
     ]
     for talk in shutil.copytree(DEMO / "talks", tmp_path / "edited").iterdir():
         talk.write_text("A new opening. " + talk.read_text())
+    back.unlink()
     assert "not the text" in cli.error("rehydrate", file, tmp_path / "edited", "--output", back)
 
 

@@ -68,6 +68,7 @@ def test_clauses_are_offered_only_when_asked_and_their_offsets_rehydrate(cli, wo
     clauses = [pair for pair in upcoming(workspace) if pair.suggested]
 
     exporting.export(clauses, offsets, offsets=True)
+    output.unlink()
     rehydrating.rehydrate(workspace, offsets, [talk], output)
     restored = jsonl.load(output)
     assert [(p.arg1, p.arg2) for p in restored] == [(p.arg1, p.arg2) for p in clauses]

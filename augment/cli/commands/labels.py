@@ -23,7 +23,8 @@ def import_(
     file: Annotated[Path, typer.Argument(help="A table of item, annotator and label.")],
     model: Annotated[bool, typer.Option("--model", help="The annotators are models.")] = False,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace even answers that were given since.")
+        bool,
+        typer.Option("--overwrite", help="Replace even newer answers, or a person by a model."),
     ] = False,
     item_column: ItemColumn = None,
     annotator_column: AnnotatorColumn = None,
@@ -44,6 +45,23 @@ def import_(
         track=track,
     )
     emit(imported, as_json, _show_imported)
+
+
+@app.command()
+def sheet(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A new .xlsx or .csv file.")],
+    limit: Annotated[int, typer.Option(min=1, help="The most pairs to write.")] = 200,
+    annotator: Annotated[str, typer.Option(help="Who it is for, to leave out their pairs.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Write the next pairs as a blind sheet to fill in, which `labels import` reads back."""
+    from augment.labelling.files import write_sheet
+
+    n = write_sheet(context.obj, file, limit, annotator=annotator)
+    blanks = "the labels" if annotator else "the labels, and a name under annotator in row 2"
+    done = f"Wrote {n:,} pairs to {file}. Fill in {blanks}, then run `augment labels import` on it."
+    emit({"n": n, "files": [file]}, as_json, lambda _: say(done))
 
 
 @app.command()

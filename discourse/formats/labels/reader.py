@@ -45,11 +45,13 @@ def read(path: Path, named: Columns | None = None) -> list[Given]:
         for sheet in _sheets(path, named)
         for place, item, annotator, label, row in _labels(sheet, named)
     ]
+    if not labels:
+        raise UserError(f"No column of {path} holds labels. It needs a header row with {_WANTED}.")
     labels = [given for given in labels if given.label.casefold() not in MISSING]
     if all(given.label in MARKS or any(map(str.isalnum, given.label)) for given in labels):
         labels = [given for given in labels if given.label not in MARKS]
     if not labels:
-        raise UserError(f"No column of {path} holds labels. It needs a header row with {_WANTED}.")
+        raise UserError(f"{path} has a header but no labels. Fill them in.")
     for given in labels:
         if not (given.item and given.annotator):
             raise UserError(f"{given.place} has a label, but no item or no annotator. Fill it in.")
@@ -90,10 +92,14 @@ def _labels(sheet: _Sheet, named: Columns) -> Iterator[Given]:
     titles = {name: sheet.titles.get(name, name).strip() for name in names}
     if labels:
         logging.getLogger(__name__).warning("%s: %s", sheet.place, _described(chosen, titles))
+    if item is not None and annotator is not None:
+        people = cells[annotator]
+        if not any(people[1:]):  # One person's sheet, with their name written once.
+            people = people[:1] * len(rows)
+        for (place, row), person in zip(rows, people, strict=True):
+            yield Given(place, row.get(item, ""), person, _label(row, chosen), row)
+        return
     for place, row in rows:
-        if item is not None and annotator is not None:
-            yield Given(place, row.get(item, ""), row.get(annotator, ""), _label(row, chosen), row)
-            continue
         for name in labels:
             ids = (titles[name] if key is None else row.get(key, "") for key in (item, annotator))
             yield Given(place, next(ids), next(ids), row.get(name, ""), {})
