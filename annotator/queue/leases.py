@@ -187,7 +187,8 @@ def move(session: Session, assignment: Assignment, state: State) -> None:
     if change < 0:
         pair.crowd_size = pair.crowd_size if pair.taken else 0
         passed = and_(Bookmark.stream == pair.stream, Bookmark.position > pair.position)
-        session.execute(update(Bookmark).where(passed).values(position=pair.position))
+        # Through the session, each of these would flush and search every object that is loaded.
+        session.connection().execute(update(Bookmark).where(passed).values(position=pair.position))
 
 
 def is_hinted(pair: Pair, rules: Rules) -> bool:
