@@ -44,6 +44,8 @@ _VOTE = {
     "guidelines": Label.guidelines,
 }
 _RELATION = msgspec.json.Decoder(Relation)
+_Details = tuple[str | None, str | None]
+"""A direction and a second sense."""
 
 
 class Curated(NamedTuple):
@@ -57,8 +59,7 @@ class _Ballot(NamedTuple):
     annotator: str
     vote: Vote
     choice: str
-    details: tuple[str | None, str | None]
-    """The direction and the second sense."""
+    details: _Details
     bounds: Bounds | None
     is_model: bool
 
@@ -66,7 +67,7 @@ class _Ballot(NamedTuple):
 def curate(
     session: Session, rules: Rules, policy: Policy, streams: Sequence[Stream] = TRAINING
 ) -> Curated:
-    """Models' votes are used only for pairs that no person has answered."""
+    """Give each finished pair its label. Models' votes count only where no person answered."""
     rulings = adjudication.rulings(session) if policy in _RULED else {}
     likeliest = _likeliest(session) if policy == "weighted" else {}
     result = Curated([], Counter(), Counter())
@@ -87,7 +88,8 @@ def curate(
             continue
         ruling, adjudicator = rulings.get(pair, (None, None)) if answers else (None, None)
         method = "adjudicated" if ruling else _unruled(policy, crowd_size > 0)
-        given = (method, ruling.choice if ruling else None, likeliest.get(pair))
+        ruled_details = (ruling.direction, ruling.second) if ruling else (None, None)
+        given = (method, ruling.choice if ruling else None, likeliest.get(pair), ruled_details)
         if (label := decided.get(kind := (given, choices, details))) is None:
             label = decided[kind] = decide(votes, *given)
         bounds, is_agreed = (ruling.bounds, True) if ruling else _bounds(votes, corrections, method)
@@ -104,9 +106,13 @@ def curate(
 
 
 def decide(
-    votes: Sequence[Vote], policy: Policy, ruling: str | None = None, winner: str | None = None
+    votes: Sequence[Vote],
+    policy: Policy,
+    ruling: str | None = None,
+    winner: str | None = None,
+    ruled_details: _Details = (None, None),
 ) -> senses.Distribution | str:
-    """The pair's senses, or the reason that it has none. `winner` is the weighted votes' choice."""
+    """Return the pair's senses, or why it has none. `winner` is the weighted votes' choice."""
     if policy == "soft" or (policy == "scoring" and not ruling):
         return _soft(votes)
     choices = [vote["choice"] for vote in votes]
@@ -121,8 +127,11 @@ def decide(
     winners = [vote for vote in votes if vote["choice"] == choice]
     directions = {vote["direction"] for vote in winners} - {None}
     seconds = {vote["second"] for vote in winners}
+    if ruling:
+        ruled_direction, ruled_second = ruled_details
+        directions, seconds = {ruled_direction} if ruled_direction else directions, {ruled_second}
     first = f"{choice}.{directions.pop()}" if len(directions) == 1 else choice
-    second = seconds.pop() if len(seconds) == 1 and not ruling else None
+    second = seconds.pop() if len(seconds) == 1 else None
     return senses.evenly([first, second] if second else [first])
 
 
@@ -142,7 +151,7 @@ def _likeliest(session: Session) -> Mapping[int, str]:
 def _bounds(
     votes: Sequence[Vote], corrections: Sequence[Bounds | None], method: Policy
 ) -> tuple[Bounds | None, bool]:
-    """The boundaries that most of those who gave a sense had, and whether enough of them did."""
+    """Return the commonest boundaries of those who gave a sense, and whether enough had them."""
     if not any(corrections):
         return None, True
     given = [c for c, v in zip(corrections, votes, strict=True) if v["choice"] not in REJECTIONS]
@@ -151,7 +160,7 @@ def _bounds(
 
 
 def _ballots(session: Session) -> dict[int, list[_Ballot]]:
-    """The votes on each pair, by its id."""
+    """Read the votes on each pair, by its id."""
     given = (
         select(Assignment.pair_id, *_VOTE.values(), User.is_model, Label.bounds)
         .select_from(Assignment)
@@ -167,13 +176,13 @@ def _ballots(session: Session) -> dict[int, list[_Ballot]]:
 
 
 def _rows(session: Session, query: "Select[*tuple[Any, ...]]") -> Iterator[Any]:
-    found = session.connection().execute(query.execution_options(yield_per=2000))
-    return chain.from_iterable(found.partitions())
+    result = session.connection().execute(query.execution_options(yield_per=2000))
+    return chain.from_iterable(result.partitions())
 
 
 def _ballot(row: tuple[Any, ...]) -> _Ballot:
-    *said, is_model, bounds = row
-    vote = cast(Vote, dict(zip(_VOTE, said, strict=True)))
+    *cells, is_model, bounds = row
+    vote = cast(Vote, dict(zip(_VOTE, cells, strict=True)))
     if not vote["guidelines"]:
         del vote["guidelines"]
     details = (vote["direction"], vote["second"])

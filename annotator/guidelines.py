@@ -8,11 +8,19 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import adjudication, boundaries
-from augment.annotator.store.tables import NO_RELATION, REJECTIONS, GuidelinesVersion, Stream, User
+from augment.annotator.answers import boundaries
+from augment.annotator.store.tables import (
+    NO_RELATION,
+    REJECTIONS,
+    GuidelinesVersion,
+    Pair,
+    Ruling,
+    Stream,
+    User,
+)
 from augment.discourse import senses
 from augment.discourse.errors import UserError
 
@@ -62,6 +70,15 @@ class Guidelines(msgspec.Struct, frozen=True):
     definitions: dict[str, str] = msgspec.field(default_factory=DEFINITIONS.copy)
     pinned: tuple[Example, ...] = ()
 
+    @property
+    def texts(self) -> dict[str, str]:
+        """All that an admin types: the instructions, and the definition of each answer."""
+        return {"instructions": self.instructions, **self.definitions}
+
+    def with_texts(self, texts: Mapping[str, str]) -> "Guidelines":
+        definitions = self.texts | dict(texts)
+        return replace(self, instructions=definitions.pop("instructions"), definitions=definitions)
+
     def pinned_but(self, key: str) -> tuple[Example, ...]:
         return tuple(example for example in self.pinned if example.pair != key)
 
@@ -74,46 +91,70 @@ class Guidelines(msgspec.Struct, frozen=True):
             yield Entry(choice, self.definitions[choice], directions, examples)
 
 
+_NEWEST = select(func.coalesce(func.max(GuidelinesVersion.id), 0))
+
+
+def newest_version(session: Session) -> int:
+    return session.scalars(_NEWEST).one()
+
+
 def current(session: Session) -> Guidelines:
-    return _read(
-        session.scalar(select(GuidelinesVersion).order_by(GuidelinesVersion.id.desc()).limit(1))
-    )
+    return numbered(session, newest_version(session))
 
 
 def numbered(session: Session, version: int) -> Guidelines:
-    """The built-in ones if there is no such version."""
-    return _read(session.get(GuidelinesVersion, version))
+    """Return one version, or the built-in guidelines if there is no such version."""
+    stored = session.get(GuidelinesVersion, version)
+    return msgspec.json.decode(stored.content, type=Guidelines) if stored else Guidelines()
 
 
-def edit(session: Session, user: User, instructions: str, definitions: Mapping[str, str]) -> None:
-    """A text that is left empty goes back to the built-in one."""
-    old = current(session)
-    typed = {choice: _tidied(text) or DEFINITIONS[choice] for choice, text in definitions.items()}
-    instructions = _tidied(instructions) or INSTRUCTIONS
-    _publish(
-        session, user, replace(old, instructions=instructions, definitions=old.definitions | typed)
-    )
+def changes(before: Guidelines, typed: Mapping[str, str]) -> dict[str, str]:
+    """Return the typed texts that differ from `before`. An empty one means the built-in one."""
+    texts = {name: _tidied(text) or Guidelines().texts[name] for name, text in typed.items()}
+    return {name: text for name, text in texts.items() if text != before.texts[name]}
 
 
-def pin(session: Session, user: User, case: adjudication.Case, note: str) -> None:
+def edit(session: Session, user: User, texts: Mapping[str, str]) -> None:
+    _publish(session, user.id, current(session).with_texts(texts))
+
+
+def can_pin(pair: Pair) -> bool:
+    """Say whether a pair may be an example. One that models are scored on may not."""
+    return pair.stream not in (Stream.RESERVED, Stream.SAMPLE)
+
+
+def pin(session: Session, user: User, pair: Pair, ruling: Ruling | None, note: str) -> None:
     """Show a ruled pair as an example. Nobody is asked to label it from then on."""
-    pair, ruling = case.pair, case.ruling
     if not ruling:
         raise UserError("Only a pair with a ruling can be an example. Rule on it first.")
-    if pair.stream in (Stream.RESERVED, Stream.SAMPLE):
+    if not can_pin(pair):
         raise UserError(
             "Models are scored on this pair, and language models read the guidelines. Pin another."
         )
-    relation = boundaries.corrected(pair, ruling.bounds) if ruling.bounds else pair.relation
-    example = Example(relation.arg1, relation.arg2, ruling.choice, "", _tidied(note), pair.key)
     pair.public = True
-    old = current(session)
-    _publish(session, user, replace(old, pinned=(*old.pinned_but(pair.key), example)))
+    old, example = current(session), _example(pair, ruling, _tidied(note))
+    _publish(session, user.id, replace(old, pinned=(*old.pinned_but(pair.key), example)))
 
 
 def unpin(session: Session, user: User, key: str) -> None:
     old = current(session)
-    _publish(session, user, replace(old, pinned=old.pinned_but(key)))
+    _publish(session, user.id, replace(old, pinned=old.pinned_but(key)))
+
+
+def follow_ruling(session: Session, pair: Pair, ruling: Ruling | None) -> None:
+    """Make a pinned pair's example say what is ruled now. Without a ruling, unpin it."""
+    old = current(session)
+    if not (example := next((e for e in old.pinned if e.pair == pair.key), None)):
+        return
+    if ruling:
+        note = (
+            example.note if ruling.choice == example.choice else ""
+        )  # It explained the old sense.
+        pinned = tuple(_example(pair, ruling, note) if e is example else e for e in old.pinned)
+        _publish(session, ruling.user_id, replace(old, pinned=pinned))
+    else:
+        author = session.get_one(GuidelinesVersion, old.version).user_id
+        _publish(session, author, replace(old, pinned=old.pinned_but(pair.key)))
 
 
 def as_text(session: Session, label_set: senses.LabelSet) -> str:
@@ -121,7 +162,7 @@ def as_text(session: Session, label_set: senses.LabelSet) -> str:
 
 
 def written(guidelines: Guidelines, label_set: senses.LabelSet) -> str:
-    """Each answer is headed by the name that `Label.choice` has for it."""
+    """Write the guidelines as plain text, with each answer named as in `Label.choice`."""
     paragraphs = [guidelines.instructions]
     for entry in guidelines.entries(label_set):
         lines = [f"{entry.choice}: {entry.definition}"]
@@ -136,14 +177,15 @@ def written(guidelines: Guidelines, label_set: senses.LabelSet) -> str:
     return "\n\n".join(paragraphs)
 
 
-def _read(edition: GuidelinesVersion | None) -> Guidelines:
-    return msgspec.json.decode(edition.content, type=Guidelines) if edition else Guidelines()
+def _example(pair: Pair, ruling: Ruling, note: str) -> Example:
+    relation = boundaries.corrected(pair, ruling.bounds) if ruling.bounds else pair.relation
+    return Example(relation.arg1, relation.arg2, ruling.choice, "", note, pair.key)
 
 
-def _publish(session: Session, user: User, changed: Guidelines) -> None:
+def _publish(session: Session, user_id: int, changed: Guidelines) -> None:
     if changed != current(session):
         content = msgspec.json.encode(replace(changed, version=changed.version + 1)).decode()
-        session.add(GuidelinesVersion(id=changed.version + 1, user_id=user.id, content=content))
+        session.add(GuidelinesVersion(id=changed.version + 1, user_id=user_id, content=content))
 
 
 def _tidied(text: str) -> str:

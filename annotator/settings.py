@@ -7,6 +7,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from augment.annotator.store.tables import NO_RELATION, REJECTIONS, Role
 from augment.discourse.senses import LABEL_SETS, LabelSet
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -49,3 +50,7 @@ class Rules:
     """The quota of each level-2 sense. One that is not listed has no limit."""
     have: Mapping[str, int] = field(default_factory=dict)
     """How many examples of each the corpora already hold."""
+
+    def choices(self, role: str = Role.ANNOTATOR) -> tuple[str, ...]:
+        """List the answers that someone can give. A worker has only one way to reject a pair."""
+        return (*self.labels.level2, *([NO_RELATION] if role == Role.WORKER else REJECTIONS))

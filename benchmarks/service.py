@@ -173,8 +173,9 @@ def load():
                 with workspace.reading() as session:
                     stored = set(session.scalars(sa.select(Label.token))) - before
                     both = Counter(session.execute(sa.select(Label.pair_id, Label.user_id)).all())
+                    real = set(session.scalars(sa.select(Pair.id).where(Pair.in_use())))
                 before |= stored
-                per_pair = Counter(pair for pair, _ in both.elements())
+                per_pair = Counter(pair for pair, _ in both.elements() if pair in real)
                 print(
                     f"{database}, {len(ports)} servers, {kills} kills:",
                     f"{len(acknowledged):,} labels in {seconds:.0f} s,",

@@ -104,11 +104,11 @@ def database_url(request, workspace, monkeypatch):
 
 @contextmanager
 def serving(workspace, port=0, *options):
-    """A real server process. Yields it, with its address as `url`."""
+    """A real server process. Yields it, with the addresses that it printed, such as `url`."""
     command = [AUGMENT, "-w", workspace.path, "serve", "--port", str(port), "--json", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
-            server.url = json.loads(server.stdout.readline())["url"]
+            vars(server).update(json.loads(server.stdout.readline()))
             yield server
         finally:
             server.kill()

@@ -40,10 +40,11 @@ class ModelAgreement(msgspec.Struct, frozen=True):
 
 
 def is_check(session: Session) -> ColumnElement[bool]:
-    """The pairs that can test a model. Those in the guidelines come to it with their answers."""
+    """Test for a pair that can check a model. The guidelines show it some with their answers."""
     shown = [example.pair for example in guidelines.current(session).pinned]
     labelled = Pair.in_use(TRAINING) & (Pair.answers > 0)
-    return (Pair.in_use([Stream.GOLD]) | labelled) & Pair.key.not_in(shown)
+    from_a_corpus = Pair.in_use([Stream.GOLD]) & Pair.copy_of.is_(None) & ~Pair.public
+    return (from_a_corpus | labelled) & Pair.key.not_in(shown)
 
 
 def of_model(session: Session, name: str) -> ModelAgreement:

@@ -11,13 +11,12 @@ import numpy as np
 import pandas as pd
 
 from augment.annotator.agreement.estimate import Array
+from augment.annotator.answers import pace
 from augment.discourse.errors import UserError
 
 FEWEST_LABELS = 20
 GUESSING = 0.15
 """Someone with less competence than this is flagged."""
-HASTY = 2.0
-"""So is someone who takes fewer seconds than this over half of their pairs."""
 SURE = 2 / 3
 """The probability that an item's likeliest label needs."""
 _HALF_CHI_SQUARE = 1.92
@@ -84,15 +83,15 @@ def fit(table: pd.DataFrame, sure: float = SURE) -> Fit:
 
 
 def by_person(table: pd.DataFrame) -> list[Person]:
-    """For `sources.from_database`. The flagged come first, and then the least competent."""
+    """Judge everyone in a `sources.from_database` table: flagged, then least competent, first."""
     competence, shared = fit(table).competence, _evidence(_shared(table))
     persons = []
     for name, seconds in table["seconds"].astype(float).groupby(table["annotator"]):
         n, (knows, interval) = int(shared.get(name, 0)), competence.get(str(name), (None, None))
-        median = float(seconds.median()) if seconds.count() >= FEWEST_LABELS else None
+        median, too_fast = pace.measure(seconds.dropna())
         signs = {
             "answers at random": knows is not None and knows < GUESSING,
-            "too fast": median is not None and median < HASTY,
+            "too fast": too_fast,
         }
         flags = [sign for sign, shows in signs.items() if shows]
         persons.append(Person(str(name), n, knows, interval, median, flags))

@@ -1,5 +1,7 @@
 """People's labels, from the database."""
 
+from typing import Any
+
 import pandas as pd
 from sqlalchemy.orm import Session
 
@@ -7,11 +9,11 @@ from augment.annotator.answers import labels
 from augment.annotator.store.tables import Label, Pair, User
 
 
-def from_database(session: Session) -> pd.DataFrame:
-    """The long table."""
-    columns = {
+def from_database(session: Session, *, aliases: bool = False) -> pd.DataFrame:
+    """Read the long table. With `aliases`, it holds no worker's platform id."""
+    columns: dict[str, Any] = {
         "item": Pair.id,
-        "annotator": User.name,
+        "annotator": User.public_name if aliases else User.name,
         "label": Label.choice,
         "hinted": Label.hinted,
         "origin": Label.origin,

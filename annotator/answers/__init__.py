@@ -10,6 +10,7 @@ __all__ = [
     "importing",
     "keys",
     "labels",
+    "pace",
     "search",
     "unrelated",
 ]

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Select, and_, exists, func, or_, select
+from sqlalchemy.orm import Session, aliased
 
 from augment.annotator.answers import boundaries, labels
 from augment.annotator.queue import leases
@@ -14,6 +14,7 @@ from augment.annotator.store.tables import (
     MODELS,
     PEOPLE,
     REJECTIONS,
+    SKIP,
     Assignment,
     Bounds,
     Claim,
@@ -28,6 +29,10 @@ from augment.discourse.errors import UserError
 from augment.discourse.relation import digest
 
 CLAIM = timedelta(minutes=10)
+SKIPS = labels.current(User, Label, by=[State.SKIPPED]).where(
+    Label.choice == SKIP, Label.comment != ""
+)
+"""The skips that came with a comment."""
 
 
 class Case(NamedTuple):
@@ -37,11 +42,20 @@ class Case(NamedTuple):
     votes: list[tuple[User, Label]]
     ruling: Ruling | None
     adjudicator: str | None
+    void: tuple[Ruling, User] | None
+    """The newest ruling, if it does not count: it has lapsed, or its adjudicator is excluded."""
+
+    @property
+    def shared_senses(self) -> list[str]:
+        """The senses that every person gave, where at least one gave it as a second."""
+        given = [label for user, label in self.votes if not user.is_model]
+        seconds = sorted({label.second for label in given if label.second})
+        return [s for s in seconds if all(s in (label.choice, label.second) for label in given)]
 
     @property
     def corrections(self) -> dict[Bounds, list[str]]:
         """Who moved the boundaries where."""
-        moves = [(label.bounds, user.name) for user, label in self.votes]
+        moves = [(label.bounds, user.public_name) for user, label in self.votes]
         if self.ruling:
             moves.append((self.ruling.bounds, "as ruled"))
         return {bounds: [name for b, name in moves if b == bounds] for bounds, _ in moves if bounds}
@@ -55,8 +69,8 @@ class Case(NamedTuple):
     @property
     def version(self) -> str:
         """Changes with any answer or ruling, so that nobody rules on what they have not seen."""
-        said = [*(label for _, label in self.votes), self.ruling]
-        return digest(*(str(one and one.id) for one in said))
+        rows = [*(label for _, label in self.votes), self.ruling]
+        return digest(*(str(row and row.id) for row in rows))
 
 
 def is_disputed(rules: Rules) -> ColumnElement[bool]:
@@ -70,14 +84,14 @@ def waiting(session: Session, rules: Rules) -> int:
 def next_dispute(
     session: Session, rules: Rules, after: int = 0, viewer: User | None = None
 ) -> Pair | None:
-    """The first one after the pair with that id that nobody but `viewer` has open."""
+    """Find the first one after the pair with that id that nobody but `viewer` has open."""
     disputes = select(func.min(Pair.id)).where(is_disputed(rules), Pair.id.not_in(_claimed(viewer)))
     number = session.scalar(disputes.where(Pair.id > after)) or session.scalar(disputes)
     return session.get(Pair, number) if number else None
 
 
 def is_free(session: Session, pair: Pair, viewer: User) -> bool:
-    """Whether a dispute is still unsettled, and nobody else has it open."""
+    """Say whether a dispute is still unsettled, and nobody else has it open."""
     return not pair.outcome and pair.id not in session.scalars(_claimed(viewer)).all()
 
 
@@ -86,7 +100,7 @@ def claim(session: Session, pair: Pair, user: User) -> None:
 
 
 def reveal(session: Session, pair: Pair, viewer: User) -> None:
-    """Whoever sees a pair's answers is never asked to label it, and cannot change their label."""
+    """Record that someone sees a pair's answers. They are never asked, and their label is final."""
     assignment = leases.assign(session, pair, viewer)
     assignment.revealed = True
     if assignment.state in (State.LEASED, State.LAPSED):
@@ -98,12 +112,47 @@ def unrevealed(session: Session, pairs: Collection[int], viewer: User) -> set[in
     return set(pairs) - set(session.scalars(theirs.where(Assignment.pair_id.in_(pairs))))
 
 
+def exposed(session: Session, viewer: User, since: int, until: int, most: int) -> list[Pair]:
+    """List up to `most` pairs where `viewer` has a partner, and can still change their answer.
+
+    Only pairs with a label whose id is above `since`, and at most `until`, are listed.
+    """
+    partner = aliased(Assignment)
+    is_new = or_(*(side.label_id.between(since + 1, until) for side in (Assignment, partner)))
+    has_partner = exists().where(
+        partner.pair_id == Pair.id,
+        partner.user_id != viewer.id,
+        partner.state == State.ANSWERED,
+        is_new,
+    )
+    theirs = select(Pair).join(Assignment).where(Assignment.user_id == viewer.id)
+    is_changeable = Assignment.label_id.is_not(None) & ~Assignment.revealed & ~Pair.public
+    return list(
+        session.scalars(
+            theirs.where(is_changeable, Pair.in_use(by_index=False), has_partner).limit(most)
+        )
+    )
+
+
 def case(session: Session, pair: Pair) -> Case:
-    """Show it only to someone that it has been revealed to."""
+    """Gather what was said about a pair. Show it only to someone that it is revealed to."""
     votes = labels.current(User, Label, by=PEOPLE + MODELS).where(Pair.id == pair.id)
     given = [(user, label) for user, label in session.execute(votes.order_by(User.name))]
     ruled = session.execute(labels.RULINGS.where(Ruling.pair_id == pair.id)).first()
-    return Case(pair, given, *(ruled or (None, None)))
+    ruling, adjudicator = ruled or (None, None)
+    every_ruling = select(Ruling, User).join(User).where(Ruling.pair_id == pair.id)
+    newest = session.execute(every_ruling.order_by(Ruling.id.desc())).first()
+    void = (newest[0], newest[1]) if newest and newest[0] is not ruling else None
+    return Case(pair, given, ruling, adjudicator, void)
+
+
+def skipped_with_a_comment(session: Session) -> int:
+    return int(session.scalars(SKIPS.with_only_columns(func.count(Pair.id.distinct()))).one())
+
+
+def skip_comments(session: Session, pair: Pair) -> list[tuple[User, Label]]:
+    """List the comments of those who skipped a pair. A skip is no answer, so none is hidden."""
+    return [(user, label) for user, label in session.execute(SKIPS.where(Pair.id == pair.id))]
 
 
 def rule(
@@ -113,17 +162,29 @@ def rule(
     choice: str,
     rules: Rules,
     bounds: Bounds | None = None,
+    *,
+    direction: str | None = None,
+    second: str | None = None,
+    keep_shared: bool = True,
 ) -> None:
-    if choice not in (*rules.labels.level2, *REJECTIONS):
+    """Store a ruling. With `keep_shared` and no `second`, it keeps one that everybody gave."""
+    if user.excluded:
+        raise UserError("Your work has been set aside, so a ruling of yours would not count.")
+    if choice not in rules.choices():
         raise UserError(f"{choice!r} is not a possible ruling.")
+    labels.check(choice, direction, second)
     reveal(session, pair, user)
-    bounds = None if choice in REJECTIONS else boundaries.checked(pair, bounds)
-    session.add(Ruling(pair_id=pair.id, user_id=user.id, choice=choice, bounds=bounds))
+    ruling = Ruling(pair_id=pair.id, user_id=user.id, choice=choice, direction=direction)
+    if choice not in REJECTIONS:
+        shared = case(session, pair).shared_senses if keep_shared else []
+        ruling.second = second or next((sense for sense in shared if sense != choice), None)
+        ruling.bounds = boundaries.checked(pair, bounds)
+    session.add(ruling)
     labels.update_counts(session, [pair], rules)
 
 
 def rulings(session: Session) -> dict[int, tuple[Ruling, str]]:
-    """For each pair's id, the ruling that stands and who made it."""
+    """Map each pair's id to its current ruling and who made it."""
     oldest_first = reversed(session.execute(labels.RULINGS).all())
     return {ruling.pair_id: (ruling, name) for ruling, name in oldest_first}
 

@@ -24,11 +24,11 @@ class Setting(NamedTuple):
 
     @property
     def bounds(self) -> Bounds:
-        one, two = self.relation.arg1_spans, self.relation.arg2_spans
-        return min(one)[0], max(one)[1], min(two)[0], max(two)[1]
+        arg1, arg2 = self.relation.arg1_spans, self.relation.arg2_spans
+        return min(arg1)[0], max(arg1)[1], min(arg2)[0], max(arg2)[1]
 
     def for_editing(self) -> dict[str, object]:
-        """With blanks for the connective, which a blind pair must not give away."""
+        """Return the text and bounds, with blanks for the connective: the pair may be blind."""
         text = self.text
         for start, end in self.relation.connective_spans:
             text = text[:start] + " " * (end - start) + text[end:]
@@ -36,28 +36,31 @@ class Setting(NamedTuple):
 
 
 def setting(pair: Pair, relation: Relation | None = None) -> Setting | None:
-    """None if it has offsets that could not be kept true, or one argument is inside the other."""
+    """Place a pair in its passage.
+
+    Return None if it has offsets that could not be kept true, or one argument is inside the other.
+    """
     relation = relation or pair.relation
     has_offsets = relation.arg1_spans and relation.arg2_spans
     if has_offsets and pair.passage:
         passage = msgspec.json.decode(pair.passage, type=Passage)
-        found = Setting(_shifted(relation, -passage["start"]), passage["text"], passage["start"])
-        return found if _are_apart(found.bounds, len(found.text)) else None
+        placed = Setting(_shifted(relation, -passage["start"]), passage["text"], passage["start"])
+        return placed if _are_apart(placed.bounds, len(placed.text)) else None
     if has_offsets and pair.stream not in KNOWN:
         return None
     pieces = [relation.before, *relation.in_reading_order, relation.after]
     starts = list(accumulate(len(piece) + 1 for piece in pieces))
     first, second = (((starts[n], starts[n + 1] - 1),) for n in (0, 1))
-    one, two = (second, first) if relation.arg2_first else (first, second)
-    pieced = replace(relation, arg1_spans=one, arg2_spans=two, connective_spans=())
+    arg1, arg2 = (second, first) if relation.arg2_first else (first, second)
+    pieced = replace(relation, arg1_spans=arg1, arg2_spans=arg2, connective_spans=())
     return Setting(pieced, " ".join(pieces), None)
 
 
 def checked(pair: Pair, bounds: Bounds | None) -> Bounds | None:
-    """The bounds, or None if they are no change."""
-    if not bounds or not (found := setting(pair)) or bounds == found.bounds:
+    """Refuse impossible bounds. Return the others, or None if they are no change."""
+    if not bounds or not (placed := setting(pair)) or bounds == placed.bounds:
         return None
-    if _are_apart(bounds, len(found.text)):
+    if _are_apart(bounds, len(placed.text)):
         relation = corrected(pair, bounds)
         if words(relation.arg1) and words(relation.arg2):
             return bounds
@@ -65,10 +68,10 @@ def checked(pair: Pair, bounds: Bounds | None) -> Bounds | None:
 
 
 def corrected(pair: Pair, bounds: Bounds) -> Relation:
-    """The pair, written out of its passage just as `rehydrate` writes it out of its document."""
-    found = setting(pair)
-    assert found
-    old, text = found.relation, found.text
+    """Write the pair out of its passage, just as `rehydrate` writes it out of its document."""
+    placed = setting(pair)
+    assert placed
+    old, text = placed.relation, placed.text
 
     def spans(span: Span, earlier: tuple[Span, ...]) -> tuple[Span, ...]:
         if span == (min(earlier)[0], max(earlier)[1]):
@@ -89,9 +92,9 @@ def corrected(pair: Pair, bounds: Bounds) -> Relation:
         new = replace(new, arg1=cut(text, new.arg1_spans), arg2=cut(text, new.arg2_spans))
     provenance: Provenance = {**old.provenance, "corrected": True}
     new = replace(stripping.with_context(new, text), provenance=provenance)
-    if found.start is None:
+    if placed.start is None:
         return replace(new, arg1_spans=(), arg2_spans=())
-    return _shifted(new, found.start)
+    return _shifted(new, placed.start)
 
 
 def _are_apart(bounds: Bounds, length: int) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import boundaries, labels
+from augment.annotator.answers import adjudication, boundaries, labels
 from augment.annotator.store.tables import KNOWN, MODELS, Assignment, Label, Pair, Ruling, User
 from augment.discourse.formats import table
 from augment.discourse.relation import Relation
@@ -21,7 +21,6 @@ _ANSWER = (
 )
 _SOURCE = (Pair.id, Pair.content)
 _IN_ORDER = (Assignment.pair_id, User.name)
-_LATEST = labels.RULINGS.with_only_columns(func.max(Ruling.id)).group_by(Ruling.pair_id)
 TEXT = ("document", "arg1", "connective", "arg2")
 
 
@@ -38,12 +37,19 @@ DOWNLOADS = {
     ),
     "rulings": Download(
         "The rulings that stand",
-        select(*_WHO, Ruling.choice.label("label"), Ruling.at, Ruling.bounds, *_SOURCE)
+        select(*_WHO, Ruling.choice.label("label"), Ruling.at, Ruling.direction, Ruling.second)
+        .add_columns(Ruling.bounds, *_SOURCE)
         .select_from(Ruling)
         .join(Pair)
         .join(User)
-        .where(Ruling.id.in_(_LATEST.order_by(None).correlate(None)), Pair.in_use())
+        .where(Ruling.id.in_(labels.CURRENT_RULINGS), Pair.in_use())
         .order_by(Pair.id),
+    ),
+    "skips": Download(
+        "The comments that came with a skip",
+        adjudication.SKIPS.with_only_columns(
+            *_WHO, Label.comment, Label.at, Label.bounds, *_SOURCE
+        ).order_by(*_IN_ORDER),
     ),
     "gold": Download(
         "Answers to gold and practice pairs, beside the right ones",
@@ -59,12 +65,12 @@ DOWNLOADS = {
 
 
 def lines(session: Session, name: str) -> Iterator[str]:
-    """A download as CSV, read as it is sent. The text of a corrected pair is the corrected one."""
+    """Yield a download as CSV, read as it is sent. A corrected pair has its corrected text."""
     query, decoder = DOWNLOADS[name].query, msgspec.json.Decoder(Relation)
 
     def rows() -> Iterator[list[object]]:
-        found = session.connection().execute(query.execution_options(yield_per=100))
-        for *cells, bounds, pair, content in found:
+        result = session.connection().execute(query.execution_options(yield_per=100))
+        for *cells, bounds, pair, content in result:
             relation = decoder.decode(content)
             if bounds:
                 relation = boundaries.corrected(session.get_one(Pair, pair), bounds)

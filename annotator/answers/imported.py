@@ -19,7 +19,7 @@ from augment.discourse.formats import labels, table
 _FLAGS = {"": False} | dict.fromkeys(("false", "0", "no"), False)
 _FLAGS |= dict.fromkeys(("true", "1", "yes"), True)
 _CROWD_WORKER = re.compile(r"crowd/[a-z0-9_-]{1,64}")
-"""As `crowd.join` names them, and `labels.csv` has them."""
+"""As `crowd.workers` names them, and `labels.csv` has them."""
 
 
 class ParsedLabel(NamedTuple):

@@ -1,4 +1,4 @@
-"""Recording answers, and reading back the ones that stand."""
+"""Storing labels, and reading back each annotator's current ones."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
-from sqlalchemy import ColumnElement, Select, bindparam, case, func, select, update
+from sqlalchemy import Select, bindparam, func, select, update
 from sqlalchemy.orm import Session, joinedload
 
+from augment.annotator import guidelines
 from augment.annotator.answers import boundaries
-from augment.annotator.queue import leases
+from augment.annotator.queue import gold, leases
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
     PEOPLE,
@@ -21,7 +22,7 @@ from augment.annotator.store.tables import (
     WITHDRAWN,
     Assignment,
     Bounds,
-    GuidelinesVersion,
+    Crowd,
     Label,
     Origin,
     Pair,
@@ -59,7 +60,6 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     """The token of the person's answer that their page knew of, or None if it knew of none."""
 
 
-_GUIDELINES = select(func.coalesce(func.max(GuidelinesVersion.id), 0))
 _SAVED = select(Label.id).where(Label.token == bindparam("token"))
 _ASSIGNED = (
     select(Assignment)
@@ -67,8 +67,9 @@ _ASSIGNED = (
     .where(Pair.key == bindparam("key"), Assignment.user_id == bindparam("user"))
 )
 _ANSWERS = (
-    select(Assignment.pair_id, Label.choice, Label.bounds)
+    select(Assignment.pair_id, Label.choice, Label.bounds, Crowd.votes)
     .join(Label)
+    .outerjoin(Crowd)
     .where(Assignment.pair_id.in_(bindparam("pairs")), Assignment.state == State.ANSWERED)
 )
 RULINGS = (
@@ -78,6 +79,10 @@ RULINGS = (
     .order_by(Ruling.id.desc())
 )
 """Those that count, newest first."""
+CURRENT_RULINGS = (
+    RULINGS.with_only_columns(func.max(Ruling.id)).group_by(Ruling.pair_id).order_by(None)
+).correlate(None)
+"""The id of each pair's newest one."""
 _RULINGS_OF = RULINGS.where(Ruling.pair_id.in_(bindparam("pairs")))
 
 
@@ -100,12 +105,8 @@ def has_answered(session: Session, user: User, key: str) -> bool:
 
 
 def latest(session: Session) -> int:
-    """The id of the newest label of any kind, or 0."""
+    """Return the id of the newest label of any kind, or 0."""
     return session.scalar(select(func.max(Label.id))) or 0
-
-
-def guidelines_version(session: Session) -> int:
-    return session.scalars(_GUIDELINES).one()
 
 
 def record(
@@ -119,8 +120,8 @@ def record(
     """
     if session.scalar(_SAVED, {"token": answer.token}):
         return None
-    _check(answer)
-    pair, newest = assignment.pair, guidelines_version(session)
+    check(answer.choice, answer.direction, answer.second)
+    pair, newest = assignment.pair, guidelines.newest_version(session)
     is_sense = answer.choice in senses.LEVEL2
     label = Label(
         token=answer.token,
@@ -165,35 +166,46 @@ def state_of_answers(user: User) -> State:
 
 
 def update_counts(session: Session, pairs: Collection[Pair], rules: Rules) -> None:
-    """Bring each pair's count of answers and its outcome up to date."""
-    ids = {"pairs": [pair.id for pair in pairs]}
-    readings: dict[int, list[Reading]] = defaultdict(list)
-    for pair_id, choice, bounds in session.execute(_ANSWERS, ids):
-        readings[pair_id].append((choice, bounds))
+    """Bring each pair's count and outcome up to date, and its gold copy or pinned example."""
+    ids, overlap = {"pairs": [pair.id for pair in pairs]}, rules.settings.overlap
+    answers = defaultdict(list)
+    for answer in session.execute(_ANSWERS, ids):
+        answers[answer.pair_id].append(answer)
     oldest_first = reversed(session.scalars(_RULINGS_OF, ids).all())
-    rulings = {ruling.pair_id: ruling.choice for ruling in oldest_first}
+    rulings = {ruling.pair_id: ruling for ruling in oldest_first}
     for pair in pairs:
-        pair.answers = len(readings[pair.id])
-        by_crowd = pair.crowd_size > 0
-        pair.outcome = outcome(readings[pair.id], rulings.get(pair.id), by_crowd=by_crowd)
-        needed = pair.crowd_size or rules.settings.overlap
-        if pair.answers >= needed and not 0 < pair.overlap_met <= pair.answers:
-            pair.overlap_met = needed
+        readings = [(answer.choice, answer.bounds) for answer in answers[pair.id]]
+        crowd_sizes = [answer.votes for answer in answers[pair.id] if answer.votes]
+        # Votes that come late, or are included again, must not finish a pair as the team's would.
+        is_the_teams = len(readings) - len(crowd_sizes) >= (pair.overlap_met or overlap)
+        if crowd_sizes and not (pair.crowd_size or is_the_teams) and pair.stream in REAL:
+            pair.crowd_size = max(crowd_sizes)
+        ruling = rulings.get(pair.id)
+        pair.answers = len(readings)
+        pair.outcome = outcome(
+            readings, ruling.choice if ruling else None, by_crowd=pair.crowd_size > 0
+        )
+        is_recorded = 0 < pair.overlap_met <= pair.answers
+        if pair.answers >= overlap and not (pair.crowd_size or is_recorded):
+            pair.overlap_met = overlap
+        if pair.public:
+            guidelines.follow_ruling(session, pair, ruling)
+    gold.follow(session, pairs, rules)
 
 
 def record_overlap_met(session: Session, rules: Rules) -> None:
     """Let every pair that meets today's overlap stay finished if that is raised."""
     unrecorded = Pair.id.in_(_overlap_unrecorded(rules))
-    session.execute(update(Pair).where(unrecorded).values(overlap_met=_needed(rules)))
+    session.execute(update(Pair).where(unrecorded).values(overlap_met=rules.settings.overlap))
 
 
 def any_overlap_unrecorded(session: Session, rules: Rules) -> bool:
-    """Whether `record_overlap_met` has anything to do, which is seldom."""
+    """Say whether `record_overlap_met` has anything to do, which is seldom."""
     return session.scalar(_overlap_unrecorded(rules).limit(1)) is not None
 
 
 def outcome(given: Sequence[Reading], ruling: str | None, *, by_crowd: bool) -> str | None:
-    """What a pair stands as: its ruling, or else the choice that everyone agrees on.
+    """Decide what a pair counts as: its ruling, or else the choice that everyone agrees on.
 
     People who corrected its boundaries differently do not agree. A crowd does not have to: its
     pair stands as the commonest sense, if most gave a sense.
@@ -213,7 +225,7 @@ def current(
     by: Sequence[State] = PEOPLE,
     by_index: bool = True,
 ) -> "Select[*tuple[Any, ...]]":
-    """Each annotator's latest answer to each pair. Skips are not answers."""
+    """Select each annotator's latest answer to each pair. Skips are not answers."""
     return (
         select(*columns)
         .select_from(Assignment)
@@ -225,11 +237,22 @@ def current(
 
 
 def history(session: Session, user: User, page: int, size: int) -> list[Assignment]:
-    """One person's own answers and skips, newest first."""
-    own = select(Assignment).where(Assignment.user_id == user.id, Assignment.label_id.is_not(None))
-    own = own.where(Assignment.label.has(Label.choice != WITHDRAWN))
-    newest = own.order_by(Assignment.label_id.desc()).options(joinedload(Assignment.label))
+    """List one person's answers and skips, newest first."""
+    theirs = select(Assignment).filter_by(user_id=user.id)
+    theirs = theirs.where(Assignment.label.has(Label.choice != WITHDRAWN))
+    newest = theirs.order_by(Assignment.label_id.desc()).options(joinedload(Assignment.label))
     return list(session.scalars(newest.offset(page * size).limit(size)))
+
+
+def check(choice: str, direction: str | None, second: str | None) -> None:
+    """Refuse an impossible answer. Any sense will do: the label set may have changed since."""
+    is_sense = choice in senses.LEVEL2
+    if not is_sense and choice not in (*REJECTIONS, SKIP, WITHDRAWN):
+        raise UserError(f"{choice!r} is not a possible answer.")
+    if second and not (is_sense and second in senses.LEVEL2.keys() - {choice}):
+        raise UserError(f"{second!r} cannot be a second sense beside {choice!r}.")
+    if direction and not (is_sense and direction in senses.LEVEL2[choice].directions):
+        raise UserError(f"{direction!r} is not a direction of {choice!r}.")
 
 
 def _lapse_rulings(session: Session, replaced: Label) -> None:
@@ -241,13 +264,11 @@ def _lapse_rulings(session: Session, replaced: Label) -> None:
     session.execute(update(Ruling).where(since).values(lapsed=True))
 
 
-def _needed(rules: Rules) -> ColumnElement[int]:
-    return case((Pair.crowd_size > 0, Pair.crowd_size), else_=rules.settings.overlap)
-
-
 def _overlap_unrecorded(rules: Rules) -> Select[int]:
     is_recorded = Pair.overlap_met.between(1, Pair.answers)
-    return select(Pair.id).where(Pair.answers >= _needed(rules), ~is_recorded)
+    return select(Pair.id).where(
+        Pair.crowd_size == 0, Pair.answers >= rules.settings.overlap, ~is_recorded
+    )
 
 
 def _obstacle(session: Session, assignment: Assignment, answer: Answer) -> str | None:
@@ -260,16 +281,3 @@ def _obstacle(session: Session, assignment: Assignment, answer: Answer) -> str |
     if answer.replaces and not session.scalar(_SAVED, {"token": answer.replaces}):
         return None
     return "You answered that pair in another window, and that answer stands."
-
-
-def _check(answer: Answer) -> None:
-    # Any level-2 sense will do: an answer can arrive after the label set has been changed.
-    is_sense = answer.choice in senses.LEVEL2
-    if not is_sense and answer.choice not in (*REJECTIONS, SKIP, WITHDRAWN):
-        raise UserError(f"{answer.choice!r} is not a possible answer.")
-    if answer.second and not (is_sense and answer.second in senses.LEVEL2.keys() - {answer.choice}):
-        raise UserError(f"{answer.second!r} cannot be a second sense beside {answer.choice!r}.")
-    if answer.direction and not (
-        is_sense and answer.direction in senses.LEVEL2[answer.choice].directions
-    ):
-        raise UserError(f"{answer.direction!r} is not a direction of {answer.choice!r}.")

@@ -1,13 +1,13 @@
 """Finding pairs by their text, or by what people said about them."""
 
 import re
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, and_, exists, or_, select
+from sqlalchemy import ColumnElement, and_, exists, false, func, or_, select
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import adjudication, labels
+from augment.annotator.answers import adjudication, boundaries, labels
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
     MODELS,
@@ -18,11 +18,12 @@ from augment.annotator.store.tables import (
     Pair,
     Ruling,
     State,
-    Stream,
     User,
 )
 
-Status = Literal["", "waiting", "disputed", "agreed", "ruled", "rejected", "corrected"]
+Status = Literal["", "waiting", "disputed", "agreed", "ruled", "rejected", "corrected", "skipped"]
+_QUOTES = {"‘": "'", "’": "'", "“": '"', "”": '"'}
+"""Phones and word processors curl them, in a query or in a text."""
 
 
 class Query(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -35,31 +36,82 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
     """Text in a comment, or * for any comment."""
 
 
+class Results(NamedTuple):
+    pairs: list[tuple[Pair, bool]]
+    """One page of them, each with whether its answers may be shown."""
+    total: int
+
+
 def is_open_to(session: Session, pair: Pair, viewer: User, rules: Rules) -> bool:
+    """Say whether `viewer` can be shown a pair's answers without losing the pair to label."""
     return session.scalars(select(_visible(viewer, rules)).where(Pair.id == pair.id)).one()
 
 
 def find(
     session: Session, query: Query, viewer: User, rules: Rules, after: int, size: int
-) -> list[tuple[Pair, bool]]:
-    """The next pairs by id, each with whether its answers may be shown.
+) -> Results:
+    """Count the pairs that match, and return the next `size` of them by id.
 
-    A search by what was said finds only such pairs: being found would give an answer away.
+    A search by answers finds only pairs whose answers may be shown, or it would give one away.
     """
     visible = _visible(viewer, rules)
-    found = select(Pair, visible).where(Pair.in_use(by_index=False), Pair.id > after)
-    if words := query.text.casefold().split():
-        has_all = and_(*(Pair.searchable.contains(word, autoescape=True) for word in words))
-        found = found.where(or_(has_all, Pair.key == query.text.strip()))
+    conditions = [Pair.in_use(by_index=False)]
+    if words := _straightened(query.text).casefold().split():
+        conditions.append(or_(_holds(session, words, visible), Pair.key == query.text.strip()))
     if query.state == "waiting":
-        found = found.where(~Pair.is_finished(rules.settings.overlap))
-    if conditions := _about_answers(query, rules):
-        found = found.where(*conditions, visible)
-    return [(pair, shown) for pair, shown in session.execute(found.order_by(Pair.id).limit(size))]
+        conditions.append(~Pair.is_finished(rules.settings.overlap))
+    if query.state == "skipped":
+        conditions.append(_was_skipped(query))
+    elif about_answers := _about_answers(query, rules):
+        in_an_answer = and_(*about_answers, visible)
+        is_about_a_comment = query.comment and query.state in ("", "waiting")
+        conditions.append(
+            in_an_answer | _was_skipped(query) if is_about_a_comment else in_an_answer
+        )
+    ids = session.scalars(select(Pair.id).where(*conditions).order_by(Pair.id)).all()
+    page = select(Pair, visible).where(Pair.id.in_([n for n in ids if n > after][:size]))
+    return Results(
+        [(p, is_open) for p, is_open in session.execute(page.order_by(Pair.id))], len(ids)
+    )
+
+
+def _holds(session: Session, words: list[str], visible: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Test the text that Browse shows: as mined, or as an adjudicator corrected it."""
+    mined: Any = Pair.searchable
+    if set("".join(words)) & set(_QUOTES.values()):
+        for curly, straight in _QUOTES.items():
+            mined = func.replace(mined, curly, straight)
+    corrected = {}
+    ruled = select(Pair, Ruling.bounds).join(Ruling).where(Ruling.id.in_(labels.CURRENT_RULINGS))
+    for pair, bounds in session.execute(ruled.where(Ruling.bounds.is_not(None), visible)):
+        assert bounds
+        relation = boundaries.corrected(pair, bounds)
+        corrected[pair.id] = f"{relation.arg1} {relation.arg2}".casefold()
+    matching = [number for number, text in corrected.items() if all(word in text for word in words)]
+    as_mined = and_(*(mined.contains(word, autoescape=True) for word in words))
+    return Pair.id.in_(matching) | (Pair.id.not_in(list(corrected)) & as_mined)
+
+
+def _straightened(text: str) -> str:
+    return text.translate(str.maketrans(_QUOTES))
+
+
+def _has_comment(query: Query) -> ColumnElement[bool]:
+    pattern = re.escape(_straightened(query.comment.strip().removeprefix("*")))
+    pattern = pattern.replace("'", "['‘’]").replace('"', '["“”]')
+    return (Label.comment != "") & Label.comment.regexp_match(f"(?i){pattern}")
+
+
+def _was_skipped(query: Query) -> ColumnElement[bool]:
+    """Test for a skip with a comment. It has no sense, so a search for one finds none."""
+    skips = adjudication.SKIPS.with_only_columns(Assignment.pair_id).where(_has_comment(query))
+    if query.person:
+        skips = skips.where(User.public_name == query.person)
+    return false() if query.sense else Pair.id.in_(skips.correlate(None))
 
 
 def _about_answers(query: Query, rules: Rules) -> list[ColumnElement[bool]]:
-    """A sense, a person and a comment must all be true of one answer, or of the ruling."""
+    """Build the conditions. A sense, a person and a comment must hold of one answer or ruling."""
     answer = select(Label.id).join(Assignment).join(User, User.id == Label.user_id)
     answer = answer.where(Assignment.pair_id == Pair.id, Assignment.state.in_(PEOPLE + MODELS))
     ruling = labels.RULINGS.where(Ruling.pair_id == Pair.id).order_by(None)
@@ -70,29 +122,27 @@ def _about_answers(query: Query, rules: Rules) -> list[ColumnElement[bool]]:
         "agreed": and_(is_finished, Pair.outcome.not_in(list(REJECTIONS)), ~is_ruled),
         "ruled": is_ruled,
         "rejected": and_(is_finished, Pair.outcome.in_(list(REJECTIONS))),
-        "corrected": or_(*(some.exists() for some in has_moved)),
+        "corrected": or_(*(moved.exists() for moved in has_moved)),
     }
     conditions = [states[query.state]] if query.state in states else []
     if query.sense:
         answer = answer.where(or_(Label.choice == query.sense, Label.second == query.sense))
-        ruling = ruling.where(Ruling.choice == query.sense, Pair.outcome == query.sense)
+        has_sense = or_(Ruling.choice == query.sense, Ruling.second == query.sense)
+        ruling = ruling.where(has_sense, Ruling.id.in_(labels.CURRENT_RULINGS))
     if query.person:
-        is_theirs = User.name == query.person
+        is_theirs = User.public_name == query.person
         answer, ruling = answer.where(is_theirs), ruling.where(is_theirs)
-    if comment := query.comment.strip():
-        pattern = f"(?i){re.escape(comment.removeprefix('*'))}"
-        commented = answer.where(Label.comment != "", Label.comment.regexp_match(pattern))
-        conditions.append(commented.exists())
+    if query.comment:
+        conditions.append(answer.where(_has_comment(query)).exists())
     elif query.sense or query.person:
         conditions.append(or_(answer.exists(), ruling.exists()))
     return conditions
 
 
 def _visible(viewer: User, rules: Rules) -> ColumnElement[bool]:
-    """True of the pairs that this person is not waiting to be asked about."""
-    own = exists().where(Assignment.pair_id == Pair.id, Assignment.user_id == viewer.id)
-    behind_them = own.where(or_(Assignment.revealed, Assignment.state == State.ANSWERED))
-    for_everyone = and_(Pair.stream == Stream.RANDOM, Pair.position < rules.settings.everyone)
-    in_their_hands = own.where(Assignment.state == State.LEASED)
-    finished = Pair.is_finished(rules.settings.overlap)
-    return or_(and_(finished, ~for_everyone, ~in_their_hands), behind_them)
+    """Test for a pair that this person cannot be asked to label any more."""
+    theirs = exists().where(Assignment.pair_id == Pair.id, Assignment.user_id == viewer.id)
+    is_behind_them = theirs.where(Assignment.state.not_in((State.LEASED, State.LAPSED)))
+    is_in_their_hands = theirs.where(Assignment.state == State.LEASED)
+    is_closed = Pair.is_closed(rules.settings.overlap, rules.settings.everyone)
+    return or_(is_behind_them, Pair.public, is_closed & ~is_in_their_hands)

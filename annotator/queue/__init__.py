@@ -1,3 +1,13 @@
 """The queue: putting pairs in, leasing them to people, and counting what is left."""
 
-__all__ = ["batches", "empty", "intake", "leases", "outcomes", "progress", "reserved"]
+__all__ = [
+    "batches",
+    "empty",
+    "gold",
+    "intake",
+    "leases",
+    "outcomes",
+    "practice",
+    "progress",
+    "reserved",
+]

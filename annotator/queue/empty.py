@@ -39,12 +39,13 @@ _REASONS = {
 _REASON = select(
     case(
         *((holds, reason) for reason, holds in _REASONS.items()),
-        else_="No pairs have been queued yet. They are added with “augment extract”.",
+        else_="No pairs have been queued yet. Ask whoever runs this project to add some text.",
     )
 )
 
 
 def reason(session: Session, user: User, rules: Rules) -> str:
+    """Explain to a person why they have no pair."""
     if user.excluded:
         return "Your labels have been set aside. Ask whoever runs this project."
     asking = {"now": now(), "user": user.id, "overlap": rules.settings.overlap}

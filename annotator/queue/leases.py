@@ -1,15 +1,15 @@
 """Leasing pairs to people. All but `may_have_work` runs inside `Database.writing`."""
 
 import math
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, and_, bindparam, exists, func, or_, select, update
+from sqlalchemy import Select, and_, bindparam, delete, func, or_, select, update
 from sqlalchemy.orm import Session
 
-from augment.annotator.queue import schedule
+from augment.annotator.queue import gold, schedule
 from augment.annotator.settings import Rules
 from augment.annotator.store.tables import (
     KNOWN,
@@ -17,6 +17,8 @@ from augment.annotator.store.tables import (
     TRAINING,
     Assignment,
     Bookmark,
+    Claim,
+    Crowd,
     Pair,
     State,
     Stream,
@@ -41,31 +43,33 @@ class Terms(NamedTuple):
     ahead: int = AHEAD
     """The most pairs that they may hold."""
     streams: Collection[Stream] = (*KNOWN, *REAL)
-    gold_serials: Container[int] = ()
-    """The serial numbers of their pairs that are gold, beside those drawn at random."""
-    crowd_size: int = 0
-    """For a worker, the votes that a pair needs. A crowd and the team never share a pair."""
+    gold_places: Sequence[int] = ()
+    """Where gold is due among their next pairs, counted from 0, beside that drawn at random."""
+    crowd: Crowd | None = None
+    """A worker's. A pair belongs to the team, or to crowds with one number of votes."""
+
+    @property
+    def crowd_size(self) -> int:
+        return self.crowd.votes if self.crowd else 0
 
 
 USUAL = Terms()
 
 # Built once: these run for every label.
-SEEN = exists().where(
-    Assignment.pair_id == Pair.id,
-    Assignment.user_id == bindparam("user"),
-    Assignment.state != State.LAPSED,
-)
+SEEN = Pair.seen_by(bindparam("user"))
 _UNSEEN = select(Pair).where(
     Pair.stream == bindparam("stream"),
     Pair.external_task.is_(None),
     ~Pair.withdrawn,
     ~Pair.public,
+    Pair.copy_of.is_(None),
+    or_(Pair.stream.not_in(KNOWN), Pair.sense.in_(bindparam("choices", expanding=True))),
     or_(Pair.answers > 0, ~Pair.capped, Pair.sense.not_in(bindparam("full", expanding=True))),
     ~SEEN,
 )
 _HAS_A_PLACE = and_(
     Pair.taken < bindparam("overlap"),
-    or_(Pair.taken == 0, (Pair.crowd_size > 0) == bindparam("crowd")),
+    or_(Pair.taken == 0, Pair.crowd_size == bindparam("crowd_size")),
 )
 _FOR_EVERYONE = Pair.position < bindparam("everyone")
 _ANY_WITH_A_PLACE = _UNSEEN.where(_HAS_A_PLACE).order_by(Pair.taken).limit(1)
@@ -99,42 +103,38 @@ _BOOKMARKS = select(Bookmark).where(Bookmark.user_id == bindparam("user"))
 
 
 def lease(session: Session, user: User, rules: Rules, terms: Terms = USUAL) -> list[Pair]:
-    """The pairs that `user` should label next, in order. Asking again renews their leases."""
+    """Return the pairs that `user` should label next, in order, and renew their leases."""
     search = _Search(session, user, rules, terms)
     held: list[Pair] = []
     for assignment in sorted(session.scalars(_LEASES, _asking(user)), key=lambda a: a.serial):
-        pair, is_own = assignment.pair, assignment.user_id == user.id and len(held) < terms.ahead
+        pair, is_theirs = assignment.pair, assignment.user_id == user.id and len(held) < terms.ahead
         # A quota can fill while a pair waits, so it is looked at again just before it is shown.
         is_late = len(held) == 1 and terms.ahead > AHEAD and search.is_over_quota(pair)
-        if is_own and not (pair.withdrawn or pair.public or is_late):
+        if is_theirs and not (pair.withdrawn or pair.public or is_late):
             hold(session, assignment, rules)
             held.append(pair)
         else:
             move(session, assignment, State.LAPSED)
-    wanted = terms.ahead
+    wanted = 0 if user.excluded else terms.ahead
     if wanted > AHEAD:
         wanted = max(AHEAD, session.scalars(_UNTOUCHED, {"most": wanted * PLENTY}).one() // PLENTY)
     wanted = min(wanted, len(held) + AHEAD)  # Keep the write lock briefly. The page asks again.
-    while len(held) < wanted and not user.excluded and (found := search.next()):
-        assignment = assign(session, found, user)
-        take(found, terms.crowd_size)
+    while len(held) < wanted and (next_pair := search.next(held)):
+        if not next_pair.taken and next_pair.stream in REAL:
+            next_pair.crowd_size = terms.crowd_size  # The first makes it the team's or a crowd's.
+        assignment = assign(session, next_pair, user)
+        assignment.crowd_id = terms.crowd.id if terms.crowd else None
         hold(session, assignment, rules)
         user.served = assignment.serial = user.served + 1
-        held.append(found)
+        held.append(next_pair)
     return held
 
 
 def may_have_work(session: Session, user: User, rules: Rules, terms: Terms = USUAL) -> bool:
-    """Whether `lease` could give them a pair. It only reads, so an idle tab holds nobody up."""
+    """Say whether `lease` could give them a pair. It only reads, so idle tabs hold nobody up."""
     search = _Search(session, user, rules, terms)
     streams = (stream for stream in terms.streams if stream != Stream.GOLD and not user.excluded)
     return bool(session.scalar(_LEASES.limit(1), _asking(user))) or any(map(search.any_in, streams))
-
-
-def take(pair: Pair, crowd_size: int) -> None:
-    """Whoever is first on a pair makes it the team's or a crowd's."""
-    if not pair.taken and pair.stream in REAL:
-        pair.crowd_size = crowd_size
 
 
 def leave(session: Session, user: User) -> None:
@@ -144,12 +144,14 @@ def leave(session: Session, user: User) -> None:
 
 
 def release(session: Session, user: User) -> None:
+    """Give back the person's pairs, and the dispute that they have open."""
+    session.execute(delete(Claim).filter_by(user_id=user.id))
     for assignment in session.scalars(select(Assignment).where(_OWN), _asking(user)).all():
         move(session, assignment, State.LAPSED)
 
 
 def assign(session: Session, pair: Pair, user: User) -> Assignment:
-    """The assignment of `pair` to `user`. A new one holds no place on the pair yet."""
+    """Return the assignment of `pair` to `user`. A new one holds no place on the pair yet."""
     assignment = session.get(Assignment, (pair.id, user.id))
     if assignment is None:
         session.add(assignment := Assignment(pair=pair, user_id=user.id, state=State.LAPSED))
@@ -192,13 +194,17 @@ def move(session: Session, assignment: Assignment, state: State) -> None:
 
 
 def is_hinted(pair: Pair, rules: Rules) -> bool:
-    """Only a connective that the author wrote is shown: a model's guess would bias people.
+    """Say whether a pair is shown with its hint: the connective that its author wrote.
 
-    It is the same for everyone who labels the pair, so that agreement can be split by it.
+    A model's guess would bias people, and is never shown. The answer is the same for everyone who
+    labels the pair, so that agreement can be split by it.
     """
     relation = pair.relation
     has_hint = relation.stripped and bool(relation.connective) and pair.stream != Stream.RESERVED
-    return has_hint and draw(pair.key, "hint") >= rules.settings.blind_share
+    is_blind = (
+        pair.stream != Stream.PRACTICE and draw(pair.key, "hint") < rules.settings.blind_share
+    )
+    return has_hint and not is_blind
 
 
 def _asking(user: User) -> dict[str, Any]:
@@ -219,9 +225,14 @@ class _Search:
     def bookmarks(self) -> dict[str, Bookmark]:
         return {m.stream: m for m in self.session.scalars(_BOOKMARKS, {"user": self.user.id})}
 
-    def next(self) -> Pair | None:
-        for stream in self._streams():
-            if stream not in self.terms.streams or not self.any_in(stream):
+    def next(self, held: Sequence[Pair]) -> Pair | None:
+        """Find the pair to serve after those that are `held`."""
+        for stream in filter(self.terms.streams.__contains__, self._streams(held)):
+            if stream == Stream.GOLD and (
+                copy := gold.next_copy(self.session, self.user, self.rules)
+            ):
+                return copy
+            if not self.any_in(stream):
                 continue
             if not (mark := self.bookmarks.get(stream)):
                 mark = Bookmark(user_id=self.user.id, stream=stream, position=-math.inf)
@@ -235,7 +246,7 @@ class _Search:
         return None
 
     def any_in(self, stream: Stream) -> bool:
-        """Unlike a search in order, this reads no finished pair."""
+        """Say whether a stream has a pair for them, without reading any finished one."""
         if not self.least_taken:
             self.least_taken.update(
                 zip(Stream, self.session.execute(_LEAST_TAKEN).one(), strict=True)
@@ -243,10 +254,10 @@ class _Search:
         if (least := self.least_taken[stream]) is None:
             return False
         if stream not in self.is_open:
-            has_room = stream in REAL and least < self.places
+            has_place = stream in REAL and least < self.places
             shared = self._shared(stream) > 0 and self._first(_ANY_FOR_EVERYONE, stream)
-            found = shared or (has_room and self._first(_ANY_WITH_A_PLACE, stream))
-            self.is_open[stream] = bool(found)
+            pair = shared or (has_place and self._first(_ANY_WITH_A_PLACE, stream))
+            self.is_open[stream] = bool(pair)
         return self.is_open[stream]
 
     def is_over_quota(self, pair: Pair) -> bool:
@@ -259,18 +270,20 @@ class _Search:
             self.is_full[sense] = curated >= self.rules.want[sense]
         return self.is_full[sense]
 
-    def _streams(self) -> Iterator[Stream]:
-        """The streams to try for the next pair, best first."""
+    def _streams(self, held: Sequence[Pair]) -> Iterator[Stream]:
+        """Yield the streams to try for the next pair, best first."""
         settings, serial = self.rules.settings, self.user.served + 1
         yield Stream.PRACTICE
-        chance = draw(f"{self.user.id}/{serial}", "gold")
-        if chance < settings.gold_share or serial in self.terms.gold_serials:
+        gold_due = sum(place <= len(held) for place in self.terms.gold_places)
+        is_owed = gold_due > sum(pair.stream == Stream.GOLD for pair in held)
+        is_drawn = draw(f"{self.user.id}/{serial}", "gold") < settings.gold_share
+        if (is_owed or is_drawn) and any(map(self.any_in, REAL)):
             yield Stream.GOLD
         reached = {stream: max(0, mark.position + 1) for stream, mark in self.bookmarks.items()}
         yield from schedule.streams(serial, reached, settings)
 
     def _shared(self, stream: Stream) -> float:
-        """The position up to which this person labels every pair, whatever the overlap."""
+        """Return the position up to which this person labels every pair, whatever the overlap."""
         if stream == Stream.RANDOM and not self.terms.crowd_size:
             return self.rules.settings.everyone
         return math.inf if stream in KNOWN else -math.inf
@@ -281,7 +294,8 @@ class _Search:
             "stream": stream,
             "start": start,
             "overlap": self.places,
-            "crowd": bool(self.terms.crowd_size),
+            "crowd_size": self.terms.crowd_size,
+            "choices": self.rules.choices(self.user.role),
             "everyone": self._shared(stream),
         }
         while True:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from statistics import median
-from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import func, select
@@ -69,13 +68,8 @@ class PersonProgress(msgspec.Struct):
     gold_seen: int
 
 
-class Practice(NamedTuple):
-    pairs: int
-    done: int
-    right: int
-
-
 def by_sense(session: Session, rules: Rules) -> Progress:
+    """Count the pairs and labels of each sense, and estimate the work that is left."""
     result = Progress(
         {s: SenseProgress(rules.have.get(s, 0), rules.want.get(s, 0)) for s in rules.labels.level2}
     )
@@ -111,8 +105,8 @@ def by_sense(session: Session, rules: Rules) -> Progress:
             result.reserved += pairs
     result.full = [s for s, want in rules.want.items() if result.senses[s].curated >= want]
     for sense, pairs in untouched.items():
-        room = rules.want[sense] - result.senses[sense].curated - underway[sense]
-        result.labels_left += overlap * min(pairs, max(0, room))
+        quota_left = rules.want[sense] - result.senses[sense].curated - underway[sense]
+        result.labels_left += overlap * min(pairs, max(0, quota_left))
 
     teaches = func.count().filter(Pair.answers == 0, Pair.stream.in_(TRAINING))
     by_model = labels.current(Label.choice, func.count(), teaches, by=MODELS)
@@ -131,34 +125,20 @@ def by_sense(session: Session, rules: Rules) -> Progress:
 
 
 def by_person(session: Session) -> list[PersonProgress]:
-    tested = scores(session, Stream.GOLD)
+    """Count each person's answers, and score those to gold pairs."""
+    right = func.count().filter(Label.choice == Pair.sense)
+    gold = labels.current(User.id, right, func.count(), streams=[Stream.GOLD]).group_by(User.id)
+    scores = {user: score for user, *score in session.execute(gold)}
     answered = select(Assignment.user_id, func.count()).filter_by(state=State.ANSWERED)
     counts = dict(session.execute(answered.group_by(Assignment.user_id)).all())
+    names = select(User.id, User.public_name).order_by(User.public_name)
     return [
-        PersonProgress(name, counts[user], *tested.get(user, (0, 0)))
-        for user, name in session.execute(select(User.id, User.name).order_by(User.name))
+        PersonProgress(name, counts[user], *scores.get(user, (0, 0)))
+        for user, name in session.execute(names)
         if user in counts
     ]
 
 
-def scores(session: Session, stream: Stream, *users: User) -> dict[int, tuple[int, int]]:
-    """For each id of `users`, or of anyone: their right answers to known pairs, and all of them."""
-    right = func.count().filter(Label.choice == Pair.sense)
-    given = labels.current(User.id, right, func.count(), streams=[stream]).group_by(User.id)
-    if users:
-        given = given.where(User.id.in_(user.id for user in users))
-    return {user: (correct, seen) for user, correct, seen in session.execute(given)}
-
-
-def practice(session: Session, user: User) -> Practice:
-    right, _ = scores(session, Stream.PRACTICE, user).get(user.id, (0, 0))
-    pairs = select(func.count(Pair.id)).where(Pair.in_use([Stream.PRACTICE]))
-    done = pairs.join(Assignment).where(
-        Assignment.user_id == user.id, Assignment.state.not_in((State.LEASED, State.LAPSED))
-    )
-    return Practice(session.scalars(pairs).one(), session.scalars(done).one(), right)
-
-
 def answered_by(session: Session, user: User) -> int:
-    own = select(func.count()).select_from(Assignment)
-    return session.scalars(own.filter_by(user_id=user.id, state=State.ANSWERED)).one()
+    count = select(func.count()).select_from(Assignment)
+    return session.scalars(count.filter_by(user_id=user.id, state=State.ANSWERED)).one()

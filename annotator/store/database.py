@@ -16,7 +16,7 @@ from augment.annotator.store import sqlite
 from augment.annotator.store.tables import Base, Fact, Pair, User
 from augment.discourse.errors import UserError
 
-REVISION = "0003"
+REVISION = "0004"
 """The newest migration. Knowing it spares most commands from importing Alembic."""
 
 IN_USE = "That database already has people or pairs. Use a new workspace."

@@ -105,17 +105,17 @@ def remove(session: Session, user: User) -> None:
 def start_sign_in(session: Session, user: User) -> str:
     """Returns the token for their cookie."""
     session.execute(delete(SignIn).where(SignIn.at < now() - SIGN_IN_LASTS))
-    session.add(SignIn(token_hash=_digest(token := secrets.token_hex(16)), user_id=user.id))
+    session.add(SignIn(token_hash=token_hash(token := secrets.token_hex(16)), user_id=user.id))
     return token
 
 
 def signed_in(session: Session, token: str) -> User | None:
-    theirs = select(User).join(SignIn).where(SignIn.token_hash == _digest(token), User.active)
+    theirs = select(User).join(SignIn).where(SignIn.token_hash == token_hash(token), User.active)
     return session.scalar(theirs)
 
 
 def end_sign_in(session: Session, token: str) -> None:
-    session.execute(delete(SignIn).filter_by(token_hash=_digest(token)))
+    session.execute(delete(SignIn).filter_by(token_hash=token_hash(token)))
 
 
 def sign_in(database: Database, name: str, password: str, address: str) -> User | None:
@@ -144,5 +144,5 @@ def _folded(name: str) -> str:
     return plain.strip().casefold().replace("i\u0307", "i")
 
 
-def _digest(token: str) -> str:
+def token_hash(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

@@ -17,10 +17,13 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     and_,
+    case,
+    cast,
+    exists,
     false,
     true,
 )
-from sqlalchemy.ext.hybrid import hybrid_method
+from sqlalchemy.ext.hybrid import hybrid_method, hybrid_property
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from augment.discourse.relation import Relation
@@ -67,6 +70,19 @@ class Origin(StrEnum):
     IMPORT = "import"
     MODEL = "model"
     SIMULATED = "simulated"
+
+
+class Ending(StrEnum):
+    """How a worker's task ended."""
+
+    FINISHED = "finished"
+    CUT_SHORT = "cut-short"
+    """The pairs ran out, or the crowd was closed, after they had labelled some."""
+    SCREENED_OUT = "screened-out"
+    ONLY_QUALIFIED = "only-qualified"
+    """As `CUT_SHORT`, but they had answered qualifying pairs only."""
+    NO_WORK = "no-work"
+    EXCLUDED = "excluded"
 
 
 TRAINING = (Stream.RANKED, Stream.RANDOM, Stream.SAMPLE)
@@ -139,6 +155,16 @@ class User(Base):
     excluded: Mapped[bool] = mapped_column(default=False, server_default=false())
     """Their labels and rulings are kept, and count for nothing."""
 
+    @hybrid_property
+    def public_name(self) -> str:
+        """The name that pages show. A worker's own holds their platform id, which is personal."""
+        return f"worker #{self.id}" if self.role == Role.WORKER else self.name
+
+    @public_name.inplace.expression
+    @classmethod
+    def _public_name_in_sql(cls) -> ColumnElement[str]:
+        return case((cls.role == Role.WORKER, "worker #" + cast(cls.id, Text)), else_=cls.name)
+
     def may(self, role: str) -> bool:
         ranks = list(Role)
         return ranks.index(Role(self.role)) >= ranks.index(Role(role))
@@ -190,14 +216,16 @@ class Pair(Base):
     crowd_size: Mapped[int] = mapped_column(default=0, server_default="0")
     """If a crowd started on it, how many votes it needs in place of the overlap."""
     public: Mapped[bool] = mapped_column(default=False, server_default=false())
-    """Whether the guidelines have shown its ruling, after which nobody can label it unaided."""
+    """Whether it is never served again: it has been an example, or is replaced gold or practice."""
+    copy_of: Mapped[int | None] = mapped_column(ForeignKey("pairs.id"), index=True)
+    """For a gold pair, the team's pair that it is a copy of."""
 
     # Kept up to date from the tables below, so that no request has to count them.
     taken: Mapped[int] = mapped_column(default=0)
     """Leases plus answers."""
     answers: Mapped[int] = mapped_column(default=0)
     overlap_met: Mapped[int] = mapped_column("enough", default=0, server_default="0")
-    """The overlap that it has met, or 0. A higher one later does not make it unfinished."""
+    """The team's overlap that it has met, or 0. A higher one later leaves it finished."""
     outcome: Mapped[str | None]
     """The ruling, or else the choice that all its answers share, or a crowd's commonest."""
 
@@ -213,9 +241,23 @@ class Pair(Base):
 
     @hybrid_method
     def is_finished(self, overlap: Any) -> Any:
-        """Whether it has all the labels that it needs, for a pair or in a query."""
-        by_the_team = (self.crowd_size == 0) & (self.answers >= overlap)
-        return by_the_team | ((self.overlap_met > 0) & (self.answers >= self.overlap_met))
+        """Say whether it has all the labels that it needs, for a pair or in a query."""
+        has_met_overlap = (self.overlap_met > 0) & (self.answers >= self.overlap_met)
+        by_the_team = (self.crowd_size == 0) & ((self.answers >= overlap) | has_met_overlap)
+        return by_the_team | ((self.crowd_size > 0) & (self.answers >= self.crowd_size))
+
+    @classmethod
+    def is_closed(cls, overlap: Any, everyone: Any) -> ColumnElement[bool]:
+        """Test for a finished pair that nobody else can be asked to label."""
+        for_everyone = (cls.stream == Stream.RANDOM) & (cls.position < everyone)
+        needed = case((cls.crowd_size > 0, cls.crowd_size), else_=overlap)
+        return and_(cls.answers >= needed, ~for_everyone)
+
+    @classmethod
+    def seen_by(cls, user_id: Any) -> ColumnElement[bool]:
+        """Test for a pair that the user holds, has answered or has been shown the answers to."""
+        theirs = (Assignment.pair_id == cls.id) & (Assignment.user_id == user_id)
+        return exists().where(theirs, Assignment.state != State.LAPSED)
 
     @classmethod
     def in_use(
@@ -270,6 +312,8 @@ class Assignment(Base):
     """The label that stands."""
     revealed: Mapped[bool] = mapped_column(default=False, server_default=false())
     """Whether they have seen other people's answers, after which their own is final."""
+    crowd_id: Mapped[int | None] = mapped_column(ForeignKey("crowds.id"))
+    """The crowd whose task a worker was given it in."""
 
     pair: Mapped[Pair] = relationship(lazy="joined", innerjoin=True)
     label: Mapped[Label | None] = relationship()
@@ -290,6 +334,8 @@ class Ruling(Base):
     pair_id: Mapped[int] = mapped_column(ForeignKey("pairs.id"), index=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     choice: Mapped[str]
+    direction: Mapped[str | None]
+    second: Mapped[str | None]
     bounds: Mapped[Bounds | None] = mapped_column(_BoundsAsText)
     lapsed: Mapped[bool] = mapped_column(default=False, server_default=false())
     """Whether an answer that it settled has changed since."""
@@ -337,7 +383,7 @@ class Crowd(Base):
     cap: Mapped[int]
     """How many pairs a worker labels after the qualifying round."""
     places: Mapped[int]
-    """How many workers may join."""
+    """How many workers may complete the task."""
     pass_mark: Mapped[int]
     """The percentage of the qualifying round that a worker must get right."""
     completion_code: Mapped[str]
@@ -356,8 +402,10 @@ class Worker(Base):
     """As the platform spells it."""
     passed: Mapped[bool | None]
     """None during the qualifying round."""
-    start: Mapped[int] = mapped_column(default=0)
-    """`User.served` when they passed."""
+    qualifying_right: Mapped[int] = mapped_column(default=0, server_default="0")
+    qualifying_pairs: Mapped[int] = mapped_column(default=0, server_default="0")
+    ending: Mapped[str | None]
     at: Mapped[datetime] = mapped_column(default=now)
 
+    user: Mapped[User] = relationship(lazy="joined", innerjoin=True)
     crowd: Mapped[Crowd] = relationship(lazy="joined", innerjoin=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 from flask import Flask, Response, current_app, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
+from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, UnprocessableEntity
 
 from augment.annotator.answers import boundaries, keys
@@ -14,7 +15,16 @@ from augment.annotator.store import people
 from augment.annotator.store.database import Database
 from augment.annotator.store.sqlite import Unavailable
 from augment.annotator.store.tables import REJECTIONS
-from augment.annotator.web import accounts, crowds, disputes, guidelines, labelling, review, team
+from augment.annotator.web import (
+    accounts,
+    api,
+    crowds,
+    disputes,
+    guidelines,
+    labelling,
+    review,
+    team,
+)
 from augment.annotator.web.site import Site, site
 from augment.discourse import senses
 from augment.discourse.errors import UserError
@@ -27,10 +37,19 @@ HEADERS = {
 }
 
 
+HEADINGS = {
+    401: "You are signed out",
+    403: "This is not open to you",
+    404: "There is nothing here",
+    413: "That is too long",
+    500: "Something went wrong on the server",
+}
+
+
 def create_app(
     database: Database, rules: Callable[[], Rules] = Rules, report: Path | None = None
 ) -> Flask:
-    """`rules` is asked on every request, so that settings can change under a running server."""
+    """Make the app. It calls `rules` on every request, so settings can change while it runs."""
     app = Flask(__name__)
     secret = database.token("secret", 32)
     app.config.update(
@@ -46,13 +65,13 @@ def create_app(
     app.extensions["site"] = Site(database, rules, report)
     CSRFProtect(app)
     accounts.logins.init_app(app)
-    for area in (accounts, crowds, disputes, guidelines, labelling, review, team):
+    for area in (accounts, api, crowds, disputes, guidelines, labelling, review, team):
         app.register_blueprint(area.blueprint)
     app.register_error_handler(HTTPException, _explain)
     app.register_error_handler(UserError, lambda error: _explain(UnprocessableEntity(str(error))))
     app.register_error_handler(Unavailable, _unavailable)
     app.after_request(_protect)
-    app.jinja_env.filters.update(choice=keys.title, number="{:,}".format)
+    app.jinja_env.filters.update(choice=keys.title, number="{:,}".format, explain=keys.explain)
     app.jinja_env.globals.update(senses=senses, rejections=REJECTIONS, site=site, keys=keys.keys)
     app.jinja_env.globals.update(corrected=boundaries.corrected)
     app.jinja_env.globals.update(has_page=app.view_functions.__contains__)
@@ -62,11 +81,14 @@ def create_app(
 def _explain(error: HTTPException) -> ResponseReturnValue:
     if request.path.startswith("/api/"):
         return jsonify(error=error.description), error.code or 500
-    return render_template("error.html", error=error), error.code or 500
+    heading, text = HEADINGS.get(error.code or 500, "That could not be done"), error.description
+    if isinstance(error, CSRFError):
+        text = "The page was out of date, or cookies are off. Go back, reload it and try again."
+    return render_template("error.html", heading=heading, text=text), error.code or 500
 
 
 def _unavailable(error: Unavailable) -> ResponseReturnValue:
-    """A status at which the browser keeps its answers. No page: each one reads the database."""
+    """Reply 503, at which a browser keeps its answers. It is no page: those read the database."""
     current_app.logger.error("%s", error)
     message = "The server cannot use its database. Tell whoever runs it: its log says why."
     if request.path.startswith("/api/"):

@@ -1,17 +1,17 @@
-"""Signing in and out, and changing one's own password."""
+"""Making the first admin, signing in and out, and changing one's own password."""
 
 from dataclasses import dataclass
 
 import flask
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 from sqlalchemy.orm import Session
 
-from augment.annotator.queue import leases
-from augment.annotator.store import people
+from augment.annotator.queue import leases, practice
+from augment.annotator.store import first_admin, people
 from augment.annotator.store.tables import Role, User
-from augment.annotator.web.site import me, require, site
+from augment.annotator.web.site import field, me, require, site
 from augment.discourse.errors import UserError
 
 blueprint = Blueprint("accounts", __name__)
@@ -54,6 +54,25 @@ def sign_in() -> ResponseReturnValue:
             admit(session, now)
             return redirect(url_for("labelling.own.start"))
     return render_template("sign_in.html", problem="That name or password is wrong."), 401
+
+
+@blueprint.route("/first-admin/<token>", methods=["GET", "POST"])
+def add_first_admin(token: str) -> ResponseReturnValue:
+    """Make the first admin. A new project starts with the practice round."""
+    with site().database.reading() as session:
+        if not first_admin.is_valid(session, token):
+            abort(404, "This link has been used, or the server has printed a newer one since.")
+    if request.method == "GET":
+        return render_template("first_admin.html")
+    try:
+        password_hash = people.hashed(request.form["password"])
+        with site().database.writing() as session:
+            if not people.everyone(session) and not practice.is_installed(session):
+                practice.install(session, site().rules())
+            admit(session, first_admin.claim(session, token, field("name"), password_hash))
+    except UserError as error:
+        return render_template("first_admin.html", problem=error), 400
+    return redirect(url_for("labelling.own.start"))
 
 
 @blueprint.post("/sign-out")

@@ -42,9 +42,11 @@ class Figures:
         self._database, self._kind = database, kind
         self._latest: Snapshot | None = None
         self._working = threading.Lock()
+        self.seen: dict[int, Snapshot] = {}
+        """What each user was shown last."""
 
     def get(self) -> tuple[Snapshot | None, bool]:
-        """The latest, if there is one yet, and whether it is of the labels as they stand."""
+        """Return the latest, if there is one yet, and whether it is of the current labels."""
         state = self._state()
         if self._kind == "agreement" and state.labels <= QUICK:
             with self._working:
@@ -63,7 +65,7 @@ class Figures:
         return self._latest is not None and self._latest.state == state
 
     def _is_due(self, state: _State) -> bool:
-        """Reading every label is hard on the database, so a few new ones do not start it."""
+        """Say whether to start again. A few new labels are not worth reading them all for."""
         if not self._latest or self._latest.state.counting != state.counting:
             return True
         new = abs(state.labels - self._latest.state.labels)
@@ -89,12 +91,12 @@ def work_out(database: Database, kind: Kind) -> dict[str, Any]:
     from augment.annotator.agreement import reliability, sources, summary  # pandas is large
 
     with database.reading() as session:
-        table = sources.from_database(session)
+        table = sources.from_database(session, aliases=True)
     try:
         if kind == "reliability":
             return {"persons": msgspec.to_builtins(reliability.by_person(table))}
-    except UserError as error:
-        return {"problem": str(error)}
+    except UserError:
+        return {"problem": "This server lacks the optional part that estimates reliability."}
     figures = summary.summarise_workspace(table)
     return dict(msgspec.to_builtins({"summary": figures, "tables": figures.tables()}))
 

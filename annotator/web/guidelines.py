@@ -2,12 +2,12 @@
 
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from msgspec.structs import replace
 
 from augment.annotator import guidelines
 from augment.annotator.answers import adjudication, labels
 from augment.annotator.store.tables import Role
 from augment.annotator.web.site import area, field, me, number, site
+from augment.discourse.errors import UserError
 
 blueprint = area("guidelines", Role.ANNOTATOR)
 editing = area("editing", Role.ADMIN)
@@ -17,38 +17,51 @@ blueprint.register_blueprint(editing)
 @blueprint.get("/guidelines")
 def read() -> str:
     with site().database.reading() as session:
-        newest = labels.guidelines_version(session)
+        newest = guidelines.newest_version(session)
         shown = guidelines.numbered(session, number("version") if field("version") else newest)
     return render_template("guidelines.html", guidelines=shown, newest=newest)
 
 
 @editing.route("/guidelines/edit", methods=["GET", "POST"])
 def edit() -> ResponseReturnValue:
+    """Save the texts that the admin changed, on top of anyone else's changes meanwhile.
+
+    If both changed one text, or a text is refused, the draft comes back unsaved.
+    """
     if request.method == "GET":
         with site().database.reading() as session:
             return render_template("guidelines_edit.html", guidelines=guidelines.current(session))
-    typed = {choice: field(choice) for choice in guidelines.DEFINITIONS if choice in request.form}
     with site().database.writing() as session:
-        current = guidelines.current(session)
-        if current.version == number("version"):
-            guidelines.edit(session, me(session), field("instructions"), typed)
+        base, newest = guidelines.numbered(session, number("version")), guidelines.current(session)
+        typed = {name: field(name) for name in base.texts if name in request.form}
+        try:
+            changes = guidelines.changes(base, typed)
+        except UserError as error:
+            draft = base.with_texts(typed)
+            return render_template("guidelines_edit.html", guidelines=draft, problem=error), 400
+        conflicts = {
+            name: newest.texts[name]
+            for name, text in changes.items()
+            if newest.texts[name] not in (base.texts[name], text)
+        }
+        if not conflicts:
+            guidelines.edit(session, me(session), changes)
             return redirect(url_for("guidelines.read"))
-    draft = replace(
-        current, instructions=field("instructions"), definitions=current.definitions | typed
-    )
     problem = (
-        "The guidelines changed while you were editing. Read them, and save again to replace them."
+        "Not saved yet: someone has changed a text that you changed too. Theirs is shown under "
+        "yours. Save again to replace it."
     )
-    return render_template("guidelines_edit.html", guidelines=draft, problem=problem), 409
+    shown = {"guidelines": newest.with_texts(changes), "conflicts": conflicts, "problem": problem}
+    return render_template("guidelines_edit.html", **shown), 409
 
 
 @editing.post("/guidelines/pin")
 def pin() -> ResponseReturnValue:
     with site().database.writing() as session:
         case = adjudication.case(session, labels.pair_with(session, field("pair")))
-        guidelines.pin(session, me(session), case, field("note"))
+        guidelines.pin(session, me(session), case.pair, case.ruling, field("note"))
     flash("The pair is now an example in the guidelines.")
-    return redirect(url_for("disputes.case", pair_id=case.pair.id))
+    return redirect(url_for("disputes.case", pair_id=case.pair.id, search=field("search") or None))
 
 
 @editing.post("/guidelines/unpin")

@@ -3,44 +3,50 @@
 import re
 import time
 
-from flask import Response, abort, render_template, url_for
+from flask import Response, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
 from sqlalchemy.orm import Session
 
-from augment.annotator.answers import labels
+from augment.annotator.answers import adjudication, labels
 from augment.annotator.queue import progress
-from augment.annotator.store.tables import Role
+from augment.annotator.store.tables import Pair, Role
 from augment.annotator.web.figures import Figures
-from augment.annotator.web.site import area, me, site
+from augment.annotator.web.site import LARGEST, area, me, site
 
 blueprint = area("review", Role.ANNOTATOR)
 oversight = area("oversight", Role.ADJUDICATOR)
 blueprint.register_blueprint(oversight)
 STEP, STEP_SECONDS = 10, 60
+FIRST_STEP = 5
 
 
 @blueprint.get("/progress")
 def dashboard() -> str:
     with site().database.reading() as session:
-        is_live = me(session).may(Role.ADJUDICATOR)
+        user = me(session)
+        is_live = user.may(Role.ADJUDICATOR) and not adjudication.exposed(
+            session, user, 0, LARGEST, 1
+        )
         work = progress.by_sense(session, site().rules()) if is_live else _in_steps(session)
         persons = progress.by_person(session)
     return render_template("progress.html", work=work, persons=persons, is_live=is_live, step=STEP)
 
 
-@blueprint.get("/agreement")
-def agreement() -> str:
+@blueprint.route("/agreement", methods=["GET", "POST"])
+def agreement() -> ResponseReturnValue:
     return _figures("agreement.html", site().agreement)
 
 
-@oversight.get("/reliability")
-def reliability() -> str:
+@oversight.route("/reliability", methods=["GET", "POST"])
+def reliability() -> ResponseReturnValue:
     return _figures("reliability.html", site().reliability)
 
 
 @blueprint.get("/report")
 def report() -> Response:
     if not ((file := site().report) and file.is_file()):
-        abort(404, "There is no report yet. One is written by “augment report”.")
+        abort(404, "There is no report yet. One is written with each round of retraining.")
     link = f'<a href="{url_for(".dashboard")}">← Back to the workbench</a>'
     back = f'<nav style="padding: 0.8rem 1.25rem">{link}</nav>'.encode()
     page = re.sub(
@@ -52,7 +58,7 @@ def report() -> Response:
 
 
 def _in_steps(session: Session) -> progress.Progress:
-    """Counts that moved with each answer would show which pairs are gold, and who agreed."""
+    """Count in steps, since live counts would show which pairs are gold, and who agreed."""
     rules = site().rules()
     moment = (labels.latest(session) // STEP, time.time() // STEP_SECONDS, rules)
     if site().progress[0] != moment:
@@ -60,7 +66,27 @@ def _in_steps(session: Session) -> progress.Progress:
     return site().progress[1]
 
 
-def _figures(template: str, figures: Figures) -> str:
-    snapshot, is_current = figures.get()
-    content = snapshot.content if snapshot else {}
-    return render_template(template, snapshot=snapshot, is_current=is_current, **content)
+def _figures(template: str, figures: Figures) -> ResponseReturnValue:
+    """Show the newest figures that give no partner's answer away.
+
+    While only a few of the viewer's shared pairs are new, they keep the figures that they saw last.
+    A POST makes their answers to those pairs final instead.
+    """
+    (snapshot, is_current), viewer = figures.get(), current_user.user
+    seen = figures.seen.get(viewer.id)
+    since, until = (shown.state.labels if shown else 0 for shown in (seen, snapshot))
+    step = STEP if seen else FIRST_STEP
+    with site().database.reading() as session:
+        exposed = adjudication.exposed(session, viewer, since, until, step)
+    if request.method == "POST":
+        with site().database.writing() as session:
+            for pair in exposed:
+                adjudication.reveal(session, session.get_one(Pair, pair.id), me(session))
+        return redirect(request.path)
+    held_back = len(exposed) if len(exposed) < step else 0
+    if held_back:
+        snapshot = seen
+    elif snapshot:
+        figures.seen[viewer.id] = snapshot
+    state = {"snapshot": snapshot, "is_current": is_current, "held_back": held_back, "step": step}
+    return render_template(template, **state, **(snapshot.content if snapshot else {}))

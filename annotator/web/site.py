@@ -28,13 +28,17 @@ class Site:
         self.progress: tuple[object, Progress] = (None, Progress({}))
         """A moment, and the counts that annotators are shown for it."""
 
+    @property
+    def has_report(self) -> bool:
+        return bool(self.report and self.report.is_file())
+
 
 def site() -> Site:
     return cast(Site, current_app.extensions["site"])
 
 
 def me(session: Session) -> User:
-    """The role is checked again, since it may have been taken away while this request waited."""
+    """Load who is asking. Their role may have been taken away while the request waited."""
     user = session.get_one(User, current_user.user.id)
     if not (user.active and user.may(g.role)):
         abort(403, f"This page needs the role {g.role}.")
@@ -42,7 +46,7 @@ def me(session: Session) -> User:
 
 
 def field(name: str) -> str:
-    """A text from the form or the address."""
+    """Read a text from the form or the address."""
     return request.values.get(name, "").replace("\0", "").strip()
 
 
@@ -51,7 +55,7 @@ def number(name: str) -> int:
 
 
 def signature(text: str) -> str:
-    """Hexadecimal digits that only this workspace's server can make from `text`."""
+    """Return hexadecimal digits that only this workspace's server can make from `text`."""
     return hmac.digest(current_app.config["SECRET_KEY"].encode(), text.encode(), "sha256").hex()
 
 
@@ -71,7 +75,7 @@ def require(role: Role) -> ResponseReturnValue | None:
 
 
 def area(name: str, role: Role) -> Blueprint:
-    """A blueprint whose every route needs `role`, so that none can forget to check."""
+    """Make a blueprint whose every route needs `role`, so that none can forget to check."""
     blueprint = Blueprint(name, __name__)
     blueprint.before_request(lambda: require(role))
     return blueprint

@@ -4,14 +4,16 @@ import secrets
 from collections.abc import Iterator
 from itertools import islice
 
-from flask import Response, render_template, request
+from flask import Response, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
-from augment.annotator.answers import export
-from augment.annotator.queue import leases
+from augment.annotator.answers import exclusion, export
+from augment.annotator.queue import leases, practice
 from augment.annotator.store import people
 from augment.annotator.store.tables import Role, User
-from augment.annotator.web.site import area, field, me, signature, site
+from augment.annotator.web.site import area, field, me, number, signature, site
 from augment.discourse.errors import UserError
 from augment.discourse.relation import digest
 
@@ -31,16 +33,40 @@ def manage() -> ResponseReturnValue:
     except UserError as error:
         shown["problem"] = error
     with site().database.reading() as session:
-        users = [u for u in people.everyone(session) if u.role != Role.WORKER]
+        # By name alone, so that no row moves under the pointer when someone is removed.
+        users = session.scalars(
+            select(User).where(User.role != Role.WORKER).order_by(User.name)
+        ).all()
+        has_practice = practice.is_installed(session)
     page = render_template(
         "team.html",
         users=[(user, _password_state(user)) for user in users],
         roles=ROLES,
+        has_practice=has_practice,
         nonce=secrets.token_hex(16),
         downloads=export.DOWNLOADS,
         **shown,
     )
     return page, 400 if "problem" in shown else 200
+
+
+@blueprint.post("/team/exclusion")
+def set_excluded() -> ResponseReturnValue:
+    """Set aside the work of a person, model or worker, or count it again."""
+    with site().database.writing() as session:
+        user, excluded = _named(session, field("name")), bool(number("excluded"))
+        work = exclusion.set_excluded(session, user, excluded, site().rules())
+    counts = f"{work.labels:,} labels and {work.rulings:,} rulings of {user.public_name}"
+    flash(f"The {counts} are kept, and count for nothing." if excluded else f"The {counts} count.")
+    return redirect(url_for("crowds.running.manage" if user.role == Role.WORKER else ".manage"))
+
+
+@blueprint.post("/team/practice")
+def add_practice() -> ResponseReturnValue:
+    with site().database.writing() as session:
+        practice.install(session, site().rules())
+    flash("Everyone now starts with the practice round.")
+    return redirect(url_for(".manage"))
 
 
 @blueprint.get(f"/<any({', '.join(export.DOWNLOADS)}):name>.csv")
@@ -59,13 +85,13 @@ def download(name: str) -> Response:
 
 
 def _give_password(action: str, name: str) -> str:
-    """One form always gives one password, so a reload or a double click changes nothing."""
+    """Set a new password. One form always gives the same, so sending it again changes nothing."""
     nonce = field("nonce") or secrets.token_hex(16)
     password = people.random_password(signature(f"password/{nonce}/{name}"))
     password_hash = people.hashed(password)
     with site().database.writing() as session:
         admin = me(session)
-        user = people.named(session, name) if action == "add" else people.find(session, name)
+        user = people.named(session, name) if action == "add" else _named(session, name)
         _check_other(user, admin)
         is_repeat = user and (action == "add" or field("was") not in ("", _password_state(user)))
         user = user or people.add(session, name, _role())
@@ -80,7 +106,7 @@ def _give_password(action: str, name: str) -> str:
 
 def _change(action: str, name: str) -> str:
     with site().database.writing() as session:
-        _check_other(user := people.find(session, name), me(session))
+        _check_other(user := _named(session, name), me(session))
         match action:
             case "role":
                 user.role = _role()
@@ -93,6 +119,10 @@ def _change(action: str, name: str) -> str:
                 user.active = True
                 return f"{user.name} can sign in."
     raise UserError(f"{action!r} is not an action.")
+
+
+def _named(session: Session, name: str) -> User:
+    return people.named(session, name) or abort(404, f"Nobody is named {name!r}.")
 
 
 def _check_other(user: User | None, admin: User) -> None:

@@ -1,16 +1,18 @@
 """Pairs with known answers, made to look like the rest of the queue."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain, islice, zip_longest
 
 from msgspec.structs import replace
 
-from augment.annotator.queue import intake
+from augment.annotator.queue import intake, practice
 from augment.annotator.store.tables import Stream
 from augment.corpus import corpora
 from augment.discourse import senses, stripping
 from augment.discourse.errors import UserError
 from augment.discourse.relation import Relation, digest, draw
+from augment.selection import quotas
 from augment.workspace import Workspace
 
 MODELLED_ON = 5000
@@ -21,83 +23,113 @@ _PHRASES = ("Expansion.Manner", "Contingency.Purpose")
 """Within a sentence, Arg2 of these senses is seldom a clause that could stand alone."""
 
 
-def add_known(workspace: Workspace, corpus: str, practice: int, gold: int) -> dict[str, int]:
-    """Queue some of a corpus's one-sense training relations, rotating through the senses."""
-    everything = corpora.load(workspace, corpus)
-    per_sense: Counter[str] = Counter()
-    entries = []
-    candidates = corpora.natural_part(everything, "train", workspace.label_set)
-    for relation in sorted(candidates, key=lambda r: (not _are_sentences(r), draw(r.id, "known"))):
-        if len(senses.roll_up(relation.senses, 2)) == 1:
-            per_sense[relation.main_sense] += 1
-            entries.append(
-                intake.Entry(relation, relation.main_sense, per_sense[relation.main_sense])
-            )
-    if not entries:
-        raise UserError(f"{corpus} has no implicit training relation. Import it with --splits.")
-    with workspace.reading() as session:
-        real = intake.sample_of(session, MODELLED_ON)
-    chosen = [
-        entry._replace(relation=_disguised(entry.relation, corpus, everything, real))
-        for entry in sorted(entries, key=lambda entry: entry.position)[: practice + gold]
-    ]
-    # With the senses in rotation, a gold pair's answer would follow from the one before.
-    hidden = sorted(chosen[practice:], key=lambda entry: draw(entry.relation.id, "order"))
+def add_known(
+    workspace: Workspace, corpus: str | None, practice_pairs: int | None, gold_pairs: int
+) -> dict[str, int]:
+    """Queue the practice round and, given a corpus, hidden gold from it. Count the new pairs."""
+    gold = _gold_from(workspace, corpus, gold_pairs) if corpus else []
+    rules = quotas.rules(workspace)
     with workspace.writing() as session:
         return {
-            "practice": intake.add_known(session, chosen[:practice], Stream.PRACTICE),
-            "gold": intake.add_known(session, hidden, Stream.GOLD),
+            "practice": practice.install(session, rules, practice_pairs),
+            "gold": intake.add_known(session, gold, Stream.GOLD),
         }
 
 
+def _gold_from(workspace: Workspace, corpus: str, count: int) -> list[intake.Entry]:
+    """Choose some of a corpus's one-sense training relations, rotating through the senses."""
+    everything = corpora.load(workspace, corpus)
+    training = corpora.natural_part(everything, "train", workspace.label_set)
+    if not (candidates := [r for r in training if len(senses.roll_up(r.senses, 2)) == 1]):
+        raise UserError(f"{corpus} has no implicit training relation. Import it with --splits.")
+    with workspace.reading() as session:
+        real = intake.sample_of(session, MODELLED_ON)
+    documents = defaultdict(list)
+    for relation in everything:
+        documents[relation.document].append(relation)
+    surroundings = {r.id: _surroundings(r, documents[r.document]) for r in candidates}
+
+    def stands_out(relation: Relation) -> tuple[bool, bool, float]:
+        is_near_an_edge = min(map(len, surroundings[relation.id])) < 2 * stripping.REACH
+        return not _are_sentences(relation), is_near_an_edge, draw(relation.id, "known")
+
+    by_sense = defaultdict(list)
+    for relation in sorted(candidates, key=stands_out):
+        by_sense[relation.main_sense].append(relation)
+    chosen = islice(filter(None, chain(*zip_longest(*by_sense.values()))), count)
+    gold = [_disguised(r, digest(corpus, r.id), surroundings[r.id], real) for r in chosen]
+    # With the senses in rotation, a gold pair's answer would follow from the one before.
+    gold.sort(key=lambda relation: draw(relation.id, "order"))
+    return [intake.Entry(relation, relation.main_sense) for relation in gold]
+
+
 def _disguised(
-    relation: Relation, corpus: str, everything: Sequence[Relation], real: Sequence[Relation]
+    relation: Relation, key: str, surroundings: tuple[str, str], real: Sequence[Relation]
 ) -> Relation:
-    """With an id like any other, and with context and a hint as often as real pairs have them."""
-    key = digest(corpus, relation.id)
-    hints = defaultdict(list)
-    for pair in real:
-        if pair.stripped and pair.connective and pair.senses:
-            hints[pair.main_sense].append(pair.connective)
-    fitting, hinted = hints[relation.main_sense], sum(map(len, hints.values()))
+    """Give a relation an id like any other, and a hint, context and passage as real pairs have."""
     if not _are_sentences(relation):
         relation = stripping.tidied(relation, finite=relation.main_sense not in _PHRASES)
-    relation = replace(relation, connective="")
-    if fitting and draw(key, "hinted") * len(real) < hinted:
-        others = [h for sense in hints if sense != relation.main_sense for h in hints[sense]]
-        words = others if others and draw(key, "misleading") < MISLEADING else fitting
-        hint = words[int(draw(key, "which") * len(words))]
-        relation = replace(relation, connective=hint, stripped=True)
-    if real and not any(pair.before or pair.after for pair in real):
-        return replace(relation, id=key, before="", after="")
-    if not (relation.before or relation.after):
-        relation = _in_context(relation, [r for r in everything if r.document == relation.document])
-    return replace(relation, id=key)
+    hint = _hint(key, relation.main_sense, real)
+    relation = replace(relation, id=key, connective=hint, stripped=relation.stripped or bool(hint))
+    if not real or any(pair.arg1_spans for pair in real):
+        return _in_passage(relation, *surroundings)
+    # The team's pairs came from a file, with no source text to place them in.
+    has_context = any(pair.before or pair.after for pair in real)
+    placed = _in_passage(relation, *(surroundings if has_context else ("", "")))
+    return replace(relation, before=placed.before, after=placed.after)
+
+
+def _hint(key: str, sense: str, real: Sequence[Relation]) -> str:
+    """Draw one of the real pairs' hints, as often as they have one, or else none."""
+    hinted = [pair for pair in real if pair.stripped and pair.connective and pair.senses]
+    fitting = [pair for pair in hinted if pair.main_sense == sense]
+    if not fitting or draw(key, "hinted") * len(real) >= len(hinted):
+        return ""
+    others = [pair for pair in hinted if pair.main_sense != sense]
+    donors = others if others and draw(key, "misleading") < MISLEADING else fitting
+    return donors[int(draw(key, "which") * len(donors))].connective
 
 
 def _are_sentences(relation: Relation) -> bool:
-    """As the queue's natural pairs are. Mined pairs have been tidied to look so."""
+    """Say whether both arguments are whole sentences, as those of the queue's pairs look."""
     return all(arg[:1].isupper() and arg[-1] in ".?!" for arg in (relation.arg1, relation.arg2))
 
 
-def _in_context(relation: Relation, document: Sequence[Relation]) -> Relation:
-    """A corpus does not keep its training text, so that is pieced together from its relations."""
+def _surroundings(relation: Relation, document: Sequence[Relation]) -> tuple[str, str]:
+    """Piece together the text before and after a relation, which a corpus does not keep."""
     if not (relation.arg1_spans and relation.arg2_spans):
-        return relation
-    own = relation.arg1_spans + relation.arg2_spans
+        return relation.before, relation.after
+    spans = relation.arg1_spans + relation.arg2_spans
+    first, last = min(spans)[0], max(spans)[1]
     pieces = {
-        spans[0]: text
+        other_spans[0]: text
         for r in document
-        for spans, text in ((r.arg1_spans, r.arg1), (r.arg2_spans, r.arg2))
-        if len(spans) == 1 and r.split == "train"
+        for other_spans, text in ((r.arg1_spans, r.arg1), (r.arg2_spans, r.arg2))
+        if len(other_spans) == 1 and r.split == "train"
     }
-    before, after, reached = "", "", 0
+    before, after, reached = [], [], 0
     for (start, end), text in sorted(pieces.items(), key=lambda item: (item[0][0], -item[0][1])):
-        if start >= reached and end <= min(own)[0]:
-            before, reached = f"{before}{text} ", end
-        elif start >= max(reached, max(own)[1]):
-            after, reached = f"{after} {text}", end
-    gap = ((len(before), len(before)),)
-    placed = replace(relation, arg1_spans=gap, arg2_spans=gap, connective_spans=())
-    found = stripping.with_context(placed, before + after)
-    return replace(relation, before=found.before, after=found.after)
+        if start >= reached and end <= first:
+            before.append(text)
+            reached = end
+        elif start >= max(reached, last):
+            after.append(text)
+            reached = end
+    return " ".join(before), " ".join(after)
+
+
+def _in_passage(relation: Relation, before: str, after: str) -> Relation:
+    """Write a relation into a text, with its hint where a mined pair's connective would be."""
+    arg2, lead_in = relation.arg2, ""
+    if relation.connective:
+        lead_in = f"{relation.connective.capitalize()} "
+        opening = arg2.split()[0]
+        if f" {opening.lower()} " in f"{before} {after}" and opening != "I":  # So it is no name.
+            arg2 = arg2[0].lower() + arg2[1:]
+    parts = [("arg1_spans", f"{relation.arg1} "), ("connective_spans", lead_in)]
+    parts.append(("arg2_spans", f"{arg2} "))
+    text, spans = f"{before} ".lstrip(), {}
+    for name, part in parts[1:] + parts[:1] if relation.arg2_first else parts:
+        spans[name] = ((len(text), len(text) + len(part) - 1),) if part else ()
+        text += part
+    return stripping.with_context(replace(relation, **spans), (text + after).rstrip())

@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 from augment.annotator import curation
-from augment.annotator.answers import adjudication, labels
+from augment.annotator.answers import adjudication, exclusion, labels
 from augment.annotator.queue import intake, leases
 from augment.annotator.settings import AnnotationSettings, Rules
 from augment.annotator.store import people
@@ -46,11 +46,15 @@ class Team:
             assignment = labels.assignment_of(session, people.find(session, name), key)
             return labels.record(session, assignment, answer, self.rules)
 
-    def rule(self, key, choice, name="judge", bounds=None):
+    def rule(self, key, choice, name="judge", bounds=None, **more):
         with self.database.writing() as session:
             user = people.named(session, name) or people.add(session, name, Role.ADJUDICATOR)
             pair = labels.pair_with(session, key)
-            adjudication.rule(session, pair, user, choice, self.rules, bounds)
+            adjudication.rule(session, pair, user, choice, self.rules, bounds, **more)
+
+    def exclude(self, name, excluded=True):
+        with self.database.writing() as session:
+            exclusion.set_excluded(session, people.find(session, name), excluded, self.rules)
 
     def curated(self, policy="adjudicated"):
         return self.ask(curation.curate, self.rules, policy)

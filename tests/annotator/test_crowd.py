@@ -1,43 +1,74 @@
 """Every worker here is simulated."""
 
-import random
 import re
+from datetime import timedelta
 
-import pandas as pd
 import pytest
+from sqlalchemy import select, update
 
-from augment.annotator import crowd
-from augment.annotator.agreement import reliability
 from augment.annotator.answers import adjudication, imported, importing, labels
-from augment.annotator.queue import intake
+from augment.annotator.crowd import payroll, tasks
+from augment.annotator.queue import intake, practice
 from augment.annotator.store import people
-from augment.annotator.store.tables import Role, Stream
+from augment.annotator.store.tables import Assignment, Crowd, Pair, Role, Stream, now
 from augment.discourse import senses
 from augment.discourse.formats.labels import Columns
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team, entry, until
 
+QUALIFYING = 15
 
-def set_up(team, **plan):
-    team.fill(30)
+
+def set_up(team, pairs=30, **plan):
+    team.fill(pairs)
     with team.database.writing() as session:
-        intake.add_known(session, [entry(n) for n in range(100, 104)], Stream.PRACTICE)
         intake.add_known(session, [entry(n) for n in range(200, 210)], Stream.GOLD)
     root = team.browser("root", Role.ADMIN)
+    return root, add_crowd(root, "Pilot", **plan)
+
+
+def add_crowd(root, name, **plan):
     codes = {"completion_code": "DONE", "screened_code": "OUT"}
-    assert root.form("/crowds", name="Pilot", consent="Our terms.", **codes, **plan).location
-    return root, re.search(r"/join/[\w-]+", root.get("/crowds").text)[0]
+    assert root.form("/crowds", name=name, consent="Our terms.", **codes, **plan).location
+    return re.search(r"/join/[\w-]+", root.get("/crowds").text)[0]
 
 
-def work(team, link, name, choice=CONTRAST, qualifying=CONTRAST):
-    """Returns the client, the pairs that it was shown, and its code."""
-    worker, shown = team.browser(), []
+def join(team, link, name):
+    worker = team.browser()
     assert worker.form(link, worker=name, consent="on").location == "/"
-    reply = worker.api("next").json
-    while reply["pairs"]:
+    return worker
+
+
+def label(worker, choice=CONTRAST, qualifies=True, most=100):
+    """Returns the pairs that the worker answered, and the code that they were then given."""
+    shown, reply = [], worker.api("next").json
+    while reply["pairs"] and len(shown) < most:
         shown.append(pair := reply["pairs"][0])
-        said = qualifying if pair["practice"] else choice
-        reply = worker.api("answers", token=name + pair["key"], pair=pair["key"], choice=said).json
-    return worker, shown, reply["finish"]["code"]
+        exercise = practice.EXERCISES.get(pair["key"])
+        answer = {"choice": exercise.answer if exercise and qualifies else choice, "seconds": 1}
+        reply = worker.api("answers", token=pair["ticket"], pair=pair["key"], **answer).json
+    return shown, reply.get("finish", {}).get("code")
+
+
+def work(team, link, name, choice=CONTRAST, **how):
+    return label(join(team, link, name), choice, **how)
+
+
+def kinds(shown):
+    """Qualifying, gold and real pairs."""
+    return "".join("q" if p["practice"] else "g" if len(p["key"]) == 4 else "." for p in shown)
+
+
+def table(team, crowd=1):
+    return team.ask(lambda session: payroll.summarise(session, session.get(Crowd, crowd)).rows)
+
+
+def take_a_break(team):
+    with team.database.writing() as session:
+        session.execute(
+            update(Assignment)
+            .filter_by(state="leased")
+            .values(expires=now() - timedelta(seconds=1))
+        )
 
 
 def test_a_worker_consents_qualifies_meets_gold_early_and_stops_at_the_cap(team):
@@ -47,37 +78,164 @@ def test_a_worker_consents_qualifies_meets_gold_early_and_stops_at_the_cap(team)
         page = team.browser().get(f"{link}?{platform}=A1b2").text
         assert "Our terms." in page and 'value="A1b2"' in page
     assert team.browser().form(link, worker="A1b2").status_code == 400
-    worker, shown, code = work(team, link, "A1b2")
-    kinds = "".join(pair["key"][1] if len(pair["key"]) == 4 else "." for pair in shown)
-    assert re.fullmatch(r"1111\.{0,2}2\.\.2\.\.2\.+", kinds) and (len(shown), code) == (16, "DONE")
-    assert not any(re.search("whereas|Contrast", str(pair)) for pair in shown)
+    shown, code = label(worker := join(team, link, "A1b2"))
+    assert re.fullmatch(r"q{15}\.{0,2}g\.\.g\.\.g\.+", kinds(shown)) and code == "DONE"
+    assert f"up to {len(shown)} pairs" in page and len(shown) == QUALIFYING + 12
+    assert not any(re.search("whereas|Contrast|why|hint", str(pair)) for pair in shown)
     assert "href" not in worker.get("/").text.partition("<header>")[2].partition("</header>")[0]
-    assert work(team, link, "a1B2")[1:] == ([], "DONE")
-    assert "12 of 12" in root.get("/crowds").text and "3 of 3" in root.get("/crowds").text
+    assert work(team, link, "a1B2") == ([], "DONE")
+    assert re.findall(r"<td>(\d+ of \d+)", root.get("/crowds").text) == [
+        "15 of 15",
+        "12 of 12",
+        "3 of 3",
+    ]
 
 
 def test_a_worker_who_fails_gets_no_real_pair_and_no_second_try(team):
-    _, link = set_up(team)
-    worker, shown, code = work(team, link, "w", qualifying=CAUSE)
-    assert (len(shown), code) == (4, "OUT")
-    for pair in shown:
-        reply = worker.api("answers", token=pair["key"], pair=pair["key"], choice=CONTRAST)
-    assert reply.json["pairs"] == []
+    root, link = set_up(team)
+    shown, code = label(worker := join(team, link, "w"), qualifies=False)
+    assert (kinds(shown), code) == ("q" * QUALIFYING, "OUT")
+    for key in (pair["key"] for pair in shown):
+        reply = worker.api("answers", token=key, pair=key, choice=practice.EXERCISES[key].answer)
+    assert reply.json["pairs"] == [] and "1 of 15" in root.get("/crowds").text
 
 
-def test_a_closed_or_full_crowd_and_a_bad_id_are_refused(team):
-    root, link = set_up(team, places=2, cap=1)
+def test_one_who_failed_is_turned_away_from_the_next_crowd_before_consenting(team):
+    root, link = set_up(team)
+    work(team, link, "w", qualifies=False)
+    assert "not open to you" in team.browser().get(f"{add_crowd(root, 'Next')}?workerId=w").text
+
+
+def test_a_closed_or_full_crowd_says_so_before_consent_and_its_limits_can_change(team):
+    root, link = set_up(team, places=2, cap=1, pass_mark=0)
     work(team, link, "one")
 
-    def refusal(name):
-        return team.browser().form(link, worker=name, consent="on").text
+    def is_refused(name):
+        page = team.browser().get(f"{link}?PROLIFIC_PID={name}").text
+        assert ("no more workers" in page) != ("I consent" in page)
+        return team.browser().form(link, worker=name, consent="on").status_code == 400
 
-    assert "not a worker id" in refusal("{{%PROLIFIC_PID%}}")
+    assert "not a worker id" in team.browser().form(link, worker="{{%ID%}}", consent="on").text
     root.form("/crowds/open", crowd=1, open=0)
-    assert "no more workers" in refusal("two")
+    assert is_refused("two")
     root.form("/crowds/open", crowd=1, open=1)
-    work(team, link, "two")
-    assert "no more workers" in refusal("three")
+    assert [is_refused(name) for name in ("two", "three", "one")] == [False, True, False]
+    root.form("/crowds/limits", crowd=1, places=3, pass_mark=90)
+    assert work(team, link, "three", qualifies=False)[1] == "OUT"
+
+
+def test_those_who_leave_fail_or_are_excluded_free_their_place(team):
+    _, link = set_up(team, places=1, cap=1)
+    work(team, link, "fails", qualifies=False)
+    join(team, link, "leaves").api("leave")
+    join(team, link, "idles")
+    take_a_break(team)
+    work(team, link, "cheats")
+    team.exclude("crowd/cheats")
+    join(team, link, "works")
+    statuses = [row.status for row in table(team)]
+    assert statuses == ["did not qualify", "left", "left", "finished", "at work"]
+
+
+def test_work_is_credited_to_the_crowd_that_it_was_done_in(team):
+    team.set(gold_share=0)
+    root, link = set_up(team, cap=12, pass_mark=0)
+    work(team, link, "w", most=3)
+    work(team, add_crowd(root, "Main", cap=9, pass_mark=0), "w", CAUSE)
+    counts = [(r.labels, r.gold_right, r.gold_seen) for n in (1, 2) for r in table(team, n)]
+    assert counts == [(3, 1, 1), (9, 0, 3)]
+
+
+def test_an_excluded_worker_keeps_their_scores_and_is_marked(team):
+    root, link = set_up(team, cap=6, pass_mark=0)
+    work(team, link, "w")
+    (before,) = table(team)
+    assert root.form("/team/exclusion", name="crowd/w", excluded=1).location == "/crowds"
+    assert table(team)[0][1:] == before[1:] and before.gold_seen >= 2
+    assert ">excluded<" in root.get("/crowds").text
+
+
+def test_breaks_cost_a_worker_no_gold(team):
+    team.set(gold_share=0)
+    _, link = set_up(team, cap=9, pass_mark=0)
+    worker, shown = join(team, link, "w"), []
+    for _ in range(9):
+        take_a_break(team)
+        shown += label(worker, most=1)[0]
+    assert kinds(shown).count("g") == 3
+
+
+def test_rushing_is_flagged_under_a_small_cap(team, cli):
+    root, link = set_up(team, cap=6, pass_mark=0)
+    work(team, link, "w")
+    assert "too fast" in root.get("/crowds").text
+    assert cli("reliability", "--json").json[0]["flags"] == ["too fast"]
+
+
+@pytest.mark.parametrize("event", ["closed", "excluded", "no pairs"])
+@pytest.mark.parametrize(
+    ("done", "code"), [(0, None), (QUALIFYING, "OUT"), (QUALIFYING + 1, "DONE")]
+)
+def test_the_completion_code_is_given_only_for_work(team, event, done, code):
+    root, link = set_up(team, pass_mark=35 if done else 0)
+    label(worker := join(team, link, "w"), most=done)
+    if event == "closed":
+        root.form("/crowds/open", crowd=1, open=0)
+    elif event == "excluded":
+        team.exclude("crowd/w")
+    else:
+        with team.database.writing() as session:
+            session.execute(update(Pair).where(Pair.stream != "practice").values(withdrawn=True))
+    expected = None if event == "excluded" else code
+    assert label(worker) == ([], expected) and table(team)[0].code == expected
+
+
+def test_nobody_consents_to_a_task_with_no_pairs(team):
+    _, link = set_up(team, pairs=0)
+    assert "no pairs left" in team.browser().form(link, worker="w", consent="on").text
+    assert table(team) == []
+
+
+def test_a_crowd_votes_only_on_pairs_that_it_can_finish(team):
+    root, link = set_up(team, cap=4, pass_mark=0)
+    started = {pair["key"] for pair in work(team, link, "first")[0] if kinds([pair]) == "."}
+    small = add_crowd(root, "Small", cap=4, pass_mark=0, votes=2)
+    voted = {pair["key"] for name in "ab" for pair in work(team, small, name)[0]}
+    assert started and not started & voted and team.curated().relations
+
+
+@pytest.mark.parametrize("first", ["team", "crowd"])
+def test_no_exclusion_lets_a_crowds_pair_finish_early(team, first):
+    team.set(gold_share=0)
+    team.fill(1)
+    link = add_crowd(team.browser("root", Role.ADMIN), "Pilot", pass_mark=0)
+    if first == "team":
+        for name in ("ana", "ben"):
+            team.work(name)
+        team.exclude("ana"), team.exclude("ben")
+    work(team, link, "a"), work(team, link, "b")
+    if first == "crowd":
+        for name, excluded in [("a", True), ("b", True), ("a", False), ("b", False)]:
+            team.exclude(f"crowd/{name}", excluded)
+    assert team.ask(lambda session: session.scalar(select(Pair.answers))) == 2
+    assert team.curated().relations == []
+
+
+def test_only_the_crowds_page_shows_a_platform_id(team):
+    root, link = set_up(team, cap=4, pass_mark=0, votes=2)
+    work(team, link, "5f3aone"), work(team, link, "5f3atwo")
+    judge = team.browser("judge", Role.ADJUDICATOR)
+    until(lambda: "being worked out" not in judge.get("/reliability").text)
+    for path in ("/progress", "/agreement", "/reliability", "/pairs", "/pairs?person=worker+%232"):
+        page = judge.get(path).text
+        assert "5f3a" not in page and "worker #2" in page, path
+    assert re.search("5f3aone.*worker #2", root.get("/crowds").text)
+
+
+def test_an_admin_who_tries_the_link_stays_signed_in_and_takes_no_place(team):
+    root, link = set_up(team)
+    assert "preview" in root.form(link, worker="test", consent="on").text
+    assert root.get("/crowds").status_code == 200 and table(team) == []
 
 
 def test_ten_votes_become_a_soft_label_by_default_and_the_team_keeps_its_own_pairs(team, cli):
@@ -107,70 +265,10 @@ def test_a_crowds_pair_is_rejected_only_if_half_reject_it():
 
 
 def test_the_connectives_cover_every_sense_of_every_label_set():
-    assert set(crowd.CONNECTIVES.values()) <= set(senses.ALL)
+    assert set(tasks.CONNECTIVES.values()) <= set(senses.ALL)
     for label_set in senses.LABEL_SETS.values():
-        covered = {senses.at_level(s, 2) for s in crowd.connectives(label_set).values()}
+        covered = {senses.at_level(s, 2) for s in tasks.connectives(label_set).values()}
         assert covered == set(label_set.level2)
-
-
-def simulated(rng, items, votes):
-    """Seven people are right 55 to 85% of the time. Two guess, and one always says the same."""
-    answers = senses.LABEL_SETS["costa"].level2
-    truth = rng.choices(answers, [1 / n for n in range(1, 15)], k=items)
-    skill = {f"p{n}": 0.55 + 0.05 * n for n in range(7)} | dict.fromkeys(["s1", "s2", "s3"], 0)
-    rows = [
-        (item, name, right if rng.random() < skill[name] else guess, 9.0)
-        for item, right in enumerate(truth)
-        for name in rng.sample(sorted(skill), votes)
-        for guess in [answers[3] if name == "s3" else rng.choice(answers)]
-    ]
-    return truth, pd.DataFrame(rows, columns=["item", "annotator", "label", "seconds"])
-
-
-def test_three_spammers_in_ten_are_flagged_and_weighting_beats_the_majority():
-    truth, table = simulated(random.Random(0), 400, 3)
-    table.loc[table["annotator"] == "p6", "seconds"] = 1.0
-    flags = {person.name: person.flags for person in reliability.by_person(table) if person.flags}
-    assert flags == {"p6": ["too fast"]} | {f"s{n}": ["answers at random"] for n in (1, 2, 3)}
-    weighted = reliability.fit(table, sure=0).choices
-    majority = table.groupby("item")["label"].agg(lambda votes: votes.value_counts().index[0])
-    right = [sum(choices[n] == s for n, s in enumerate(truth)) for choices in (weighted, majority)]
-    assert right[0] > right[1] + 20
-
-
-def test_a_competence_has_an_interval_that_narrows_with_more_labels():
-    widths = []
-    for items in (100, 900):
-        persons = reliability.by_person(simulated(random.Random(0), items, 3)[1])
-        (person,) = (person for person in persons if person.name == "p3")
-        low, high = person.interval
-        assert low < person.competence < high and low < 0.7 < high
-        widths.append(high - low)
-    assert 2 < widths[0] / widths[1] < 4
-
-
-def test_of_two_people_who_only_meet_each_other_neither_is_judged():
-    _, table = simulated(random.Random(0), 200, 2)
-    table["annotator"] = ["ana", "ben"] * 100 + ["cy", "di"] * 100
-    assert reliability.fit(table) == ({}, {})
-
-
-def test_the_weighted_policy_and_the_page_follow_the_reliable(team, cli, workspace):
-    workspace.path.mkdir(exist_ok=True)
-    workspace.settings_file.write_text("[annotation]\noverlap = 3")
-    team.set(overlap=3)
-    team.fill(41)
-    answers, rng = team.rules.labels.level2, random.Random(0)
-    for name in ("ana", "ben", "sam"):
-        while keys := team.lease(name):
-            n = int(keys[0][1:])
-            said = rng.choice(answers) if name == "sam" else answers[n % 14]
-            team.answer(name, keys[0], said)
-    assert [p["name"] for p in cli("reliability", "--json").json if p["flags"]] == ["sam"]
-    assert cli("curate", "--policy", "weighted", "--json").json["methods"] == {"weighted": 41}
-    judge = team.browser("judge", Role.ADJUDICATOR)
-    until(lambda: "being worked out" not in judge.get("/reliability").text)
-    assert judge.get("/reliability").text.count("answers at random") == 1
 
 
 def test_a_crowds_labels_are_imported_from_our_own_download(team, tmp_path):

@@ -10,10 +10,11 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, text, update
 
 from augment import server
+from augment.annotator.crowd import payroll
 from augment.annotator.queue import empty, leases, progress
 from augment.annotator.store import people
 from augment.annotator.store.database import REVISION, Database
-from augment.annotator.store.tables import Assignment, Base, Pair
+from augment.annotator.store.tables import Assignment, Base, Crowd, Pair
 from augment.discourse.errors import UserError
 from augment.selection import quotas
 from augment.workspace import Workspace
@@ -49,26 +50,64 @@ def test_the_migrations_give_the_models(team):
         assert context.get_current_revision() == REVISION
 
 
-def test_a_format_1_database_migrates_whole(database_url, workspace):
+def write_released(database_url, workspace, revision, rows):
+    """Make a database as an earlier release left it."""
     workspace.path.mkdir()
     engine = create_engine(database_url.replace("postgresql:", "postgresql+psycopg:"))
     with engine.begin() as connection:
         settings = config.Config(attributes={"connection": connection})
         settings.set_main_option("script_location", "augment.migrations:.")
-        command.upgrade(settings, "0001")
-        for table, values in {
-            "users (id, name, role, active, served)": "1, 'ana', 'admin', true, 1",
-            "pairs (id, key, sense, stream, position, taken, answers, outcome, content)": (
-                f"""1, 'p', '', 'ranked', 0, 1, 1, '{CAUSE}', '{{"arg1": "Öl.", "arg2": "Eis."}}'"""
-            ),
-            "labels (id, token, pair_id, user_id, choice, comment, hinted, origin, at)": (
-                f"1, 't', 1, 1, '{MANNER}', '', false, 'web', '2020-01-01 00:00:00'"
-            ),
-            "assignments (pair_id, user_id, state, turn, label_id)": "1, 1, 'answered', 1, 1",
-            "rulings (id, pair_id, user_id, choice, at)": f"1, 1, 1, '{CAUSE}', '2020-01-02'",
-        }.items():
-            connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({values})")
+        command.upgrade(settings, revision)
+        for table, values in rows.items():
+            connection.exec_driver_sql(f"INSERT INTO {table} VALUES ({'), ('.join(values)})")
     engine.dispose()
+
+
+def test_a_revision_3_database_credits_each_crowd_with_its_own_work(database_url, workspace):
+    """A worker passed the qualifying pair, did two pairs in one crowd, and then one in another."""
+    at, content = "'2020-01-01 00:00:00'", """'{"arg1": "A.", "arg2": "B."}'"""
+    streams = dict(enumerate(["practice", "gold", "ranked", "gold"], 1))
+    rows = {
+        "users (id, name, role, active, served)": ["1, 'crowd/w', 'worker', true, 4"],
+        "crowds (id, name, secret, consent, completion_code, screened_code, votes, cap, places,"
+        " pass_mark, open)": [
+            f"{n}, '{n}', '{n}', '', 'DONE', 'OUT', 10, 2, 9, 35, true" for n in (1, 2)
+        ],
+        "workers (user_id, crowd_id, platform_id, passed, start, at)": [
+            f"1, {crowd}, 'W', true, {start}, {at}" for crowd, start in ((1, 1), (2, 3))
+        ],
+        "pairs (id, key, sense, stream, position, taken, answers, content)": [
+            f"{n}, 'p{n}', '{CAUSE}', '{stream}', 0, 1, 1, {content}"
+            for n, stream in streams.items()
+        ],
+        "labels (id, token, pair_id, user_id, choice, comment, hinted, origin, at)": [
+            f"{n}, '{n}', {n}, 1, '{CAUSE if n < 4 else MANNER}', '', false, 'crowd', {at}"
+            for n in streams
+        ],
+        "assignments (pair_id, user_id, state, turn, label_id)": [
+            f"{n}, 1, 'answered', {n}, {n}" for n in streams
+        ],
+    }
+    write_released(database_url, workspace, "0003", rows)
+    with closing(Database(database_url)) as database, database.reading() as session:
+        first, second = (payroll.summarise(session, session.get(Crowd, n)).rows[0] for n in (1, 2))
+    assert (first[1:6], second[1:6]) == (("finished", "DONE", 2, 1, 1), ("left", None, 1, 0, 1))
+    assert (first.worker.qualifying_right, first.worker.qualifying_pairs) == (1, 1)
+
+
+def test_a_format_1_database_migrates_whole(database_url, workspace):
+    rows = {
+        "users (id, name, role, active, served)": ["1, 'ana', 'admin', true, 1"],
+        "pairs (id, key, sense, stream, position, taken, answers, outcome, content)": [
+            f"""1, 'p', '', 'ranked', 0, 1, 1, '{CAUSE}', '{{"arg1": "Öl.", "arg2": "Eis."}}'"""
+        ],
+        "labels (id, token, pair_id, user_id, choice, comment, hinted, origin, at)": [
+            f"1, 't', 1, 1, '{MANNER}', '', false, 'web', '2020-01-01 00:00:00'"
+        ],
+        "assignments (pair_id, user_id, state, turn, label_id)": ["1, 1, 'answered', 1, 1"],
+        "rulings (id, pair_id, user_id, choice, at)": [f"1, 1, 1, '{CAUSE}', '2020-01-02'"],
+    }
+    write_released(database_url, workspace, "0001", rows)
     team = Team(database_url)
     (pair,) = team.curated().relations
     assert (pair.main_sense, pair.provenance["votes"][0]["choice"]) == (CAUSE, MANNER)

@@ -49,3 +49,31 @@ def test_a_pair_that_models_are_scored_on_cannot_be_pinned(team):
     team.fill(1, stripped=False, provenance={"drawn": "random"})
     team.work("ana", CAUSE), team.work("ben", MANNER), team.rule("p0", CAUSE)
     assert "scored" in team.browser("root", Role.ADMIN).form("/guidelines/pin", pair="p0").text
+    assert "Pin to" not in team.browser("root").get("/adjudicate/1").text
+
+
+def test_a_pinned_example_follows_its_ruling(team):
+    team.fill(1)
+    team.work("ana", CAUSE), team.work("ben", MANNER), team.rule("p0", CAUSE)
+    team.browser("root", Role.ADMIN).form("/guidelines/pin", pair="p0", note="It says why.")
+    team.rule("p0", MANNER)
+    current = team.ask(guidelines.current)
+    assert (current.version, [(e.choice, e.note) for e in current.pinned]) == (2, [(MANNER, "")])
+    team.exclude("judge")
+    assert team.ask(guidelines.current).pinned == ()
+
+
+def test_edits_of_different_texts_merge_and_a_conflict_keeps_the_draft(team):
+    root, untouched = team.browser("root", Role.ADMIN), guidelines.Guidelines().texts
+
+    def save(version, **texts):
+        return root.form("/guidelines/edit", version=version, **untouched | texts)
+
+    save(0, instructions="Theirs first.")
+    assert save(0, **{CAUSE: "Mine."}).status_code == 302
+    texts = team.ask(guidelines.current).texts
+    assert (texts["instructions"], texts[CAUSE]) == ("Theirs first.", "Mine.")
+    page = save(0, instructions="My draft.", **{MANNER: "More of it."}).text
+    assert all(text in page for text in ("My draft.", "More of it.", "Theirs first.", "Mine."))
+    page = save(2, instructions="x" * 20_001, **{MANNER: "More of it."}).text
+    assert "More of it." in page and team.ask(guidelines.current).version == 2

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from augment.annotator.answers import labels
+from augment.annotator.answers import boundaries, labels
 from augment.annotator.queue import intake, leases, progress
 from augment.annotator.store import people
 from augment.annotator.store.tables import Assignment, Label, Pair, Role, Stream, now
@@ -218,7 +218,7 @@ def test_gold_pairs_have_context_and_only_the_hints_of_real_pairs(cli, team, tmp
     cli("import", "--source", "pdtb", tmp_path / "corpus", "--name", "c", "--splits", splits)
     team.fill(5, before="Earlier words.")
     team.fill(5, CAUSE, first=5, connective="so")
-    team.fill(10, first=10, stripped=False, connective="")
+    team.fill(10, first=10, stripped=False, connective="", arg1_spans=((0, 13),))
     cli("gold", "--corpus", "c", "--practice", 0, "--hidden", 39)
     gold = team.ask(
         lambda s: [p.relation for p in s.scalars(select(Pair).filter_by(stream="gold"))]
@@ -227,6 +227,12 @@ def test_gold_pairs_have_context_and_only_the_hints_of_real_pairs(cli, team, tmp
         n = parts.index(pair.arg1)
         assert pair.before.endswith(parts[n - 1] if n else "")
         assert pair.after.startswith("".join(parts[n + 2 : n + 3]))
+    passages = team.ask(
+        lambda s: [
+            boundaries.setting(p).text for p in s.scalars(select(Pair).filter_by(stream="gold"))
+        ]
+    )
+    assert all(len(text) > 600 and "…" not in text for text in passages)
     hints = [pair.connective for pair in gold if pair.stripped]
     assert set(hints) == {"whereas", "so"} and 10 < len(hints) < 29
     assert hints.count("so") < hints.count("whereas")

@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from augment.annotator.agreement import sources
-from augment.annotator.answers import adjudication, labels
+from augment.annotator.answers import adjudication
 from augment.annotator.queue import empty, intake, leases, progress
 from augment.annotator.store import people
 from augment.annotator.store.tables import Assignment, Label, Pair, State, Stream, now
@@ -166,9 +166,9 @@ def test_practice_comes_first_and_gold_is_scored_but_neither_is_data(team):
     with team.database.writing() as session:
         intake.add_known(session, [entry(100), entry(101)], Stream.PRACTICE)
         intake.add_known(session, [entry(200), entry(201), entry(202, CAUSE)], Stream.GOLD)
-    for name in ("ana", "ben", "cy"):
+    for name in ("ana", "ben"):
         assert team.work(name, most=30)[:2] == ["p100", "p101"]
-    assert [(p.gold_right, p.gold_seen) for p in team.ask(progress.by_person)] == [(2, 3)] * 3
+    assert [(p.gold_right, p.gold_seen) for p in team.ask(progress.by_person)] == [(2, 3)] * 2
     assert len(votes(team)) == team.ask(progress.by_sense, team.rules).labels
     assert votes(team)["item"].max() <= 30
 
@@ -231,6 +231,7 @@ def test_an_impossible_answer_is_refused(team, answer):
 def test_many_people_on_two_servers_never_lock_lose_or_exceed(team, database_url):
     team.fill(60)
     other = Team(database_url)
+    team.set(gold_share=0), other.set(gold_share=0)
     with ThreadPoolExecutor(8) as pool:
         done = list(pool.map(lambda i: (team, other)[i % 2].work(f"user{i}"), range(8)))
     other.database.close()
@@ -254,7 +255,8 @@ def test_the_counts_on_pairs_stay_true_whatever_people_do(team, seed):
     with team.database.reading() as session:
         for pair in session.scalars(select(Pair)).all():
             states = Counter(session.scalars(select(Assignment.state).filter_by(pair_id=pair.id)))
-            choices = set(session.scalars(labels.current(Label.choice).where(Pair.id == pair.id)))
+            current = select(Label.choice).join(Assignment).filter_by(state="answered")
+            choices = set(session.scalars(current.where(Label.pair_id == pair.id)))
             assert pair.answers == states["answered"]
             assert pair.taken == states["answered"] + states["leased"]
             assert pair.outcome == (choices.pop() if len(choices) == 1 else None)

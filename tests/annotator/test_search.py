@@ -64,3 +64,19 @@ def test_a_models_label_is_marked_and_comes_after_ones_own(team, judge, cli, tmp
     root = team.browser("root", Role.ADMIN)
     assert root.get("/models.csv").text.count('"model"') == 2
     assert "bot" not in root.get("/labels.csv").text
+
+
+def test_quotes_match_whether_or_not_they_are_curly_and_matches_are_counted(team, judge):
+    team.fill(1, first=6, arg1="It’s part 6.")
+    team.fill(1, first=7, arg1="It's part 7.")
+    assert found(judge, text="it's") == found(judge, text="IT’S") == "67"
+    team.fill(30, first=10)
+    assert "38 pairs match" in judge.get("/pairs?after=20").text
+
+
+def test_the_search_is_of_the_text_that_is_shown(team):
+    team.fill(1, before="Earlier words.")
+    team.work("ana", CAUSE), team.work("ben", MANNER)
+    team.rule("p0", CAUSE, bounds=(0, 28, 36, 43))
+    judge = team.browser("judge", Role.ADJUDICATOR)
+    assert (found(judge, text="earlier"), found(judge, text="second")) == ("0", "")

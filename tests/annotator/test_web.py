@@ -5,22 +5,27 @@ import re
 import httpx
 import pytest
 
-from augment.annotator.store import people
+from augment.annotator.store import first_admin, people
 from augment.annotator.store.tables import Role
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD
 from tests.conftest import serving
 
 NEEDS = {
-    "worker": r"/(api/.*)?",
+    "worker": r"/(api/(next|answers|leave))?",
     "adjudicator": r"/(adjudicate.*|pairs|reliability)",
-    "admin": r"/(team|.*\.csv|crowds.*|guidelines/.*)",
+    "admin": r"/(team.*|.*\.csv|crowds.*|guidelines/.*)",
     "annotator": r".*",
 }
+PUBLIC = (
+    "static",
+    "crowds.join",
+    *(f"accounts.{v}" for v in ("sign_in", "sign_out", "add_first_admin")),
+)
 
 
 def routes(app):
     for rule in app.url_map.iter_rules():
-        if rule.endpoint not in ("static", "accounts.sign_in", "accounts.sign_out", "crowds.join"):
+        if rule.endpoint not in PUBLIC:
             for method in rule.methods - {"HEAD", "OPTIONS"}:
                 yield method, re.sub(r"<.+>", "labels" if ".csv" in rule.rule else "1", rule.rule)
 
@@ -42,8 +47,8 @@ def test_every_route_checks_the_role(team, role):
 def test_every_post_needs_the_csrf_token(team):
     client = team.browser("root", Role.ADMIN)
     posts = [path for method, path in routes(team.app) if method == "POST"]
-    for path in [*posts, "/sign-in", "/sign-out", "/join/1"]:
-        assert "CSRF token is missing" in client.http.post(path).text, path
+    for path in [*posts, "/sign-in", "/sign-out", "/join/1", "/first-admin/1"]:
+        assert re.search("CSRF token is missing|cookies are off", client.http.post(path).text), path
 
 
 def test_sign_in_is_throttled_even_for_the_right_password(team):
@@ -112,6 +117,8 @@ def test_an_adjudicator_who_saw_the_answers_is_not_asked_for_one(team):
     judge = team.browser("judge", Role.ADJUDICATOR)
     assert "ana:" not in judge.get("/adjudicate/1").text
     team.work("ben", MANNER)
+    assert "ben:" not in judge.get("/adjudicate/1").text
+    judge.form("/adjudicate/1/reveal")
     assert "ben:" in judge.get("/adjudicate/1").text
     assert team.lease("judge") == []
     judge.form("/adjudicate/1", choice=CONTRAST)
@@ -183,3 +190,30 @@ def test_behind_a_proxy_the_cookie_is_secure_and_throttling_is_by_the_real_addre
 
         assert "Secure" in cookie and "HttpOnly" in cookie
         assert [guess(f"127.0.0.{n}") for n in (2, 2, 2, 2, 2, 2, 3)] == [401] * 5 + [429, 401]
+
+
+def test_the_first_admins_link_works_once_and_only_while_there_is_no_admin(team):
+    def new_link():
+        with team.database.writing() as session:
+            return f"/first-admin/{first_admin.new_token(session)}"
+
+    old, link, client = new_link(), new_link(), team.browser()
+    account = {"name": "Root", "password": PASSWORD}
+    assert client.form(old, **account).status_code == 404
+    assert client.form(link, name="root", password="short").status_code == 400
+    assert client.form(link, **account).status_code == 302
+    assert client.get("/team").status_code == 200
+    assert team.browser().form(link, name="other", password=PASSWORD).status_code == 404
+    assert new_link() == "/first-admin/None" and client.get("/first-admin/None").status_code == 404
+    assert [user.name for user in team.ask(people.everyone)] == ["root"]
+
+
+def test_no_page_speaks_of_a_command_or_in_the_words_of_http(team):
+    root = team.browser("root", Role.ADMIN)
+    replies = [root.api("next"), root.form("/team", action="remove", name="nobody")]
+    replies += [
+        root.get(path, follow_redirects=True) for how, path in routes(team.app) if how == "GET"
+    ]
+    assert {200, 404, 422} <= {reply.status_code for reply in replies}
+    for reply in [*replies, team.browser().get("/sign-in")]:
+        assert not re.search(r"augment [a-z]|pip install|Unprocessable|Not Found", reply.text)

@@ -280,6 +280,7 @@ def test_a_models_labels_train_only_where_no_person_has_answered(team, bring, wo
     labelled = {pair.id: pair.main_sense for pair in datasets.load(workspace, dataset.id)}
     assert labelled == {first[0]: CAUSE, first[2]: MANNER, first[3]: MANNER}
     assert dataset.origins == {"import": 2, "model": 2}
+    team.set(gold_share=0)
     assert team.work("cy") == [first[1], *first[4:], *first[2:4]]
 
 

@@ -1,23 +1,22 @@
 // The dialog that moves the ends of a pair's arguments. Offsets count code points, as Python does.
-const $ = (id) => document.getElementById(id);
+import { $ } from "./page.js";
+import { post } from "./server.js";
+
 const WORD = 0, CLAUSE = 1, SENTENCE = 2;
 const OPENS_CLAUSE = /^(and|but|or|so|because|which|who|that|when|while|if|although)$/i;
 
-// The text of Arg1, of Arg2, and of what lies around them. The server tidies it when it is saved.
-export function texts({ passage, arg1, arg2 }, bounds) {
-  const characters = [...passage.text];
-  const cut = (start, end) => characters.slice(start, end).join("").replace(/\s+/g, " ").trim();
-  const argument = (n, mined) =>
-    bounds[n] === passage.bounds[n] && bounds[n + 1] === passage.bounds[n + 1]
-      ? mined
-      : cut(bounds[n], bounds[n + 1]).replace(/^[,;: ]+| (?=,)/g, "");
-  return {
-    arg1: argument(0, arg1),
-    arg2: argument(2, arg2),
-    before: cut(0, Math.min(...bounds)).replace(/^.* (.{300,})$/, "… $1"),
-    after: cut(Math.max(...bounds)).replace(/^(.{300,}?) .*$/, "$1 …"),
-    arg2First: bounds[2] < bounds[0],
-  };
+// Returns a pair's texts as they would be stored with these bounds, or as mined with a `refusal`.
+// While the server is away they are cut out here, and marked `isRough`.
+export async function preview(pair, bounds) {
+  try {
+    return bounds ? await post("preview", { pair: pair.key, bounds }) : pair;
+  } catch (error) {
+    if (error.refusal === "invalid") return { ...pair, refusal: error.message };
+    const cut = (start, end) => [...pair.passage.text].slice(start, end).join("");
+    const around = { before: cut(0, Math.min(...bounds)), after: cut(Math.max(...bounds)) };
+    const [arg1, arg2] = [0, 2].map((n) => cut(bounds[n], bounds[n + 1]));
+    return { arg1, arg2, ...around, arg2First: bounds[2] < bounds[0], isRough: true };
+  }
 }
 
 function split({ text, bounds }) {
@@ -96,6 +95,10 @@ export function fix(passage, bounds, onDone) {
   };
   $("fixing").showModal();
   draw();
+  // Centre the pair, or if it is too long for that, start at its first word.
+  const [first, last] = [Math.min(...edges), Math.max(...edges) - 1].map((n) => $("passage").children[n]);
+  const spare = $("passage").clientHeight - (last.offsetTop + last.offsetHeight - first.offsetTop);
+  $("passage").scrollTop = first.offsetTop - Math.max(0, spare / 2);
 }
 
 // It is remembered, because touching a button can clear it.

@@ -1,6 +1,17 @@
 // What every page needs: to know whose it is, to take keys, and to ignore slips of the hand.
 const { store, user } = document.body.dataset;
-const lockDialog = document.getElementById("locked");
+export const $ = (id) => document.getElementById(id);
+export const pressed = (id) => $(id)?.ariaPressed === "true";
+const lockDialog = $("locked");
+
+// Makes a button a switch whose setting is a habit, and lasts beyond the page.
+export function rememberToggle(id, initially, onChange) {
+  const key = `${store}/habit/${user}/${id}`;
+  const set = (on) => (($(id).ariaPressed = String(on)), onChange?.(on));
+  if (!$(id)) return;
+  set(JSON.parse(localStorage.getItem(key)) ?? initially);
+  $(id).addEventListener("click", () => (set(!pressed(id)), localStorage.setItem(key, pressed(id))));
+}
 
 // Tabs share one sign-in. When it becomes someone else's, the tabs of the first person stop.
 let isSignedOut = false;
@@ -37,14 +48,25 @@ function isSlip(target) {
   return slip;
 }
 
+// The first half of a double click can send a form, and the second land on the page that follows.
+const DOUBLE_CLICK_MS = 500;
+function isSecondClick({ detail, screenX: x, screenY: y }, button) {
+  if (!detail || button.form?.method !== "post" || button.type !== "submit") return false;
+  const first = JSON.parse(sessionStorage.getItem("click"));
+  if (first && Date.now() - first.at < DOUBLE_CLICK_MS && Math.hypot(x - first.x, y - first.y) < 10) return true;
+  sessionStorage.setItem("click", JSON.stringify({ at: Date.now(), x, y }));
+  return false;
+}
+
 addEventListener(
   "click",
   (event) => {
+    for (const menu of document.querySelectorAll("nav details")) menu.open &&= menu.contains(event.target);
     const button = event.target.closest("button, a");
     if (!button || lockDialog.contains(button)) return;
     // After a click with a mouse or finger, Enter must not press the same button again.
     if (event.detail) button.blur();
-    if (lock() || isSlip(button)) {
+    if (lock() || isSlip(button) || isSecondClick(event, button)) {
       event.preventDefault();
       event.stopPropagation();
     }
@@ -64,8 +86,8 @@ function nameOf({ key, code }) {
 
 // Pressing a key clicks the visible element that has it as `data-key`.
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=radio]), select, textarea")) return;
-  if (event.key === "Enter" && event.target.matches("a, button")) return event.repeat && event.preventDefault();
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=radio], [type=checkbox]), select, textarea")) return;
+  if (event.key === "Enter" && event.target.matches("a, button, summary")) return event.repeat && event.preventDefault();
   const name = (event.shiftKey && event.key.startsWith("Arrow") ? "shift+" : "") + nameOf(event);
   const scope = lockDialog.open ? lockDialog : (document.querySelector("dialog[open]") ?? document);
   const target = [...scope.querySelectorAll("[data-key]")].find(

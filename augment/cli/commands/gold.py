@@ -2,18 +2,25 @@ from typing import Annotated
 
 import typer
 
-from augment.cli.options import Corpus, Json
+from augment.cli.options import Json
 from augment.cli.terminal import emit, say
 
 
 def gold(
     context: typer.Context,
-    corpus: Corpus,
-    practice: Annotated[int, typer.Option(min=0, help="Pairs to start with, with feedback.")] = 14,
-    hidden: Annotated[int, typer.Option(min=0, help="Pairs to mix in unannounced.")] = 50,
+    corpus: Annotated[
+        str | None, typer.Option(help="Also take hidden gold from this corpus.")
+    ] = None,
+    practice: Annotated[
+        int | None,
+        typer.Option(min=0, help="The most practice pairs. By default, one for each answer."),
+    ] = None,
+    hidden: Annotated[
+        int, typer.Option(min=0, help="The most pairs to take from the corpus.")
+    ] = 50,
     as_json: Json = False,
 ) -> None:
-    """Queue pairs with known answers, to train annotators and to measure their accuracy."""
+    """Queue the practice round, and hidden gold pairs that measure annotators' accuracy."""
     from augment.selection import known
 
     added = known.add_known(context.obj, corpus, practice, hidden)

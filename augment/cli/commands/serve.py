@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from augment.cli.options import Json
-from augment.cli.terminal import emit, say, warn
+from augment.cli.terminal import emit, say
 from augment.discourse.errors import UserError
 
 
@@ -23,7 +23,7 @@ def serve(
     """Serve the labelling pages, and learn from the labels as they come."""
     import waitress
 
-    from augment.annotator.store import people
+    from augment.annotator.store import first_admin
     from augment.background.supervisor import Supervisor
     from augment.server import create_app
 
@@ -50,12 +50,12 @@ def serve(
     gc.set_threshold(2000)
     app.extensions["site"].agreement.prepare()
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    with context.obj.reading() as session:
-        if not people.everyone(session):
-            warn("Nobody can sign in yet. Add someone with `augment user add NAME`.")
     url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
-    emit(
-        {"url": url}, as_json, lambda _: say(f"Serving {context.obj.path} at {url} (Ctrl-C stops)")
-    )
+    with app.extensions["site"].database.writing() as session:
+        token = first_admin.new_token(session)
+    links = {"url": url, "first_admin_url": token and f"{url}first-admin/{token}"}
+    emit(links, as_json, lambda _: say(f"Serving {context.obj.path} at {url} (Ctrl-C stops)"))
+    if token and not as_json:
+        say(f"Make the first admin with this link, which works once:\n{links['first_admin_url']}")
     Supervisor(context.obj, app.extensions["site"].database).start()
     server.run()

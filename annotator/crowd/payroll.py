@@ -1,0 +1,71 @@
+"""The table that workers are paid from: what each did in one crowd, and how it ended."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from augment.annotator.answers import pace
+from augment.annotator.crowd import workers
+from augment.annotator.store.tables import Assignment, Crowd, Ending, Label, Pair, Stream, Worker
+
+_STATUSES = {
+    Ending.FINISHED: "finished",
+    Ending.CUT_SHORT: "work ran out",
+    Ending.SCREENED_OUT: "did not qualify",
+    Ending.ONLY_QUALIFIED: "no work after qualifying pairs",
+    Ending.NO_WORK: "no work",
+    Ending.EXCLUDED: "stopped",
+}
+
+
+class Row(NamedTuple):
+    worker: Worker
+    status: str
+    code: str | None
+    """The one that they were shown."""
+    labels: int
+    """After qualifying, gold pairs included."""
+    gold_right: int
+    gold_seen: int
+    pace: pace.Pace
+
+
+class Payroll(NamedTuple):
+    rows: list[Row]
+    places_taken: int
+    short_of_votes: int
+    """Started pairs that only a crowd with this one's number of votes can finish."""
+
+
+def summarise(session: Session, crowd: Crowd) -> Payroll:
+    started = Pair.in_use() & (Pair.crowd_size == crowd.votes) & (Pair.answers > 0)
+    short = session.scalars(select(func.count()).where(started, Pair.answers < crowd.votes)).one()
+    return Payroll(_rows(session, crowd), workers.places_taken(session, crowd), short)
+
+
+def _rows(session: Session, crowd: Crowd) -> list[Row]:
+    """List a crowd's workers in the order of their consent, excluded ones too."""
+    columns = (Assignment.user_id, Pair.stream, Pair.withdrawn, Label.seconds)
+    answered = (
+        select(*columns, (Label.choice == Pair.sense).label("is_right"))
+        .select_from(Assignment)
+        .join(Label)
+        .join(Pair, Pair.id == Assignment.pair_id)
+        .where(Assignment.crowd_id == crowd.id, workers.IS_ANSWERED)
+    )
+    answers = defaultdict(list)
+    for answer in session.execute(answered):
+        answers[answer.user_id].append(answer)
+    joined = select(Worker, workers.is_at_work()).filter_by(crowd_id=crowd.id).order_by(Worker.at)
+    return [_row(w, at_work, answers[w.user_id]) for w, at_work in session.execute(joined)]
+
+
+def _row(worker: Worker, is_at_work: bool, answers: list[Any]) -> Row:
+    gold = [a.is_right for a in answers if a.stream == Stream.GOLD and not a.withdrawn]
+    unended = "at work" if is_at_work else "left"
+    status = _STATUSES[Ending(worker.ending)] if worker.ending else unended
+    timing = pace.measure(answer.seconds for answer in answers if answer.seconds is not None)
+    labels = sum(answer.stream != Stream.PRACTICE for answer in answers)
+    return Row(worker, status, workers.code(worker), labels, sum(gold), len(gold), timing)

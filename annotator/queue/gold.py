@@ -1,0 +1,96 @@
+"""Hidden gold from the team's own pairs: copies of those that were ruled on or unanimous.
+
+A copy has its original's text, passage and hint, so nothing on the page gives it away. Answers to
+it are scores, and never votes on the original.
+"""
+
+from collections.abc import Collection
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy import bindparam, exists, or_, select
+from sqlalchemy.orm import Session, aliased
+
+from augment.annotator.settings import Rules
+from augment.annotator.store.tables import (
+    TRAINING,
+    Assignment,
+    Label,
+    Pair,
+    Role,
+    Ruling,
+    State,
+    Stream,
+    User,
+)
+from augment.discourse.relation import digest, draw
+
+_Copy = aliased(Pair)
+_RULED = select(Ruling.pair_id).join(User).where(~User.excluded, ~Ruling.lapsed)
+# One sense, for the text as it is shown, must be the whole of the right answer.
+_QUALIFIED_RULING = exists().where(
+    Ruling.pair_id == Pair.id, or_(Ruling.bounds.is_not(None), Ruling.second.is_not(None))
+)
+_QUALIFIED_LABEL = exists().where(
+    Assignment.pair_id == Pair.id,
+    Assignment.state == State.ANSWERED,
+    Label.id == Assignment.label_id,
+    or_(Label.bounds.is_not(None), Label.second.is_not(None)),
+)
+_ORIGINAL = (
+    select(Pair)
+    .where(
+        Pair.outcome == bindparam("sense"),
+        Pair.in_use(TRAINING),
+        or_((Pair.answers >= 2) & (Pair.crowd_size == 0), Pair.id.in_(_RULED)),
+        Pair.is_closed(bindparam("overlap"), bindparam("everyone")),
+        ~Pair.public,
+        ~Pair.seen_by(bindparam("user")),
+        ~exists().where(_Copy.copy_of == Pair.id, _Copy.seen_by(bindparam("user"))),
+        ~_QUALIFIED_RULING,
+        ~_QUALIFIED_LABEL,
+    )
+    .limit(1)
+)
+_COPIES = select(Pair).where(Pair.copy_of.in_(bindparam("pairs")))
+
+
+def next_copy(session: Session, user: User, rules: Rules) -> Pair | None:
+    """Find a pair of a random sense that `user` has not seen, and return its gold copy."""
+    settings = rules.settings
+    values = {"user": user.id, "overlap": settings.overlap, "everyone": settings.everyone}
+    for sense in sorted(_answers(rules), key=lambda s: draw(f"{user.id}/{user.served}", s)):
+        if original := session.scalar(_ORIGINAL, values | {"sense": sense}):
+            return session.scalar(_COPIES, {"pairs": [original.id]}) or _copy(session, original)
+    return None
+
+
+def follow(session: Session, originals: Collection[Pair], rules: Rules) -> None:
+    """Give each copy its original's outcome. While that has none, the copy scores nobody."""
+    by_id = {pair.id: pair for pair in originals}
+    for copy in session.scalars(_COPIES, {"pairs": list(by_id)}):
+        original = by_id[copy.copy_of or 0]
+        is_finished = original.is_finished(rules.settings.overlap)
+        copy.withdrawn = not (is_finished and original.outcome in _answers(rules))
+        copy.sense = original.outcome or copy.sense
+
+
+def _answers(rules: Rules) -> tuple[str, ...]:
+    """List the answers that both the team and a crowd can give."""
+    return rules.choices(Role.WORKER)
+
+
+def _copy(session: Session, original: Pair) -> Pair:
+    key = digest(original.key, "gold")
+    copy = Pair(
+        key=key,
+        copy_of=original.id,
+        sense=original.outcome,
+        stream=Stream.GOLD,
+        position=0,
+        content=msgspec.json.encode(replace(original.relation, id=key)).decode(),
+        passage=original.passage,
+    )
+    session.add(copy)
+    session.flush()
+    return copy

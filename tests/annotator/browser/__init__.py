@@ -1,0 +1,1 @@
+"""The pages in real browsers, against a real server."""
