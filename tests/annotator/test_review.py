@@ -76,6 +76,14 @@ def test_an_excluded_adjudicator_is_told_and_so_is_the_next(team, judge):
     assert re.search(r"ruling of judge, Cause, does not count:\s+they are excluded", page)
 
 
+def test_later_leads_to_the_next_dispute_or_back_to_the_search(judge):
+    def later(path):
+        return re.search(r'href="([^"]+)" data-key="\."', judge.get(path).text)[1]
+
+    assert later("/adjudicate/1") == "/adjudicate?after=1"
+    assert later("/adjudicate/1?search=text%3Dpart") == "/pairs?text=part"
+
+
 def test_signing_out_frees_a_dispute(team, judge):
     assert judge.get("/adjudicate").location == "/adjudicate/1"
     judge.form("/sign-out")
