@@ -14,6 +14,8 @@ _TIMING = re.compile(
     r"(?:[ \t]++\w++:\S++)*+[ \t]*+$",
     re.MULTILINE,
 )
+# A short line with no stop, between blank lines, above one that is too long to be a caption.
+_HEADING = re.compile(r"(?:\A|\n\n)[A-Z][^\n:]{,80}+(?<=\w)(?=\n\n[A-Z].{50})")
 _WORD_TIME = re.compile(rf"<{_TIME}>")
 _STYLE = re.compile(r"\{[^{}]*\}")
 _DRAWING = r"\p1"
@@ -29,17 +31,22 @@ def cues(source: RawText, *, spoken: bool) -> list[str]:
     if source.kind == "cues":
         return source.text.splitlines()
     if timed := _timed(source, spoken=spoken):
-        timed[0] = speakers.without_titles(*timed[:2])
-        return timed if speech.mostly_labelled(timed[1:]) else speakers.tagged(timed)
+        if not speech.mostly_labelled(timed[1:]):
+            timed = speakers.tagged_by_place(timed) or speakers.tagged(
+                [timed[0] + "\n", *timed[1:]]
+            )
+        return [speakers.without_titles(*timed[:2]), *timed[1:]]
     if source.kind == "subtitles":
         raise UserError(f"{source.place} has no subtitle timings, such as 00:01.000 --> 00:04.000.")
     if not (spoken and "\n" in source.text.strip()):
         return []
-    text = markup.FIELD.sub(lambda field: speakers.voice(field[0]), source.text)
+    text = source.text
+    for pattern in (markup.FIELD, _HEADING):
+        text = pattern.sub(lambda title: f"\n{speakers.voice(title[0])}", text)
     lines = [line for line in text.split("\n") if line.strip()]
     if speech.mostly_labelled(lines):
         return lines
-    (text,) = speakers.tagged([text])
+    text = "\n".join(speakers.tagged_by_place(text.split("\n\n")) or speakers.tagged([text]))
     return text.split("\n") if "<v " in text else []
 
 

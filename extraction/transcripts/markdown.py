@@ -13,6 +13,8 @@ from augment.extraction.transcripts import markup, speakers, stamps
 _INLINE_MARKS = (*"*_`|\\~", "](", "][", "]:", "[^")
 _BLOCK_MARK = re.compile(r"\n *(?:[#>]|[-+] |\d\d?[.)] |---|===)")
 _FOOTNOTE = re.compile(r"\[\^[^\[\]\s]{1,30}\](?::.*)?")
+# To Markdown, "[Ann]: Yes." would define a link.
+_SPEAKER = re.compile(r"^(\[[^\[\]\n]{1,60}\]):(?! *\S*(?:[/#]|\w\.\w))", re.MULTILINE)
 _BREAKS = {"paragraph_close": "\n\n", "td_close": "\t", "tr_close": "\n\n"}
 
 
@@ -21,7 +23,7 @@ def plain(text: str) -> str:
     if not (any(mark in text for mark in _INLINE_MARKS) or _BLOCK_MARK.search(f"\n{text}")):
         return text
     text = _FOOTNOTE.sub("", markup.FRONT_MATTER.sub("", text))
-    return "".join(_blocks(_parser().parse(text)))
+    return "".join(_blocks(_parser().parse(_SPEAKER.sub(r"\1\\:", text))))
 
 
 @cache

@@ -39,7 +39,7 @@ _STRAY_TIME = re.compile(
     r"\d\d?:\d\d(?:[:;.]\d\d|(?=[^\w.?!,]{1,3}[A-Z][a-z]))|(?<=[.?!]\s)\W?\d\d?:\d\d"
 )
 # Two capitalised words, then the capital of a sentence. A name with a colon is dropped later.
-_STRAY_NAME = re.compile(r"[.?!]\W{1,4}([A-Z]\w++,? [A-Z\d]\w*+)[^\w:,]{1,4}(?=[A-Z])")
+_STRAY_NAME = re.compile(r"[.?!]\W{1,4}([A-Z]\w++,? [A-Z\d]\w*+)[^\w:,]{1,4}(?=[A-Z\d])")
 
 
 def only(documents: Iterable[Document], origin: str) -> Iterator[Document]:

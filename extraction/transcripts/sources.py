@@ -29,12 +29,16 @@ _KINDS: dict[str, Kind] = {
 }
 
 # The columns of a table, as `table.column` spells them.
-_TEXT = re.compile(r"transcript(?:ion)?|text|utterance|sentence|content|caption|speech")
-_START = re.compile(r"(?:start|begin|onset)(?:_.*|time)?|.*_start|time_?(?:stamp|code)?")
+_TEXT = re.compile(
+    r"transcript(?:ion)?|text|utterance|sentence|content|caption|speech|segment|dialogue"
+)
+_START = re.compile(
+    r"(?:start|begin|onset|offset)(?:_.*|time)?|.*_start|time_?(?:stamp|code)?|in|from"
+)
 _SPEAKER = re.compile(r"(?:speaker|participant|spk)(?:_?(?:name|id|label))?|who")
 _TALK = re.compile(
     r"url|title|(?:file|doc|document|talk|meeting|video|episode|recording|interview|conversation"
-    r"|dialogue|session)(?:_?(?:name|id))?"
+    r"|session)(?:_?(?:name|id))?|dialogue_?id"
 )
 _HEADER = table.Header(
     lambda names: "transcript" in names or bool(_column(_TEXT, names) and _has_segments(names)),
@@ -58,6 +62,7 @@ def _in_table(file: TextIO, name: str, place: str) -> Iterator[RawText]:
     sheet = table.parse(file, place, _HEADER)
     text, speaker, talk = (_column(title, sheet.columns) for title in (_TEXT, _SPEAKER, _TALK))
     text = "transcript" if "transcript" in sheet.columns else text
+    speaker = speaker or ("name" if "name" in sheet.columns else "")
     if not _has_segments(sheet.columns):
         for number, (line, row) in enumerate(sheet.rows(), 1):
             yield RawText(row.get("url") or f"{name}:{number}", line, row[text], "cell")

@@ -9,9 +9,12 @@ from collections.abc import Sequence
 
 from augment.extraction.transcripts import speech
 
+SPEAKERS = 20
+"""The busiest so many speakers have most of the cues, in any meeting."""
+
 # What may be a name, at the start of a line or as the whole of one, and the mark that ends it.
 _HEAD = r"""^[ \t*_]*+(?:
-      (?P<bracketed>\[[^\[\]\n]{1,60}\]|<(?!v[ .])[^<>/\n]{1,60}>(?!\S))[*_:]*+
+      (?P<bracketed>\[[^\[\]\n]{1,60}\]|\([^()\n]{1,60}\)|<(?!v[ .])[^<>/\n]{1,60}>(?!\S))[*_:]*+
     | (?P<name>[^\W\d](?:[^\s:]*+[ ](?![-–—|\s])){,7}+[^\s:]*+)
       (?P<mark>:[*_]*+(?!\S)|[ ][-–—|][ ]|(?<![.?!,])[ \t]*+$|\t|[ ]{2})
     )[ \t]*+"""
@@ -21,6 +24,7 @@ _HEAD_OF_SENTENCE = re.compile(
 )
 _ASIDE = re.compile(r"\([^()]*\)|\S+@\S+")
 _CLOSED = re.compile(r"""(?<!\b[A-Z])(?<!\b[JS]r)[.?!…,;]["'”’)]*$""")
+_SHOUT = re.compile(r"[^a-z\d]*$")
 _SOUND = re.compile(r"(?i)laugh|applau|music|cheer|sigh|cough|noise|silence|audible|talk|pause")
 _SENTENCE_END = re.compile(r"""[.?!…]["'”’)]*(?:\s|$)""")
 
@@ -44,6 +48,25 @@ def looks_like_name(text: str) -> bool:
     return could_be_name(text) and any(map(str.isalpha, text)) and not any(lower_case)
 
 
+def tagged_by_place(cues: Sequence[str]) -> list[str] | None:
+    """Tag the few names that open most cues, or close them. None if there are no such names."""
+    heads = [_ANY_HEAD.match(cue) for cue in cues]
+    opening = [
+        (head["bracketed"] or head["name"], cue[head.end() :]) if head else ("", cue)
+        for head, cue in zip(heads, cues, strict=True)
+    ]
+    closing = [cue.strip().rpartition("\n")[::-2] for cue in cues[:-1]] + [("", cues[-1])]
+    for parts, form in ((opening, "{voice}{said}"), (closing, "{said}\n{voice}")):
+        names = [name if said.strip() and could_be_name(name) else "" for name, said in parts]
+        commonest = Counter(filter(None, names)).most_common(SPEAKERS)
+        if 2 * sum(uses for _, uses in commonest if uses > 2) > len(cues):
+            return [
+                form.format(voice=voice(name), said=said) if name else cue
+                for name, (_, said), cue in zip(names, parts, cues, strict=True)
+            ]
+    return None
+
+
 def tagged(cues: Sequence[str]) -> list[str]:
     """Tag the names that head lines, if enough lines are headed in one way to show that they do."""
     text, whole_cues = "\n".join(cues), set(cues)
@@ -55,16 +78,25 @@ def tagged(cues: Sequence[str]) -> list[str]:
     )
     marks: Counter[str] = Counter()
     for (name, mark), uses in heads.items():
-        if name and (uses > 1 or (mark != "]" and looks_like_name(name) and not name.isupper())):
+        unmistakable = mark not in ("]", ")") and looks_like_name(name) and not _SHOUT.match(name)
+        if name and (uses > 1 or unmistakable):
             marks[mark] += uses
     usual_mark, uses = max(marks.items(), key=lambda entry: entry[1], default=("", 0))
-    if uses < max(2, sum(map(bool, text.split("\n"))) / 10):
+    is_usual = uses >= max(2, sum(map(bool, text.split("\n"))) / 10)
+    # A full name that keeps getting a line to itself is a speaker's, however long the turns are.
+    regulars = {
+        name
+        for (name, mark), uses in heads.items()
+        if mark == "\n" and uses > 2 and looks_like_name(name) and not name.isalpha()
+    }
+    if not (is_usual or regulars):
         return list(cues)
 
     def tag(head: re.Match[str]) -> str:
         name, mark = _name_and_mark(head)
         is_name = looks_like_name(name) or (name and heads[name, mark] > 1)
-        return voice(name) if is_name and mark == usual_mark and head[0] != head.string else head[0]
+        fits = (is_usual and is_name and mark == usual_mark) or (name in regulars and mark == "\n")
+        return voice(name) if fits and head[0] != head.string else head[0]
 
     return [_ANY_HEAD.sub(tag, cue) for cue in cues]
 
@@ -75,14 +107,14 @@ def without_titles(above: str, below: str) -> str:
     for n, following in enumerate([*paragraphs[1:], below]):
         is_title = looks_like_name(paragraphs[n]) or not _SENTENCE_END.search(paragraphs[n])
         if is_title and not following.lstrip()[:1].islower():
-            paragraphs[n] = voice(paragraphs[n].rpartition("\n")[2])
+            paragraphs[n] = voice(paragraphs[n].rpartition("\n")[2].removeprefix("<v "))
     return "\n".join(paragraphs)
 
 
 def _name_and_mark(head: re.Match[str]) -> tuple[str, str]:
     """The name is empty if the head is a stage note, or too long for one that is in lower case."""
     if name := head["bracketed"]:
-        is_note = name[0] == "[" and (_SOUND.search(name) or not looks_like_name(name))
+        is_note = name[0] != "<" and (_SOUND.search(name) or not looks_like_name(name[1:-1]))
         return "" if is_note else name, name[-1]
     name = head["name"].rstrip("*_")
     is_name = looks_like_name(name) or (could_be_name(name) and len(name.split()) <= 3)

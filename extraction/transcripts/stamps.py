@@ -13,18 +13,24 @@ from augment.extraction.transcripts import speakers
 _DATE = r"\d{1,4}[/.-]\d\d?[/.-]\d{1,4},?[ T]"
 _CLOCK = (
     rf"(?:{_DATE})?\d{{1,4}}(?:(?:[:;]\d\d?){{2,3}}|:\d\d)"
-    r"(?:[.,-]\d{1,3}(?![:;\d]))?(?:\s?(?i:[ap]m)\b)?"
+    r"(?:[.,-]\d{1,3}(?![:;\d]))?(?:Z|\s?(?i:[ap]m)\b)?"
 )
 _SECONDS, _DECIMAL = r"\d{1,6}(?:\.\d{1,6})?s?", r"\d{1,6}\.\d{1,6}s?"
+_SPELLED = r"\d\d? ?(?:s|sec|seconds?)"
+_DURATION = rf"(?:\d\d? ?(?:h|hours?),? )?\d\d? ?(?:m|min|minutes?),? ?{_SPELLED}"
 _TIMES = (
+    rf"{_DURATION}|"
     rf"(?:{_CLOCK}|{_SECONDS})[ ]*+-?->[ ]*+(?:{_CLOCK}|{_SECONDS})"
     rf"|{_CLOCK}(?:[ ]?[-–,\t][ ]?{_CLOCK})?|{_DECIMAL}(?:[ ]?[-–\t][ ]?){_DECIMAL}"
 )
 _ENCLOSED = rf"[\[({{#] ?(?:{_TIMES}|\d{{1,6}}\.\d{{1,3}}s) ?[\])}}#]"
 STAMP = re.compile(rf"{_ENCLOSED}|(?<![\w:.,])(?:{_TIMES})(?![\w%])")
-_MAY_HOLD_TIME = re.compile(r"[-:;.](?:>|(?<=\d.)\d)")
+_MAY_HOLD_TIME = re.compile(r"[-:;.](?:>|(?<=\d.)\d)|\d ?m[a-z]*,? ?\d")
+_NUMBER = r"(?:[a-z]+=)?[\[(]?\d[\d.:,;-]*+(?:m?s)?[\]),:]*+"
+_NUMBERS = re.compile(rf"[ \t]*+({_NUMBER})(?:[ \t]++({_NUMBER}))?(?=[ \t]+\S)")
+_YEAR = re.compile(r"\b20\d\d\b")
 _SAID_AS_TIME = re.compile(r"(?i:\b(?:at|by|from|to|until|about|around|before|after|is|was)) $")
-_SEPARATORS = " \t*_|:•·-–—"
+_SEPARATORS = " \t*_,@|:•·-–—"
 _SEPARATOR = re.compile(r"[\s*_|:•·]*+")
 _SEPARATOR_OR_DASH = re.compile(r"(?:[\s*_|:•·]|[-–—](?!\S))*+")
 
@@ -36,31 +42,36 @@ class Stamped(NamedTuple):
     after: str
     set_apart: bool
     """By brackets, an arrow, or having a line to itself or with just a name."""
+    is_clock: bool = True
+    """Whether it counts minutes. Bare seconds look like any other number."""
 
     @property
-    def layout(self) -> tuple[bool, bool]:
-        return bool(self.before), bool(self.after)
+    def layout(self) -> tuple[bool, bool, bool]:
+        return bool(self.before), bool(self.after), self.is_clock
 
 
 def cues(text: str, *, spoken: bool) -> list[str]:
     """Cut a text at its stamps. The first cue is what stands above them. Empty if it has none."""
     lines = text.strip().split("\n")
-    if len(lines) < 2 or not _MAY_HOLD_TIME.search(text):
-        return []
-    stamps = _stamps(lines)
+    stamps = _stamps(lines) if len(lines) > 1 and _MAY_HOLD_TIME.search(text) else {}
     dense = len(stamps) > 1 and 10 * len(stamps) > sum(bool(line.strip()) for line in lines)
-    if not (dense or (spoken and (len(stamps) > 1 or 0 in stamps))):
+    clear = len(stamps) > 1 or any(n == 0 or lines[n].count(":") > 1 for n in stamps)
+    if not (dense or (spoken and clear)):
+        stamps = _numbered(lines) if spoken else {}
+    if not stamps:
         return []
+    if 2 * sum(stamp.after.startswith("- ") for stamp in stamps.values()) > len(stamps) + 1:
+        stamps = {n: cut._replace(after=cut.after.removeprefix("- ")) for n, cut in stamps.items()}
     names = _names([stamp.before for stamp in stamps.values() if stamp.before])
     cues: list[list[str]] = [[]]
     for number, line in enumerate(lines):
         stamp = stamps.get(number)
         if stamp and stamp.before in names:
             cues.append([speakers.voice(stamp.before) + stamp.after])
-        elif stamp and (stamp.set_apart or not (names and stamp.before)):
+        elif stamp and not (names and stamp.before):
             cues[-1] += [stamp.before] if stamp.before else []
             cues.append([stamp.after])
-        elif not (line.strip().isdigit() and _numbers_a_cue(number, lines, stamps)):
+        elif not _belongs_to_stamp(number, lines, stamps):
             cues[-1].append(line)
     return [re.sub(_ENCLOSED, "", "\n".join(cue)).strip() for cue in cues] if cues[1:] else []
 
@@ -68,10 +79,11 @@ def cues(text: str, *, spoken: bool) -> list[str]:
 def _names(befores: list[str]) -> set[str]:
     """Decide whether what stands before the stamps is names or speech, and return any names."""
     uses = Counter(befores)
+    befores = [text for text in befores if uses[text] > 1 or not _YEAR.search(text)]  # Not a date.
     likely = [text for text in befores if speakers.looks_like_name(text) or uses[text] > 1]
     if 2 * len(likely) <= len(befores):
         return set()
-    return {*likely, *filter(speakers.could_be_name, uses)}
+    return {*likely, *filter(speakers.could_be_name, befores)}
 
 
 def _stamps(lines: list[str]) -> dict[int, Stamped]:
@@ -82,7 +94,7 @@ def _stamps(lines: list[str]) -> dict[int, Stamped]:
     usual = {layout for layout, count in layouts.items() if count >= least}
     headings = Counter(cut.before for cut in timed.values() if not cut.after)
     if any(uses > 1 and speakers.looks_like_name(name) for name, uses in headings.items()):
-        usual.add((True, False))  # However long the turns are.
+        usual.add((True, False, True))  # However long the turns are.
     return {n: cut for n, cut in timed.items() if cut.set_apart or cut.layout in usual}
 
 
@@ -99,19 +111,38 @@ def _cut(line: str) -> Stamped | None:
         after = right[separator.end() :] if separator else right
         if before.isdigit():  # The cue's number.
             before = ""
+        if not after and speakers.looks_like_name(before.removesuffix(" at")):
+            before, left = before.removesuffix(" at"), left.replace(" at ", " ")
         named = speakers.looks_like_name(before)
         spaced = left[-1:] == " " and left[-2:-1].isalnum()
         marked = enclosed or "->" in time[0]
-        if before and after and not (named or (marked and speakers.could_be_name(before))):
-            continue
-        if before and after[:1].islower() and not (named and (marked or not spaced)):
+        may_be_named = marked and speakers.could_be_name(before) and not after[:1].islower()
+        if before and after and not (named or may_be_named):
             continue
         if enclosed or not _SAID_AS_TIME.search(left[-20:]):
             alone = not after and (not before or (named and not spaced))
-            return Stamped(before, after, marked or alone)
+            is_clock = bool(re.search(r"[:;]|m", time[0]))
+            return Stamped(before, after, marked or (alone and ":" in time[0]), is_clock)
     return None
 
 
-def _numbers_a_cue(number: int, lines: list[str], stamps: dict[int, Stamped]) -> bool:
-    """Tell a cue's number, between a blank line and a stamp, from a number that was said."""
-    return number + 1 in stamps and (number == 0 or not lines[number - 1].strip())
+def _numbered(lines: list[str]) -> dict[int, Stamped]:
+    """Take numbers of any other form for stamps, if they start nearly every line alike."""
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    if len(filled) < 3 or not any(_NUMBERS.match(lines[number]) for number in filled[-3:]):
+        return {}
+    starts = {number: start for number in filled if (start := _NUMBERS.match(lines[number]))}
+    for last in (2, 1):  # Two numbers are a start and an end.
+        forms = {n: re.sub(r"\d+", "0", start[last]) for n, start in starts.items() if start[last]}
+        if max(Counter(forms.values()).values(), default=0) >= max(3, 0.7 * len(filled)):
+            return {n: Stamped("", lines[n][starts[n].end(last) :].strip(), True) for n in forms}
+    return {}
+
+
+def _belongs_to_stamp(number: int, lines: list[str], stamps: dict[int, Stamped]) -> bool:
+    """Tell whether a line is a cue's number above its stamp, or its time in words below it."""
+    line = lines[number].strip()
+    if line.isdigit():
+        return number + 1 in stamps and (number == 0 or not lines[number - 1].strip())
+    seconds = line.partition(" ")[0].zfill(2)
+    return bool(re.fullmatch(_SPELLED, line)) and lines[number - 1].strip() == f"0:{seconds}"

@@ -49,6 +49,15 @@ LAYOUTS = [
     "{who}:\n{said}\n",
     "{who} - {said}\n",
     "[{who}] {said}\n",
+    "{who} : {said}\n",
+    "{who}, {time}\n{said}\n",
+    "{who} at {time}\n{said}\n",
+    "{who} 1 minute 5 seconds\n{said}\n",
+    "2024-03-04T14:02:11.120Z {who}: {said}\n",
+    "start=1.0s stop=9.5s {who}: {said}\n",
+    "[12.25] {who}: {said}\n",
+    "017  {who}: {said}\n",
+    "[{time}] - {who}: {said}\n",
 ]
 MARKDOWN = [
     "**{who}** ({time}): {said}\n\n",
@@ -56,6 +65,7 @@ MARKDOWN = [
     "### {who} [{time}]\n\n{said}\n\n",
     "- [{time}](https://example.org/?t=1) __{who}__: {said}\n",
     "> **{who}:** {said}\n>\n",
+    "[{who}]: {said}\n\n",
     "`{time}` {who}: {said}\n\n",
 ]
 
@@ -86,6 +96,8 @@ def test_names_and_times_are_dropped_and_speakers_kept_apart(tmp_path, name, lay
     [
         ("a.csv", "Speaker,Start Time,End Time,Transcript\n", '"{who}",{time},9,{said}\n'),
         ("a.csv", "Timestamp;Speaker Name;Text\n", "{time};{who};{said}\n"),
+        ("a.csv", "In,Out,Name,Dialogue\n", '{time},9,"{who}",{said}\n'),
+        ("a.srt", "", "1\n00:00:01,000 --> 00:00:02,000\n({who}) {said}\n\n"),
         ("a.tsv", "speaker\tutterance\n", "{who}\t{said}\n"),
         ("a.md", "| Time | Who | Said |\n|--|--|--|\n", "| {time} | {who} | {said} |\n"),
         ("a.vtt", "WEBVTT\n\n", '7 "{who}" (52)\n00:01.000 --> 00:02.000\n{said}\n\n'),
@@ -101,6 +113,21 @@ def test_tables_subtitles_and_titles(tmp_path, name, header, row):
 def test_a_few_long_turns_are_found_by_their_names(tmp_path):
     turn = "**  \nAnn Lee** 0:03  \n" + "  \n".join(ANN * 5) + "\n\n"
     assert read(tmp_path, "a.md", turn * 2 + f"**Bo** 0:09\n{BO[0]}") == [ANN * 10, BO]
+
+
+def test_a_name_above_many_timed_lines_holds_for_them_all(tmp_path):
+    turn = "SPEAKER_0{}\n" + "".join(f"[00:00:01] - {line}\n" for line in ANN * 5) + "\n"
+    assert read(tmp_path, "a.txt", (turn.format(0) + turn.format(1)) * 3) == [ANN * 5] * 6
+
+
+@pytest.mark.parametrize(
+    "layout", ["{time}\n{who}\n{said}\n", "{who}\n{time}\n{said}\n", "{time} {who} - {said}\n"]
+)
+def test_cues_may_cut_sentences_anywhere(tmp_path, layout):
+    pieces = ["We moved", *(f"hive {n} and" for n in range(40)), "the jars."]
+    turns = [*(("Ann Lee", piece) for piece in pieces), ("bo k", "so we paid.")]
+    text = "".join(layout.format(who=who, time="0:01", said=said) for who, said in turns)
+    assert read(tmp_path, "a.txt", text) == [[" ".join(pieces)], ["so we paid."]]
 
 
 def test_names_in_lower_case_are_known_by_being_repeated(tmp_path):
@@ -119,6 +146,10 @@ def test_names_in_lower_case_are_known_by_being_repeated(tmp_path):
         "Ann Lee  0:01\n{0}\n{1}\n{2}\n",
         "Ann Lee (00:01):\n{0}\n\n(00:20)\n{1}\n\n(00:40)\n{2}\n",
         "0.00\t2.50\t{0}\n2.50\t4.00\t{1}\n4.00\t6.00\t{2}\n",
+        "{0}\n00:05:00\n{1}\n{2}\n",
+        "Our year with bees\n\n{0} {1} {2}\n",
+        "start\tend\ttext\n0\t900\t{0}\n900\t1800\t{1}\n1800\t2700\t{2}\n",
+        "0:01\n1 second\n{0}\n0:12\n12 seconds\n{1}\n1:02\n1 minute, 2 seconds\n{2}\n",
         "[Music]\n{0}\n[Music]\n{1}\n[Applause]\n{2}\n",
         "<url>http://example.org</url>\n<description>On bees.</description>\n{0}\n<p>{1}</p>\n{2}",
     ],
