@@ -89,6 +89,8 @@ def _names(befores: list[str]) -> set[str]:
 def _stamps(lines: list[str]) -> dict[int, Stamped]:
     """Find the lines whose time is a stamp and not something said, by their numbers."""
     timed = {number: cut for number, line in enumerate(lines) if (cut := _cut(line))}
+    uses = Counter(cut.before for cut in timed.values())
+    timed = {n: cut for n, cut in timed.items() if uses[cut.before] > 1 or not _is_amid_words(cut)}
     layouts = Counter(cut.layout for cut in timed.values())
     least = max(2, sum(bool(line.strip()) for line in lines) / 10, len(timed) / 3)
     usual = {layout for layout, count in layouts.items() if count >= least}
@@ -96,6 +98,11 @@ def _stamps(lines: list[str]) -> dict[int, Stamped]:
     if any(uses > 1 and speakers.looks_like_name(name) for name, uses in headings.items()):
         usual.add((True, False, True))  # However long the turns are.
     return {n: cut for n, cut in timed.items() if cut.set_apart or cut.layout in usual}
+
+
+def _is_amid_words(cut: Stamped) -> bool:
+    opens_turn = speakers.looks_like_name(cut.before) or (cut.set_apart and cut.after[:1].isupper())
+    return bool(cut.before and cut.after) and not opens_turn
 
 
 def _cut(line: str) -> Stamped | None:
@@ -113,14 +120,12 @@ def _cut(line: str) -> Stamped | None:
             before = ""
         if not after and speakers.looks_like_name(before.removesuffix(" at")):
             before, left = before.removesuffix(" at"), left.replace(" at ", " ")
-        named = speakers.looks_like_name(before)
         spaced = left[-1:] == " " and left[-2:-1].isalnum()
         marked = enclosed or "->" in time[0]
-        may_be_named = marked and speakers.could_be_name(before) and not after[:1].islower()
-        if before and after and not (named or may_be_named):
+        if before and after and not speakers.could_be_name(before):
             continue
         if enclosed or not _SAID_AS_TIME.search(left[-20:]):
-            alone = not after and (not before or (named and not spaced))
+            alone = not after and (not before or (speakers.looks_like_name(before) and not spaced))
             is_clock = bool(re.search(r"[:;]|m", time[0]))
             return Stamped(before, after, marked or (alone and ":" in time[0]), is_clock)
     return None

@@ -131,7 +131,7 @@ def test_cues_may_cut_sentences_anywhere(tmp_path, layout):
 
 
 def test_names_in_lower_case_are_known_by_being_repeated(tmp_path):
-    for layout in ("{who}  {time}\n{said}\n", "{time}\n{who}\n{said}\n"):
+    for layout in ("{who}  {time}\n{said}\n", "{time}\n{who}\n{said}\n", "{who} {time} {said}\n"):
         assert (
             read(tmp_path, "a.txt", transcript(layout, ("ann", "bo's iPad")) * 2) == [ANN, BO] * 2
         )
