@@ -7,6 +7,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import pace
+from augment.annotator.answers.pace import Pace
 from augment.annotator.crowd import workers
 from augment.annotator.store.tables import Assignment, Crowd, Ending, Label, Pair, Stream, Worker
 
@@ -29,7 +30,7 @@ class Row(NamedTuple):
     """After qualifying, gold pairs included."""
     gold_right: int
     gold_seen: int
-    pace: pace.Pace
+    pace: Pace
 
 
 class Payroll(NamedTuple):

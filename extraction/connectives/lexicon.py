@@ -11,6 +11,7 @@ import msgspec
 from augment.discourse import senses
 from augment.discourse.errors import UserError, unknown
 from augment.discourse.formats import table
+from augment.discourse.senses import Distribution
 
 SHIPPED = Path(__file__).with_name("lexicon.csv")
 REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "example")
@@ -31,7 +32,7 @@ class Connective(msgspec.Struct, frozen=True, kw_only=True, rename={"omissibilit
     omissibility: Omissibility = "omissible"
     default: bool = True
     """Whether it is mined unless all connectives are asked for."""
-    senses: senses.Distribution
+    senses: Distribution
     class_source: str = ""
     senses_source: str = ""
 
@@ -93,7 +94,7 @@ def _fields(row: table.Row, place: str, source: str) -> dict[str, Any]:
     return fields
 
 
-def _senses(cell: str, place: str) -> senses.Distribution:
+def _senses(cell: str, place: str) -> Distribution:
     """Parse senses that all have a share, written the same way, or that all weigh the same."""
     written = _SHARE.findall(cell.lower())
     shares = {}

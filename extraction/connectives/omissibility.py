@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from augment.discourse import senses
 from augment.discourse.relation import Relation
+from augment.discourse.senses import Distribution
 from augment.discourse.text import words
 from augment.extraction.connectives.lexicon import Lexicon, Omissibility
 
@@ -28,7 +29,7 @@ class Measures(msgspec.Struct, rename={"omissibility": "class"}):
     """Jensen-Shannon divergence, in nats, of the arguments' words in the two kinds of use."""
     chance_differential: float | None
     """The same with the uses shuffled between the two kinds: what sample size alone gives."""
-    senses: senses.Distribution
+    senses: Distribution
     omissibility: Omissibility | None
     """None if there is not enough data."""
 
