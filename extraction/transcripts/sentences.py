@@ -9,12 +9,17 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 
 from augment.discourse.relation import Span
+from augment.extraction import grammar
 from augment.extraction.transcripts.documents import Document
 from augment.extraction.transcripts.markup import blank
 
-_ABBREVIATIONS = """mr mrs ms dr prof st jr sr mt gen gov sen rep rev lt col sgt capt inc co corp
-ltd vs etc e.g i.e cf al fig figs pp vol ca approx u.s u.k u.n u.s.a d.c l.a a.m p.m ph.d b.c a.d
-jan feb aug sept oct nov dec"""
+_NEVER_LAST = "mr mrs ms dr prof mt gen gov sen rev lt col sgt capt vs e.g i.e cf ca approx"
+"""Abbreviations that cannot end a sentence."""
+_ABBREVIATIONS = f"""{_NEVER_LAST} st jr sr rep inc co corp ltd dept ave etc al fig figs pp vol sq
+ft lb lbs oz u.s u.k u.n u.s.a d.c l.a a.m p.m ph.d b.c a.d jan feb aug sept oct nov dec"""
+_ADVERBS = "however instead therefore thus meanwhile indeed later finally today sometimes maybe"
+_STARTERS = grammar.CLOSED.union(_ADVERBS.split()) - {"will", "may", "long", "little", "no"}
+"""With a capital, these are seldom part of a name, so they start a sentence after any stop."""
 
 _CITATION = re.compile(r"\[ ?\d[\d ,–-]{,20}\]")
 _STAGE_NOTE = re.compile(
@@ -34,18 +39,24 @@ _LABEL = r"""\s*+(>>|\[[A-Z][\w .'-]{,40}\]:
     |[A-Z][\w.'-]{,40}+(?:\s(?:[A-Z0-9][\w.'-]{,40}+|member|voice|de|van|von)){,3}:(?=\s))"""
 _FIRST_SPEAKER = re.compile(_LABEL, re.VERBOSE)
 _SPEAKER = re.compile(f'[.?!"”—…-]{_LABEL}', re.VERBOSE)
-_NOT_ABBREVIATED = "".join(
-    rf"(?<!\b(?i:{'|'.join(map(re.escape, words))})\.)"
-    for _, words in groupby(sorted(_ABBREVIATIONS.split(), key=len), len)
-)
+
+
+def _not_after(abbreviations: str) -> str:
+    """Write one look behind for each length of word, since it must have a fixed width."""
+    by_length = groupby(sorted(abbreviations.split(), key=len), len)
+    return "".join(rf"(?<!\b(?i:{'|'.join(map(re.escape, words))})\.)" for _, words in by_length)
+
+
+_NOT_ABBREVIATED = _not_after(_ABBREVIATIONS)
+_STARTER = "|".join(sorted(map(str.capitalize, _STARTERS)))
 _END = re.compile(
     rf"""[.?!\n](?:
       (?<=\n)[^\S\n]*+\n
     | (?<=[a-z]{{2}}[.?!]){_NOT_ABBREVIATED}["”]?(?=\s++[A-Z]|[A-Z][a-z'\s])  # Kaggle omits spaces
     | (?<=\d\.)(?=\s*+[A-Z][a-z])
-    | (?<=\b\w\.\w\.)(?=\s++(?:And|But|So|The|It|We|They|I|This|That|Now|In|For|However)\b)
+    | (?<=\.){_not_after(_NEVER_LAST)}["”]?(?=\s++(?:{_STARTER})\b(?![.-]))  # "vitamin D. She"
     | (?<!\n)(?<!\.\.)(?<!\.[ ]\.)(?![ ]\.)(?<!(?<![\w'’&])[^\W\d]\.){_NOT_ABBREVIATED}
-      (?!(?<=\d\.)\s++[a-z])
+      (?!(?<=\d\.)\s++[a-z])(?!(?<=\b[Nn]o\.)\s++\d)
       (?:[ ]?["'”’)\]]{{1,3}}+(?=\s))?+(?=\s)(?!(?<=["'”’)\]])[ ][a-z])  # "Why?" she asked.
     )""",
     re.VERBOSE,
