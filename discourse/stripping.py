@@ -1,4 +1,8 @@
-"""Taking the connective out, and leaving text that a person could have written."""
+"""Taking the connective out, and leaving text that a person could have written.
+
+Published offsets carry a checksum of the stripped words, so the words that given spans yield must
+never change. Punctuation may. To drop more words, narrow the spans.
+"""
 
 import re
 
@@ -22,10 +26,16 @@ _STACKED = (
 _OPENING = re.compile(rf'^("?)(?:[.{_PAUSES}]|{_FILLER}|{_STACKED})+', re.IGNORECASE)
 _DANGLING = re.compile(rf"(?:[({_PAUSES}](?:and|but|or)?)+$")
 _FIRST_LETTER = re.compile(r"""^["'(]?[^\W\d_](?=[^\sA-Z]*(?:\s|$))""")
-_LEAD_IN = re.compile(
-    r"(?:in|on|at|for|with|if|when|after|before|as|by|from|to|over|during|unlike|today|here)\b",
-    re.IGNORECASE,
+_SUBJECT = r"(?:I|we|you|he|she|it|they|there)\b"
+_PREPOSITION = r"(?:in|on|at|for|with|after|before|by|from|to|over|during|unlike)"
+# Matched against the text around a gap, "left,|right", where the comma has a job of its own.
+_COMMA_STAYS = re.compile(
+    rf"""{_PREPOSITION}(?:[ ](?!{_SUBJECT})[^ ,]+){{1,9}}(?<!\bof)(?<!\blike),\|  # "In Fiji,"
+    | (?:if|when|as|after|before|by|to)[ ]\S+[ ](?:[^,]|,\d)+,\|(?:{_SUBJECT}|[^,]+$)  # "If we go,"
+    | .*,\|(?:and|but|or|so|which)\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
+_DOUBLED = re.compile(r"(?:, ?)*([,;:—])(?: ?[,;:—])*| ?\(\)")
 
 
 def strip(relation: Relation, text: str, *, finite: bool = True) -> Relation:
@@ -43,7 +53,9 @@ def tidied(relation: Relation, *, finite: bool = True) -> Relation:
 
     Each becomes a sentence, unless Arg2 cannot be one (not `finite`): "He left" | "to get help."
     """
-    arg1, arg2 = relation.arg1, _trim(_OPENING.sub(r"\1", relation.arg2))
+    arg1, arg2 = relation.arg1, _OPENING.sub(r"\1", relation.arg2)
+    left, gap, right = arg2.partition(",,")  # A corpus's Arg2 keeps the commas of the connective.
+    arg2 = _trim(_close_gap(f"{left},", f",{right}") if gap else arg2)
     if not arg1[:1].isupper():
         arg1 = _OPENING.sub(r"\1", arg1)
     arg1 = _trim(arg1)
@@ -87,8 +99,7 @@ def _close_gap(left: str, right: str) -> str:
     if not (rest[:1].isalnum() or rest.startswith(('"', "$", "("))):
         return left.rstrip(_PAUSES) + rest
     if pause := right.removesuffix(rest).strip():
-        # Commas around it were its own, unless the first also ends an introductory phrase.
-        if pause == "," and not (left.endswith(",") and _LEAD_IN.match(left)):
+        if pause == "," and not _COMMA_STAYS.match(f"{left}|{rest}"):
             pause = ""
         return normalise(f"{left.removesuffix(',')}{pause} {rest}")
     if article := re.search(r"\b([Aa])n?$", left):
@@ -97,13 +108,13 @@ def _close_gap(left: str, right: str) -> str:
 
 
 def _trim(text: str) -> str:
-    """Drop quotation marks and brackets whose partners lie outside, and pauses at either end."""
+    """Drop unpaired quotation marks and brackets, pauses at either end, and doubled pauses."""
     if text.count('"') % 2:
         text = text.replace('"', "")
     if text.count("(") != text.count(")"):
         text = re.sub(r"[()]", "", text)
     text = re.sub(r',"$', '"', " ".join(text.split()))
-    return _DANGLING.sub("", text.lstrip(_PAUSES))
+    return _DOUBLED.sub(r"\1", _DANGLING.sub("", text.lstrip(_PAUSES)))
 
 
 def _capital(text: str) -> str:

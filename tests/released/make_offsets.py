@@ -42,6 +42,12 @@ SINCE_VERSION_2 = {
         ("named.vtt", "lodge", "WEBVTT\n\nOne\n00:01.000 --> 00:02.000\nAnn\nHi.\n{}\n"),
     ]
 }
+SINCE_VERSION_2["scars.txt"] = (
+    "The hive was calm. If, on the other hand, you have a swarm, you must run. It was late, "
+    "but in the end, we got there. We ran because otherwise we would be stung. And also it rained. "
+    "She took vitamin D. She was, however, — (Laughter) — still tired. "
+    "It is No. 1, so we bought it."
+)
 
 if __name__ == "__main__":
     _, release, command = sys.argv
