@@ -1,9 +1,11 @@
 """Finding explicit relations and stripping their connectives."""
 
 __all__ = [
+    "adapting",
     "arguments",
     "clauses",
     "duplicates",
+    "examples",
     "fitting",
     "matching",
     "miner",

@@ -13,7 +13,7 @@ from augment.discourse import stripping
 from augment.discourse.relation import Relation
 from augment.discourse.text import is_withheld, words
 from augment.extraction.connectives.lexicon import Connective, Lexicon
-from augment.extraction.explicit import boundaries, clauses, screening
+from augment.extraction.explicit import boundaries, clauses, screening, stacking
 from augment.extraction.explicit.arguments import Part, Proposal, propose
 from augment.extraction.explicit.boundaries import CandidateSpans, Matrix
 from augment.extraction.explicit.finder import Finder
@@ -38,9 +38,8 @@ class Candidate(Relation, frozen=True, kw_only=True):
 
     def occurrence(self, miner: "Miner") -> Occurrence:
         connective = self.passage.sentences[0].part(*self.tokens)
-        return Occurrence(
-            self.passage, miner.candidate_spans(self.entry, connective, self.passage.spoken)
-        )
+        spans = miner.candidate_spans(self.entry, connective, self.passage.spoken, far=True)
+        return Occurrence(self.passage, spans)
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ class Miner:
         )
         for passage in passages if self.clauses else ():
             for order in filter(None, map(clauses.imperative, passage.sentences)):
-                pairs.append(self._pair(order, clauses.IMPERATIVE_CONFIDENCE, passage))
+                pairs.append(self.pair(order, clauses.IMPERATIVE_CONFIDENCE, passage))
         # "But instead" gives one pair twice, and the second connective says more about it.
         return list({(p.document, p.arg1, p.arg2): p for p in pairs if p}.values())
 
@@ -84,15 +83,23 @@ class Miner:
                 if spans := self.candidate_spans(entry, connective, passage.spoken):
                     yield spans
 
-    def candidate_spans(self, entry: Connective, connective: Part, spoken: bool) -> CandidateSpans:
+    def candidate_spans(
+        self, entry: Connective, connective: Part, spoken: bool, *, far: bool = False
+    ) -> CandidateSpans:
+        """Propose arguments for a connective. With `far`, Arg1 is also looked for further back."""
         if self.everything:
             return list(propose(entry, connective, far=True))
         if spoken and screening.opens_a_point(entry, connective):
             return []
-        return list(filter(screening.is_plain_use, propose(entry, connective, far=False)))
+        return list(filter(screening.is_plain_use, propose(entry, connective, far=far)))
 
-    def choose(self, occurrences: Sequence[Occurrence], logits: Matrix) -> list[Relation | None]:
-        """Make a pair of each occurrence's best proposal, or None if that is not good enough."""
+    def choose(
+        self, occurrences: Sequence[Occurrence], logits: Matrix, floor: float = 0
+    ) -> list[Relation | None]:
+        """Make a pair of each occurrence's best proposal, or None if that is not good enough.
+
+        It needs the confidence that `screening` asks of its kind, and at least `floor`.
+        """
         chances = iter((1 / (1 + np.exp(-logits))).tolist())
         pairs: list[Relation | None] = []
         for passage, spans in occurrences:
@@ -101,7 +108,9 @@ class Miner:
             best, (confidence, _) = max(scored, key=lambda item: item[1][0] + item[1][1] / 4)
             least = screening.threshold(best)
             least = (min(least, THRESHOLD) if self.everything else least) * (self.provisional or 1)
-            pair = self._pair(best, confidence, passage) if confidence >= least else None
+            if best.position != "end":  # GDTB has too few of those to calibrate on.
+                least = max(least, floor)
+            pair = self.pair(best, confidence, passage) if confidence >= least else None
             if pair and self.provisional:
                 sentence, start, end = best.connective
                 excerpt = passage.around(sentence)
@@ -119,21 +128,20 @@ class Miner:
         if not (self.everything or entry.default):
             return None
         gold = replace(relation, provenance={"corpus_senses": relation.senses})
-        pair = replace(stripping.strip(gold, text, finite=entry.finite), senses=entry.senses)
+        pair = stacking.strip(replace(gold, senses=entry.senses), text, self.lexicon)
         return self._kept(pair, entry, 1.0, Passage(relation.document, False, text, 0, []))
 
-    def _pair(self, proposal: Proposal, confidence: float, passage: Passage) -> Relation | None:
-        entry, connective = proposal[:2]
-        if connective.words:
-            pair = stripping.strip(_located(proposal), passage.text, finite=entry.finite)
+    def pair(self, proposal: Proposal, confidence: float, passage: Passage) -> Relation | None:
+        if proposal.connective.words:
+            pair = stacking.strip(_located(proposal), passage.text, self.lexicon)
         else:
             pair = clauses.natural(proposal)
-        return self._kept(pair, entry, confidence, passage)
+        return self._kept(pair, proposal.entry, confidence, passage)
 
     def _kept(
-        self, pair: Relation, entry: Connective, confidence: float, passage: Passage
+        self, pair: Relation | None, entry: Connective, confidence: float, passage: Passage
     ) -> Relation | None:
-        if any(is_withheld(argument) or not words(argument) for argument in (pair.arg1, pair.arg2)):
+        if not pair or any(is_withheld(text) or not words(text) for text in (pair.arg1, pair.arg2)):
             return None
         if not (self.everything or screening.stands_alone(pair, finite=entry.finite)):
             return None

@@ -1,110 +1,95 @@
-"""A second opinion on proposals, from what a pretrained encoder makes of their words.
+"""Choosing a candidate's boundaries again, from what a pretrained encoder makes of its words.
 
-The encoder is frozen and is handed in, as a `Read`. The small network on top of it was fitted on
-GDTB's training documents. Its logits are averaged with the span scorer's.
+The encoder is frozen and is handed in, as a `Read`. The tagger and the network on top of it were
+fitted on GDTB's training documents. Their logits are averaged with the span scorer's.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
 from augment.discourse.relation import Relation
-from augment.extraction.connectives.lexicon import Kind
-from augment.extraction.explicit.arguments import MAX_TOKENS, Proposal, Sentence, Shape
 from augment.extraction.explicit.boundaries import CandidateSpans, Matrix, Network
 from augment.extraction.explicit.miner import Candidate, Miner
+from augment.extraction.explicit.tagger import Read, Tagger, Window
+
+__all__ = ["ENCODER", "LAYER", "WEIGHTS", "Read", "Reranker", "load"]
 
 WEIGHTS = Path(__file__).with_name("reranker.npz")
 ENCODER, LAYER = "FacebookAI/roberta-base", 8 / 12
+SHARE = 0.75
+"""The tagger's share of the logits. The span scorer has the rest."""
+FLOOR, FLOOR_FOR_EVERYTHING = 0.3, 0.5
+"""The least confidence. The second was set by cross-validation on GDTB's train and dev parts."""
+MAIN_VERB = 0.3
+"""An argument is a fragment unless one of its words is at least this likely to be a main verb."""
 
-Read = Callable[[Sequence[Sequence[str]]], Sequence[Matrix]]
-"""From passages, as words with the space before them, to a vector for each word."""
+
+class Scores(NamedTuple):
+    """What the reranker makes of one occurrence, with a row for each proposal."""
+
+    logits: Matrix
+    features: Matrix
+    """What `preferences` weigh: the hidden layer, and the shape and lengths of the arguments."""
+    whole: list[bool]
 
 
 class Reranker(NamedTuple):
-    centre: Matrix
-    projection: Matrix
-    """With `centre`, takes a word's vector to its principal components."""
+    tagger: Tagger
     network: Network
+    preferences: Matrix | None = None
+    """What `adapting` has learnt from a team's corrections."""
 
     def __call__(self, miner: Miner, read: Read, candidates: Sequence[Candidate]) -> list[Relation]:
         """Rerank each candidate's spans, and return the pairs that are still good enough."""
-        occurrences = [candidate.occurrence(miner) for candidate in candidates]
-        if not (proposals := [occurrence.spans for occurrence in occurrences]):
+        if not candidates:
             return []
-        rows = inputs(proposals, vectors(proposals, read), self.centre, self.projection)
-        logits = self.network.logits(rows @ self.network.hidden)
-        return list(filter(None, miner.choose(occurrences, (logits + miner.scorer(proposals)) / 2)))
+        occurrences = [candidate.occurrence(miner) for candidate in candidates]
+        scores = self.score(miner, read, [occurrence.spans for occurrence in occurrences])
+        logits = np.vstack([score.logits for score in scores])
+        if not miner.everything:
+            logits[~np.hstack([score.whole for score in scores])] = -30
+        floor = FLOOR_FOR_EVERYTHING if miner.everything else FLOOR
+        return list(filter(None, miner.choose(occurrences, logits, floor)))
+
+    def score(
+        self, miner: Miner, read: Read, occurrences: Sequence[CandidateSpans]
+    ) -> list[Scores]:
+        windows, scores = list(map(Window, occurrences)), []
+        by_rules = np.split(miner.scorer(occurrences), np.cumsum(list(map(len, occurrences)))[:-1])
+        for window, states, prior in zip(
+            windows, self.tagger.states(windows, read), by_rules, strict=True
+        ):
+            edges, shapes = window.edges(), window.shapes()
+            sums = np.hstack([states[edges].reshape(len(edges), -1), shapes]) @ self.network.hidden
+            logits = SHARE * self.network.logits(sums) + (1 - SHARE) * prior
+            features = np.hstack([np.maximum(sums + self.network.hidden_bias, 0), 3 * shapes])
+            if self.preferences is not None:
+                # They choose between proposals, but make a relation here no likelier.
+                preferred = logits + (features @ self.preferences)[:, None]
+                logits = preferred - preferred.max(0) + logits.max(0)
+            scores.append(Scores(logits, features, self._whole(window, states)))
+        return scores
+
+    def _whole(self, window: Window, states: Matrix) -> list[bool]:
+        """Tell of each proposal whether its arguments are main clauses, where they should be."""
+        verbs = self.tagger.main_verbs(states) >= MAIN_VERB
+        is_subordinate = window.spans[0].entry.kind not in ("adverbial", "coordinator")
+        return [
+            bool(verbs[a : b + 1].any() and (is_subordinate or verbs[c : d + 1].any()))
+            for a, b, c, d, _ in window.edges()
+        ]
 
     def save(self, path: Path) -> None:
-        self.network.save(path, centre=self.centre, projection=self.projection.astype(np.float16))
+        fp16 = {name: array.astype(np.float16) for name, array in self.tagger._asdict().items()}
+        self.network.save(path, **fp16)
 
 
 @cache
 def load(path: Path = WEIGHTS) -> Reranker:
     with np.load(path) as arrays:
-        projection = arrays["projection"].astype(np.float32)
-        return Reranker(arrays["centre"], projection, Network.of(arrays))
-
-
-def vectors(occurrences: Sequence[CandidateSpans], read: Read) -> list[Matrix]:
-    """Encode each occurrence's sentence after those before it: (n_words, width) for each."""
-    passages = [
-        tuple(word for sentence in _window(spans[0]) for word in _written(sentence))
-        for spans in occurrences
-    ]
-    distinct = list(dict.fromkeys(passages))
-    by_passage = dict(zip(distinct, read(distinct), strict=True))
-    return [by_passage[passage] for passage in passages]
-
-
-def inputs(
-    occurrences: Sequence[CandidateSpans],
-    words: Sequence[Matrix],
-    centre: Matrix,
-    projection: Matrix,
-) -> Matrix:
-    """Build the network's input, (n_proposals, n_features)."""
-    reduced = ((rows - centre) @ projection for rows in words)
-    rows = [
-        _row(p, vectors) for spans, vectors in zip(occurrences, reduced, strict=True) for p in spans
-    ]
-    return np.array(rows, np.float32)
-
-
-def _row(proposal: Proposal, words: Matrix) -> Matrix:
-    """Join the vectors at the connective and the arguments' edges, and each argument's mean."""
-    entry, (_, start, end), _, shape, arg1, arg2 = proposal
-    window = _window(proposal)
-    parts = np.split(words, np.cumsum([len(sentence.words) for sentence in window[:-1]], dtype=int))
-    first = parts[window.index(arg1.sentence)][arg1.start : arg1.end]
-    second = parts[-1][arg2.start : arg2.end]
-    padded = np.vstack([parts[-1], np.zeros_like(words[:1])])  # Beyond either end are zeros.
-    means = first.mean(0), second.mean(0)
-    cosine = means[0] @ means[1] / np.linalg.norm(means, axis=1).prod()
-    shapes = np.equal(get_args(Shape), shape)
-    return np.hstack(
-        [
-            *padded[[start - 1, start, max(end, start + 1), arg2.end]],
-            *first[[0, -1]],
-            *second[[0, -1]],
-            *means,
-            shapes,
-            shapes * cosine * 3,
-            np.equal(get_args(Kind), entry.kind),
-            start == end,
-        ]
-    )
-
-
-def _window(proposal: Proposal) -> list[Sentence]:
-    return [s for s in proposal.arg2.sentence.with_previous() if len(s.words) <= MAX_TOKENS]
-
-
-def _written(sentence: Sentence) -> list[str]:
-    """Spell the words alike in prose and in tokenised text."""
-    words = (sentence.text[start:end].replace(" ", "") for start, end in sentence.offsets)
-    return [word if word in ".,;:?!)%" else f" {word}" for word in words]
+        tagger = Tagger(*(arrays[name].astype(np.float32) for name in Tagger._fields))
+        return Reranker(tagger, Network.of(arrays))

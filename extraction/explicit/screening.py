@@ -6,7 +6,7 @@ from augment.discourse.relation import Relation
 from augment.extraction import grammar
 from augment.extraction.connectives.lexicon import Connective
 from augment.extraction.explicit import clauses
-from augment.extraction.explicit.arguments import Part, Proposal
+from augment.extraction.explicit.arguments import Part, Proposal, Sentence
 
 WORDS = range(3, 61)
 OPEN_A_POINT = ("so", "because")
@@ -24,7 +24,7 @@ _DEPENDENT = frozenset({"to", "preposition", "relative", "subordinator"})
 def threshold(proposal: Proposal) -> float:
     """Give the least confidence to ask. A word set off by commas is nearly always a connective."""
     entry, (sentence, start, end), position = proposal[:3]
-    if start == end:
+    if start == end or proposal.shape == "distant":
         return 0.5
     opened = position == "start" or sentence.classes[start - 1] == "pause"
     closed = sentence.words[end : end + 1] in ([","], ["."])
@@ -42,7 +42,9 @@ def opens_a_point(entry: Connective, connective: Part) -> bool:
 def is_plain_use(proposal: Proposal) -> bool:
     """Tell whether the connective joins two whole clauses, and could go without changing them."""
     entry, (sentence, start, end), position, shape, arg1, arg2 = proposal
-    if arg2.end < len(sentence.words) and sentence.words[arg2.end] not in (";", "—", "--", ","):
+    if not (_is_uncut(arg1, arg2) if shape != "later" else sentence.words[arg2.end] == ","):
+        return False
+    if _is_broken_off(arg1) or _is_broken_off(arg2):
         return False
     if start == end and entry.kind == "gerund" and not clauses.adds_to_the_verb(proposal):
         return False
@@ -50,18 +52,13 @@ def is_plain_use(proposal: Proposal) -> bool:
         return False  # "in the same way that we do" compares within the clause.
     if "either" in arg1.words and "or" not in arg1.words:
         return False
-    if shape == "previous":
+    if shape in ("previous", "distant"):
         return True
     if shape == "later":
         whole = arg1.end == len(sentence.words) and arg2.end < arg1.start
         return whole and (position == "start" or start <= 2)
-    if "?" in sentence.words or arg1.classes[-1] in _UNFINISHED or arg1.words[-1] in _FOCUS:
-        return False  # "The reason is because", "partly by", "I'll start by"
-    opening = list(dropwhile(grammar.OPENERS.__contains__, arg1.classes))
-    if arg1.start and _SUBJECTS.isdisjoint(opening[:1]):
-        return False  # Cut from the middle of a sentence, it has left its subject behind.
-    if start < end and arg1.start and arg1.start not in sentence.joints:
-        return False  # "We can make sure that | we improve it" is not what was said.
+    if "?" in sentence.words or _is_unfinished(arg1):
+        return False
     rest = dropwhile(",".__eq__, sentence.words[end:])
     if entry.finite and position == "clause" and _is_verb(next(rest, "")):
         return False  # "and at the same time gives you more" shares Arg1's subject.
@@ -69,12 +66,48 @@ def is_plain_use(proposal: Proposal) -> bool:
     following = sentence.words[start : start + 3]
     if entry.connective == "so" and ("can" in following or "could" in following):
         return False  # "so I could see" is a purpose, which is lost with the word.
+    if position != "clause" and {";", "and", "but", "so"}.isdisjoint(arg2.words[:2]):
+        return False  # A bare comma, as in "It can, | without warning, in fact, explode".
     if entry.kind in ("adverbial", "coordinator"):
         return bool(lead_in)
     if "conjunction" in lead_in or entry.connective in arg1.words:
         return False  # "by doing this or by doing that"
     # "I didn't leave because I was bored" may say that I did leave.
     return bool(lead_in) or not any(w.endswith(("n't", "not", "never")) for w in arg1.words)
+
+
+def _is_uncut(first: Part, second: Part) -> bool:
+    """Tell whether the pair starts and ends where a full stop could have stood."""
+    starts_well = first.start == 0 or _is_a_break(first.sentence, first.start)
+    ends_well = second.end == len(second.sentence.words) or _is_a_break(second.sentence, second.end)
+    return starts_well and ends_well
+
+
+def _is_a_break(sentence: Sentence, joint: int) -> bool:
+    """Tell whether a main clause starts: after a semicolon or at ", and we", not a bare comma."""
+    opening = list(takewhile(grammar.OPENERS.__contains__, sentence.classes[joint:]))
+    if _SUBJECTS.isdisjoint(sentence.classes[joint + len(opening) :][:1]):
+        return False
+    return sentence.words[joint] == ";" or opening[:2] == ["pause", "conjunction"]
+
+
+def _is_unfinished(arg1: Part) -> bool:
+    """Tell whether more must follow: "The reason is", "I'll start", "It can, quite easily"."""
+    if arg1.classes[-1] in _UNFINISHED or arg1.words[-1] in _FOCUS:
+        return True
+    verbs = [
+        n
+        for n, word in enumerate(arg1.words)
+        if _is_verb(word) or arg1.classes[n] in grammar.VERBAL
+    ]
+    return bool(verbs) and arg1.classes[verbs[-1] :][:2] == ["auxiliary", "pause"]
+
+
+def _is_broken_off(argument: Part) -> bool:
+    """Tell whether the argument trails off, or stops inside a quotation that it began."""
+    words = argument.words
+    unpaired = words.count('"') % 2 and '"' not in (words[0], words[-1])
+    return bool(unpaired) or not {"...", "…"}.isdisjoint(words[-2:])
 
 
 def _is_verb(word: str) -> bool:

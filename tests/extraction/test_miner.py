@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from augment.discourse import stripping
 from augment.discourse.relation import Relation
 from augment.discourse.text import words
 from augment.extraction import passages
 from augment.extraction.connectives import lexicon
-from augment.extraction.explicit import boundaries, fitting, matching, reranker
+from augment.extraction.explicit import boundaries, examples, fitting, matching, reranker
 from augment.extraction.explicit.duplicates import Duplicates
 from augment.extraction.explicit.miner import Candidate, Miner
 from augment.extraction.transcripts.documents import Document
@@ -71,6 +72,48 @@ def test_stripped_text_reads_as_written(text, expected):
     assert pairs(text) == [expected]
 
 
+@pytest.mark.parametrize("first", ["Glue is not always weak.", "Not every glue needs air."])
+def test_a_connective_may_end_its_sentence(first):
+    assert pairs(f"{first} Some glues set under water, for instance.") == [
+        (first, "for instance", "Some glues set under water.")
+    ]
+
+
+@pytest.mark.parametrize(
+    "second",
+    ["However, in the end, we", "However, eventually we", "Also, however, at the same time, we"],
+)
+def test_a_second_connective_is_left_out_of_arg2_and_its_spans(second):
+    text = f"{SHUT} {second} bought our bread there."
+    pair = mine(text)[-1]
+    assert pair.arg2 == OPEN and stripping.strip(pair, text).arg2 == OPEN
+
+
+@pytest.mark.parametrize("arg2", ["Next week we will buy bread.", "That is the old way to bake."])
+def test_other_uses_of_a_second_connective_stay(arg2):
+    assert pairs(f"{SHUT} However, {arg2[0].lower()}{arg2[1:]}") == [(SHUT, "however", arg2)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A baker can, quite unwittingly, by opening the oven, spoil the whole batch.",
+        "We stayed at home because otherwise we would have been soaked.",
+        'The baker said, "We shut the shop because the oven was cold. It was sad."',
+        "We could have, I suppose, but we ... However, we bought our bread there ...",
+    ],
+)
+def test_no_pair_is_made_of_half_a_clause_or_a_changed_meaning(text):
+    assert pairs(text) == []
+
+
+def test_an_argument_is_not_cut_at_a_bare_comma():
+    text = f"{SHUT} However, a baker can, quite unwittingly, spoil a batch, or two, of good bread."
+    (passage,) = passages.read(Document("doc", text, True))
+    ((proposal,),) = Miner(LEXICON, "test").occurrences(passage)
+    assert proposal.arg2.text.endswith("good bread.")
+
+
 @pytest.mark.parametrize(("between", "arg1"), [("Right?", SHUT), ("I was ill.", "I was ill.")])
 def test_an_interjection_is_passed_over_but_a_short_sentence_is_arg1(between, arg1):
     assert pairs(f"{SHUT} {between} However, we bought our bread there.") == [
@@ -83,9 +126,20 @@ def test_no_arg1_is_looked_for_beyond_a_long_run_of_interjections():
 
 
 @pytest.mark.parametrize(
-    "text", ['"Why?" she asked.', "In 1943, T.S. Eliot wrote it.", "Mr. Ng paid 3.50 ... and left."]
+    "text",
+    [
+        '"Why?" she asked.',
+        "In 1943, T.S. Eliot wrote it.",
+        "Mr. Ng paid 3.50 ... and left.",
+        "It was No. 1 for a week.",
+        "We met Dr. Who and J. A. Will at 420 sq. ft. of U.S. Navy land.",
+        "They lack vitamin D.",
+        "They sell tea, jam, etc.",
+        "They came from the U.K.",
+        "They were, well ...",
+    ],
 )
-def test_a_stop_need_not_end_a_sentence(text):
+def test_a_stop_ends_a_sentence_only_where_it_should(text):
     (passage,) = passages.read(Document("doc", f"It was R&D. {text} We left.", False))
     said = [sentence.part().text for sentence in passage.sentences]
     assert said == ["It was R&D.", text, "We left."]
@@ -212,8 +266,8 @@ def test_fitting_learns_a_corpus_own_conventions(tmp_path):
             tmp_path, f"d{n}", text, ("Explicit", "but", "Contrast", "It was late", "we stayed on")
         )
     corpus = pdtb.read(tmp_path)
-    examples = list(fitting.examples(corpus, list(corpus.documents)))
-    fitting.fit_scorer(examples, passes=40).save(weights := tmp_path / "weights.npz")
+    labelled = list(examples.of_corpus(corpus, list(corpus.documents)))
+    fitting.fit_scorer(labelled, passes=40).save(weights := tmp_path / "weights.npz")
     miner = Miner(LEXICON, "test", True, boundaries.load(weights))
     mined = miner(passages.read(Document("doc", text, False)))
     assert [pair.connective for pair in mined] == ["but"]

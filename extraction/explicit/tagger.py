@@ -1,0 +1,136 @@
+"""A bidirectional LSTM that reads the encoder's word vectors with one connective in mind.
+
+It was trained to tag each word as inside Arg1, inside Arg2, or the verb of a main clause. The
+reranker scores a proposal from its states at the arguments' edges. `tagger_fitting` is the same
+network on torch.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from augment.extraction.connectives.lexicon import Kind
+from augment.extraction.explicit.arguments import MAX_TOKENS, Sentence, Shape
+from augment.extraction.explicit.boundaries import CandidateSpans, Matrix
+
+Read = Callable[[Sequence[Sequence[str]]], Sequence[Matrix]]
+"""From passages, as words with the space before them, to a vector for each word."""
+
+_DISTANCES = (-15, -6, -2, 0, 1, 3, 7, 16)
+"""Words from the connective at which a new place begins. Each earlier sentence is a place too."""
+_PLACES = np.eye(len(_DISTANCES) + 3, dtype=np.float32)
+
+
+class Window:
+    """The sentences that one occurrence's arguments may be in, as one run of words."""
+
+    def __init__(self, spans: CandidateSpans) -> None:
+        self.spans, sentence = spans, spans[0].connective.sentence
+        reaches_back = any(proposal.arg1.sentence is not sentence for proposal in spans)
+        nearby = sentence.with_previous() if reaches_back else [sentence]
+        self.sentences = [s for s in nearby if len(s.words) <= MAX_TOKENS]
+        lengths = [0, *(len(s.words) for s in self.sentences)]
+        self.starts = dict(zip(self.sentences, np.cumsum(lengths).tolist(), strict=False))
+        self.connective: int = self.starts[sentence] + spans[0].connective.start
+
+    def words(self) -> tuple[str, ...]:
+        return tuple(word for sentence in self.sentences for word in written(sentence))
+
+    def edges(self) -> NDArray[np.intp]:
+        """Index each proposal's first and last words of Arg1 and Arg2, and its connective."""
+        rows = []
+        for *_, arg1, arg2 in self.spans:
+            first, second = self.starts[arg1.sentence], self.starts[arg2.sentence]
+            edges = (
+                first + arg1.start,
+                first + arg1.end - 1,
+                second + arg2.start,
+                second + arg2.end - 1,
+            )
+            rows.append([*edges, self.connective])
+        return np.array(rows)
+
+    def shapes(self) -> Matrix:
+        """Give each proposal's shape, one-hot, and the logs of its arguments' lengths."""
+        rows = [
+            [
+                *np.equal(get_args(Shape), p.shape),
+                *np.log([len(p.arg1.words), len(p.arg2.words)]) / 2,
+            ]
+            for p in self.spans
+        ]
+        return np.array(rows, np.float32)
+
+    def inputs(self, vectors: Matrix) -> Matrix:
+        """Join each word's vector to the connective's, its kind, and the word's place from it."""
+        places = np.digitize(np.arange(len(vectors)) - self.connective, _DISTANCES)
+        for back, sentence in enumerate(self.sentences[-2::-1], start=1):
+            places[: self.starts[sentence] + len(sentence.words)] = len(_DISTANCES) + back
+        entry, connective = self.spans[0][:2]
+        kind = [*np.equal(get_args(Kind), entry.kind), not connective.words]
+        shared = np.tile(np.hstack([vectors[self.connective], np.array(kind)]), (len(vectors), 1))
+        return np.hstack([vectors, shared, _PLACES[places]])
+
+
+class Tagger(NamedTuple):
+    """The LSTM's arrays hold the forward direction and then the backward one."""
+
+    centre: Matrix
+    projection: Matrix
+    """With `centre`, takes a word's vector to its principal components."""
+    embedding: Matrix
+    input_gates: Matrix
+    state_gates: Matrix
+    gate_bias: Matrix
+    main_verb: Matrix
+    main_verb_bias: Matrix
+
+    def states(self, windows: Sequence[Window], read: Read) -> list[Matrix]:
+        """Read each window, and return its words' states, (n_words, width)."""
+        embedded = [
+            window.inputs((vectors - self.centre) @ self.projection) @ self.embedding
+            for window, vectors in zip(windows, encode(windows, read), strict=True)
+        ]
+        forward = self._lstm(embedded, 0)
+        backward = self._lstm([rows[::-1] for rows in embedded], 1)
+        return [np.hstack([a, b[::-1]]) for a, b in zip(forward, backward, strict=True)]
+
+    def main_verbs(self, states: Matrix) -> Matrix:
+        """Give each word's chance of being the verb of a main clause."""
+        return _sigmoid(states @ self.main_verb + self.main_verb_bias)
+
+    def _lstm(self, sequences: Sequence[Matrix], direction: int) -> list[Matrix]:
+        """Run one direction over all the sequences at once, dropping each as it ends."""
+        lengths = np.array(list(map(len, sequences)))
+        starts = lengths.cumsum() - lengths
+        inputs = np.vstack(sequences) @ self.input_gates[direction] + self.gate_bias[direction]
+        states = np.zeros((len(inputs), self.state_gates.shape[1]), np.float32)
+        cells = np.zeros_like(states[starts])
+        for step in range(lengths.max()):
+            running = lengths > step
+            rows = starts[running] + step
+            gates = inputs[rows] + (states[rows - 1] @ self.state_gates[direction] if step else 0)
+            admit, keep, update, emit = np.split(gates, 4, axis=1)
+            cells[running] = _sigmoid(keep) * cells[running] + _sigmoid(admit) * np.tanh(update)
+            states[rows] = _sigmoid(emit) * np.tanh(cells[running])
+        return np.split(states, starts[1:])
+
+
+def encode(windows: Sequence[Window], read: Read) -> list[Matrix]:
+    """Give each window's word vectors, (n_words, width). Shared windows are encoded once."""
+    passages = [window.words() for window in windows]
+    distinct = list(dict.fromkeys(passages))
+    by_passage = dict(zip(distinct, read(distinct), strict=True))
+    return [by_passage[passage] for passage in passages]
+
+
+def written(sentence: Sentence) -> list[str]:
+    """Spell the words alike in prose and in tokenised text, each with the space before it."""
+    words = (sentence.text[start:end].replace(" ", "") for start, end in sentence.offsets)
+    return [word if word in ".,;:?!)%" else f" {word}" for word in words]
+
+
+def _sigmoid(logits: Matrix) -> Matrix:
+    return np.asarray((1 + np.tanh(logits / 2)) / 2)
