@@ -55,16 +55,9 @@ class Miner:
     """If set, give `Candidate`s for the reranker, and ask only this share of the confidence."""
 
     def __call__(self, passages: Sequence[Passage]) -> list[Relation]:
-        occurrences = [
-            Occurrence(passage, spans)
-            for passage in passages
-            for spans in self.occurrences(passage)
-        ]
-        pairs = (
-            self.choose(occurrences, self.scorer([occurrence.spans for occurrence in occurrences]))
-            if occurrences
-            else []
-        )
+        occurrences = [Occurrence(p, spans) for p in passages for spans in self.occurrences(p)]
+        proposals = [occurrence.spans for occurrence in occurrences]
+        pairs = self.choose(occurrences, self.scorer(proposals)) if proposals else []
         for passage in passages if self.clauses else ():
             for order in filter(None, map(clauses.imperative, passage.sentences)):
                 pairs.append(self.pair(order, clauses.IMPERATIVE_CONFIDENCE, passage))
@@ -76,10 +69,8 @@ class Miner:
         for sentence in passage.sentences if every else self._finder(passage):
             matches = [(e, sentence.part(a, b)) for a, b, e in self.lexicon.matches(sentence.words)]
             matches = [match for match in matches if self.everything or match[0].default]
-            for entry, connective in [
-                *matches,
-                *(clauses.occurrences(sentence) if self.clauses else ()),
-            ]:
+            matches += clauses.occurrences(sentence) if self.clauses else ()
+            for entry, connective in matches:
                 if spans := self.candidate_spans(entry, connective, passage.spoken):
                     yield spans
 
@@ -132,6 +123,7 @@ class Miner:
         return self._kept(pair, entry, 1.0, Passage(relation.document, False, text, 0, []))
 
     def pair(self, proposal: Proposal, confidence: float, passage: Passage) -> Relation | None:
+        """Write the proposal out as a pair, or return None if its text does not stand alone."""
         if proposal.connective.words:
             pair = stacking.strip(_located(proposal), passage.text, self.lexicon)
         else:

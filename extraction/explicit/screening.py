@@ -1,6 +1,6 @@
 """Stricter tests for pairs that people will label: a doubtful one wastes two people's time."""
 
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from augment.discourse.relation import Relation
 from augment.extraction import grammar
@@ -50,6 +50,14 @@ def is_plain_use(proposal: Proposal) -> bool:
         return False
     if entry.connective == "in the same way" and sentence.words[end : end + 1] != [","]:
         return False  # "in the same way that we do" compares within the clause.
+    if 0 < start < end and sentence.words[start - 1] in ("the", "a", "an"):
+        return False  # "in the meanwhile", "a previously unknown bee"
+    if (
+        position == "middle"
+        and sentence.words[start] == "however"
+        and sentence.classes[end] != "pause"
+    ):
+        return False  # "We can play with it however we want."
     if "either" in arg1.words and "or" not in arg1.words:
         return False
     if shape in ("previous", "distant"):
@@ -70,6 +78,9 @@ def is_plain_use(proposal: Proposal) -> bool:
         return False  # A bare comma, as in "It can, | without warning, in fact, explode".
     if entry.kind in ("adverbial", "coordinator"):
         return bool(lead_in)
+    goes_on = ("pause", "subject") in pairwise(sentence.classes[end : arg2.end])
+    if goes_on and not entry.finite and "subordinator" in arg1.classes:
+        return False  # "Unless I helped | by spying, they would tell": the main clause is in Arg2.
     if "conjunction" in lead_in or entry.connective in arg1.words:
         return False  # "by doing this or by doing that"
     # "I didn't leave because I was bored" may say that I did leave.

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from augment.extraction.connectives.lexicon import Kind
-from augment.extraction.explicit.arguments import MAX_TOKENS, Sentence, Shape
+from augment.extraction.explicit.arguments import MAX_TOKENS, Part, Sentence, Shape
 from augment.extraction.explicit.boundaries import CandidateSpans, Matrix
 
 Read = Callable[[Sequence[Sequence[str]]], Sequence[Matrix]]
@@ -40,28 +40,14 @@ class Window:
 
     def edges(self) -> NDArray[np.intp]:
         """Index each proposal's first and last words of Arg1 and Arg2, and its connective."""
-        rows = []
-        for *_, arg1, arg2 in self.spans:
-            first, second = self.starts[arg1.sentence], self.starts[arg2.sentence]
-            edges = (
-                first + arg1.start,
-                first + arg1.end - 1,
-                second + arg2.start,
-                second + arg2.end - 1,
-            )
-            rows.append([*edges, self.connective])
+        rows = [(*self._ends(p.arg1), *self._ends(p.arg2), self.connective) for p in self.spans]
         return np.array(rows)
 
     def shapes(self) -> Matrix:
         """Give each proposal's shape, one-hot, and the logs of its arguments' lengths."""
-        rows = [
-            [
-                *np.equal(get_args(Shape), p.shape),
-                *np.log([len(p.arg1.words), len(p.arg2.words)]) / 2,
-            ]
-            for p in self.spans
-        ]
-        return np.array(rows, np.float32)
+        shapes = [[p.shape == shape for shape in get_args(Shape)] for p in self.spans]
+        lengths = [(len(p.arg1.words), len(p.arg2.words)) for p in self.spans]
+        return np.hstack([np.array(shapes), np.log(lengths) / 2]).astype(np.float32)
 
     def inputs(self, vectors: Matrix) -> Matrix:
         """Join each word's vector to the connective's, its kind, and the word's place from it."""
@@ -72,6 +58,10 @@ class Window:
         kind = [*np.equal(get_args(Kind), entry.kind), not connective.words]
         shared = np.tile(np.hstack([vectors[self.connective], np.array(kind)]), (len(vectors), 1))
         return np.hstack([vectors, shared, _PLACES[places]])
+
+    def _ends(self, argument: Part) -> tuple[int, int]:
+        start = self.starts[argument.sentence]
+        return start + argument.start, start + argument.end - 1
 
 
 class Tagger(NamedTuple):
