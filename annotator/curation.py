@@ -136,7 +136,7 @@ def decide(
 
 
 def _unruled(policy: Policy, by_crowd: bool) -> Policy:
-    """A crowd's spread of votes is its label, not a dispute."""
+    """Choose the policy for a pair without a ruling. A crowd's spread of votes is its label."""
     if policy == "scoring" or (policy == "adjudicated" and by_crowd):
         return "soft"
     return "unanimous" if policy == "adjudicated" else policy

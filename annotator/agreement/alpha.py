@@ -33,7 +33,7 @@ class Votes(NamedTuple):
 
     @classmethod
     def of_items(cls, items: Iterable[Sequence[str]]) -> Self:
-        """From each item's labels."""
+        """Count the votes from each item's labels."""
         kinds = Counter(tuple(sorted(given)) for given in items)
         labels = sorted({label for kind in kinds for label in kind})
         column = {label: n for n, label in enumerate(labels)}
@@ -45,13 +45,15 @@ class Votes(NamedTuple):
         return cls(counts, np.array([kinds[kind] for kind in paired], dtype=float), labels)
 
     def against_the_rest(self, label: str) -> "Votes":
-        own = self.counts[:, self.labels.index(label)]
-        kinds, kind = np.unique(own + 1j * (self.counts.sum(1) - own), return_inverse=True)
+        for_label = self.counts[:, self.labels.index(label)]
+        kinds, kind = np.unique(
+            for_label + 1j * (self.counts.sum(1) - for_label), return_inverse=True
+        )
         counts = np.column_stack([kinds.real, kinds.imag])
         return Votes(counts, np.bincount(kind, self.items).astype(float), [label, ""])
 
     def confusion(self) -> Array:
-        """How often two people gave one item these two labels. Symmetric."""
+        """Count how often two people gave one item each two labels, (n_labels, n_labels)."""
         weighted = self.counts * self.items[:, None]
         ordered = weighted.T @ self.counts - np.diag(weighted.sum(0))
         return np.asarray(ordered - np.diag(ordered.diagonal() / 2))
@@ -74,7 +76,7 @@ def alpha(votes: Votes) -> Estimate:
 
 
 def raw_agreement(votes: Votes) -> Estimate:
-    """The chance that two people who labelled an item agree on it, averaged over items."""
+    """Compute the chance that two people who labelled an item agree, averaged over items."""
     size = votes.counts.sum(1)
     agreeing = (votes.counts * (votes.counts - 1)).sum(1) / (size * (size - 1))
     terms = np.column_stack([agreeing, np.ones_like(agreeing)])

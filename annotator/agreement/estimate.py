@@ -33,7 +33,7 @@ class Estimate(msgspec.Struct, frozen=True, kw_only=True):
 def bootstrap(
     terms: Array, weights: Array, extremes: Array, statistic: Callable[[Array], Array]
 ) -> Estimate:
-    """A statistic of the column sums of `terms`, with a 95% interval over items.
+    """Compute a statistic of the column sums of `terms`, with a 95% interval over items.
 
     Each row of `terms` stands for as many alike items as its weight says, so the cost depends on
     how many kinds of item there are and not on how many items.

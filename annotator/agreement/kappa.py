@@ -21,22 +21,22 @@ class AnnotatorPair(msgspec.Struct):
 
 
 def annotator_pairs(table: pd.DataFrame) -> list[AnnotatorPair]:
-    """The pairs of annotators that share most items, in that order."""
+    """Compute Cohen's kappa for the pairs of annotators that share most items."""
     from scipy import sparse  # Only now, when a large file's rows have left the memory.
 
     item, items = pd.factorize(table["item"])
-    person, names = pd.factorize(table["annotator"], sort=True)
+    annotator, names = pd.factorize(table["annotator"], sort=True)
     label, _ = pd.factorize(table["label"], sort=True)
-    given = sparse.csr_array((label + 1, (person, item)), shape=(len(names), len(items)))
+    given = sparse.csr_array((label + 1, (annotator, item)), shape=(len(names), len(items)))
     answered = given.astype(bool).astype(np.int32)
     shared = sparse.triu(answered @ answered.T, k=1).tocoo()
-    found = []
+    couples = []
     for n in np.lexsort((shared.col, shared.row, -shared.data))[:MOST_PAIRS]:
-        one, other = shared.row[n], shared.col[n]
-        both = given[[one, other]].toarray()
+        person, partner = shared.row[n], shared.col[n]
+        both = given[[person, partner]].toarray()
         first, second = map(pd.Series, both[:, both.all(0)])
-        found.append(AnnotatorPair((names[one], names[other]), kappa(first, second)))
-    return found
+        couples.append(AnnotatorPair((names[person], names[partner]), kappa(first, second)))
+    return couples
 
 
 def kappa(first: "pd.Series[Any]", second: "pd.Series[Any]") -> Estimate:

@@ -99,7 +99,7 @@ def by_person(table: pd.DataFrame) -> list[Person]:
 
 
 def _competence(value: float, backed: Array, usual: Array) -> Competence:
-    """With its likelihood-ratio interval, in which all else stays as it was fitted.
+    """Add a competence's likelihood-ratio interval, with all else as it was fitted.
 
     For each of a person's answers, `backed` is the chance that it is right, going by the others,
     and `usual` is the chance that the person gives it when they guess.
@@ -115,7 +115,7 @@ def _shared(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _evidence(shared: pd.DataFrame) -> "pd.Series[int]":
-    """Of two people who only ever meet each other, the labels cannot say which is right."""
+    """Count each person's checkable labels. Two who meet only each other check nothing."""
     twos = shared[shared.groupby("item")["item"].transform("size") == 2][["item", "annotator"]]
     met = twos.merge(twos, on="item").query("annotator_x != annotator_y")
     partner = met.groupby(["annotator_x", "annotator_y"]).size().groupby(level=0).max()

@@ -41,7 +41,7 @@ class Summary(msgspec.Struct, kw_only=True):
     confusion: dict[str, dict[str, int]]
 
     def tables(self) -> list[Listing]:
-        """The breakdowns, in the one shape that both the page and the terminal print."""
+        """List the breakdowns, in the one shape that both the page and the terminal print."""
         per_label = [
             (title(name) if name in senses.LEVEL2 or name in REJECTIONS else name, f.alpha, f.uses)
             for name, f in self.by_label.items()
@@ -56,7 +56,7 @@ class Summary(msgspec.Struct, kw_only=True):
 
 
 def summarise(table: pd.DataFrame) -> Summary:
-    """For any long table, on the labels as they are given."""
+    """Compute the figures for any long table, on the labels as they are given."""
     votes = Votes.of(table)
     uses = dict(zip(votes.labels, votes.items @ votes.counts, strict=True))
     order = {name: i for i, name in enumerate([*senses.ALL, *REJECTIONS])}
@@ -85,7 +85,7 @@ def summarise(table: pd.DataFrame) -> Summary:
 
 
 def summarise_workspace(table: pd.DataFrame) -> Summary:
-    """For `sources.from_database`. The headline covers every pair, as the dataset does."""
+    """Compute the figures for a `sources.from_database` table. The headline covers every pair."""
     whole = summarise(table)
     hinted = table["hinted"].astype(bool)
     day = pd.to_datetime(table.groupby("item")["at"].transform("max")).dt.floor("D")

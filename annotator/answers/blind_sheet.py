@@ -45,7 +45,7 @@ def choices(label_set: LabelSet) -> list[str]:
 
 
 def write_csv(path: Path, pairs: Sequence[Relation], annotator: str, label_set: LabelSet) -> None:
-    """A CSV file has no menus, so the title of a last, empty column lists the choices."""
+    """Write the pairs as CSV. It has no menus, so a last column's title lists the choices."""
     header = [*COLUMNS, f"choose from: {' / '.join(choices(label_set))}"]
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         table.write(file, header, ([*_row(pair, annotator), ""] for pair in pairs))

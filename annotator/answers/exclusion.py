@@ -18,7 +18,7 @@ class Work(NamedTuple):
 
 
 def annotator(session: Session, name: str) -> User:
-    """A person, or a model under the name that its server or file gave it."""
+    """Find a person, or a model under the name that its server or file gave it."""
     return people.named(session, name) or people.find(session, imported.name_of(name, model=True))
 
 

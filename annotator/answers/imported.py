@@ -48,7 +48,7 @@ class ImportedLabel(NamedTuple):
 
 
 def read(path: Path, columns: labels.Columns, *, model: bool = False) -> list[ImportedLabel]:
-    """Each label in a file, once. With `model`, they are all models'."""
+    """Read each label in a file, once. With `model`, they are all models'."""
     by_item_and_annotator: dict[tuple[str, str], ImportedLabel] = {}
     for given in labels.read(path, columns):
         if given.label.casefold() == SKIP:
@@ -68,7 +68,7 @@ def read(path: Path, columns: labels.Columns, *, model: bool = False) -> list[Im
 
 @lru_cache(maxsize=4096)
 def parse(label: str, direction: str = "", second: str = "") -> ParsedLabel:
-    """A rejection, or a sense with its direction and a second one, however they are spelled."""
+    """Parse a rejection, or a sense with its direction and a second one, in any spelling."""
     named = [_choice(part) for text in (label, second) if text for part in labels.parts(text)]
     choice, *others = dict.fromkeys(senses.at_level(sense, 2) for sense in named)
     if len(others) > 1 or (others and REJECTIONS.keys() & named):
@@ -84,7 +84,7 @@ def parse(label: str, direction: str = "", second: str = "") -> ParsedLabel:
 
 @lru_cache(maxsize=4096)
 def name_of(annotator: str, *, model: bool) -> str:
-    """Models are often named with signs that a user's name cannot have, as in `qwen3:8b`."""
+    """Make a valid user's name. A model's often has other signs, as in `qwen3:8b`."""
     if not model and _CROWD_WORKER.fullmatch(annotator):
         return annotator
     if model:
@@ -159,7 +159,7 @@ def _seconds(text: str) -> float | None:
 
 
 def _time(text: str) -> datetime | None:
-    """A spreadsheet may have rewritten it in a local form, whose day and month are uncertain."""
+    """Parse an ISO time. A spreadsheet's local form is ignored: day and month are uncertain."""
     try:
         time = datetime.fromisoformat(text)
         return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time

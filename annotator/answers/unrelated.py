@@ -10,7 +10,7 @@ from augment.discourse.relation import Relation
 
 
 def pairs(session: Session, rules: Rules) -> list[Relation]:
-    """The natural ones, by people's outcome, or where no person answered by every model's vote."""
+    """List the natural ones, by people's outcome, or failing that by every model's vote."""
     by_people = (Pair.outcome == NO_RELATION) & Pair.is_finished(rules.settings.overlap)
     voted = labels.current(Pair.id, by=MODELS).correlate(None)
     for_it, against = (

@@ -17,13 +17,13 @@ def tasks(client: Any, project: int) -> Iterator[Any]:
 
 
 def was_refused(error: Exception) -> bool:
-    """Whether the server is known to have done nothing. After other errors it may be at work."""
+    """Say whether the server surely did nothing. After other errors it may be at work."""
     return 400 <= (getattr(error, "status_code", None) or 0) < 500
 
 
 @contextmanager
 def connected() -> Iterator[Any]:
-    """A client whose failures become messages. The SDK's own errors can quote the key."""
+    """Yield a client whose failures become messages. The SDK's own errors can quote the key."""
     try:
         import httpx
         from label_studio_sdk import LabelStudio

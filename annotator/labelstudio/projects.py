@@ -23,7 +23,7 @@ class Missing(UserError):
 
 
 def prepared(client: Any, database: Database, rules: Rules, title: str) -> int:
-    """The project to send pairs to, which is made if there is none."""
+    """Return the project to send pairs to, and make it if there is none."""
     project = current(client, database)
     if project is None:
         project = client.projects.create(
@@ -59,7 +59,7 @@ def current(client: Any, database: Database) -> int | None:
 
 
 def released(client: Any, database: Database) -> list[int]:
-    """The earlier projects that still exist. People may have gone on labelling there."""
+    """List the earlier projects that still exist. People may have gone on labelling there."""
     with database.reading() as session:
         marks = session.scalars(select(Fact.value).where(Fact.name.startswith(_RELEASED))).all()
     return [n for n, text in _descriptions(client).items() if any(mark in text for mark in marks)]

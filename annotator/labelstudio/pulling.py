@@ -115,7 +115,7 @@ def _reconcile(
 
 
 def _is_known(session: Session, assignment: Assignment, answer: labels.Answer) -> bool:
-    """Whether the answer stands, or stood until the person answered in our own pages."""
+    """Say whether the answer is current, or was until the person answered in our own pages."""
     if (label := assignment.label) is None:
         return False
     if label.origin == ORIGIN:

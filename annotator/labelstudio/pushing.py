@@ -55,8 +55,8 @@ def _match(client: Any, database: Database, project: int) -> set[str]:
         tasks[task.data.get("key")].append((not (task.annotations or task.drafts), task.id))
     with database.writing() as session:
         ids = {key: id for key, id in session.execute(select(Pair.key, Pair.id)) if key in tasks}
-        if found := [{"id": id, "external_task": min(tasks[key])[1]} for key, id in ids.items()]:
-            session.execute(update(Pair), found)
+        if matched := [{"id": id, "external_task": min(tasks[key])[1]} for key, id in ids.items()]:
+            session.execute(update(Pair), matched)
     for key in ids:
         for untouched, double in sorted(tasks[key])[1:]:
             # Someone may have answered it since the list was read.

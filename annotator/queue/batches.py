@@ -21,7 +21,7 @@ class Batch(msgspec.Struct):
 
 
 def listed(session: Session) -> list[Batch]:
-    """Oldest first."""
+    """List the batches, oldest first."""
     sizes = select(Pair.batch, Pair.withdrawn, func.count(), func.sum(Pair.answers))
     groups = sizes.where(Pair.batch != "").group_by(Pair.batch, Pair.withdrawn)
     return [Batch(*row) for row in session.execute(groups.order_by(func.min(Pair.id)))]
@@ -47,11 +47,11 @@ def withdraw(session: Session, name: str, *, undo: bool = False) -> Batch:
 
 
 def withdrawals(session: Session) -> int:
-    """Grows whenever a batch is withdrawn or put back. Asking reads no pair."""
+    """Count how often a batch has been withdrawn or put back, without reading a pair."""
     return int(session.scalar(select(Fact.value).filter_by(name=_WITHDRAWALS)) or 0)
 
 
 def mark(session: Session, name: str) -> str:
-    """Tells a batch from one of the same name in another database."""
+    """Return a digest that tells a batch from one of the same name in another database."""
     first = select(Pair.key).filter_by(batch=name).order_by(Pair.id).limit(1)
     return digest(name, session.scalars(first).one())

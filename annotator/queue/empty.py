@@ -11,7 +11,7 @@ from augment.annotator.store.tables import Assignment, Pair, User, now
 
 
 def _any(pairs: Select[Any], *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-    """Unlike EXISTS, this keeps the query's order, and with it the index that it is meant for."""
+    """Test for a match. Unlike EXISTS, this keeps the query's order, and so its index."""
     return pairs.where(*conditions).limit(1).scalar_subquery().is_not(None)
 
 

@@ -21,7 +21,7 @@ _TOUCHED = or_(
 
 
 def documents(session: Session) -> dict[str, str]:
-    """Each one's split."""
+    """Map each reserved document to its split."""
     return {row.name: row.split for row in session.scalars(select(ReservedDocument))}
 
 
@@ -30,12 +30,12 @@ def pairs(session: Session) -> list[Relation]:
 
 
 def sample(session: Session) -> list[Relation]:
-    """The queued pairs that were drawn at random."""
+    """List the queued pairs that were drawn at random."""
     return _relations(session, Pair.in_use([Stream.SAMPLE]))
 
 
 def started(session: Session) -> set[str]:
-    """The documents with a training pair that has been labelled, or is in someone's hands."""
+    """Name the documents with a training pair that has been labelled, or is in someone's hands."""
     return {pair.document for pair in _relations(session, Pair.stream.in_(TRAINING) & _TOUCHED)}
 
 

@@ -11,7 +11,7 @@ from augment.annotator.store.tables import REAL, Pair, Stream
 def streams(
     serial: int, reached: Mapping[str, float], settings: AnnotationSettings
 ) -> list[Stream]:
-    """The streams to try for a person's pair number `serial`, best first.
+    """List the streams to try for a person's pair number `serial`, best first.
 
     `reached` is how many pairs of each stream lie behind them.
     """

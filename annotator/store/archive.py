@@ -51,7 +51,7 @@ def write(source: Database, files: Iterable[tuple[str, bytes]], path: Path) -> d
 
 @contextmanager
 def opened(file: Path, scratch: Path) -> Iterator[Database]:
-    """A checked and migrated copy of a backup. The backup itself is only read."""
+    """Open a checked and migrated copy of a backup. The backup itself is only read."""
     copy = scratch / "backup.db"
     shutil.copyfile(file, copy)
     if (log := sqlite.log_of(file)).exists():  # A database that was copied by hand has one.
@@ -73,7 +73,7 @@ def opened(file: Path, scratch: Path) -> Iterator[Database]:
 
 
 def files(backup: Database) -> Iterator[tuple[str, bytes]]:
-    """The name and content of each. A backup from release 0.1.0 has none."""
+    """Yield each file's name and content. A backup from release 0.1.0 has none."""
     with backup.reading() as session:
         if sa.inspect(session.connection()).has_table(_FILES.name):
             for row in session.execute(_FILES.select().execution_options(yield_per=1)):

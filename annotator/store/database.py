@@ -35,8 +35,9 @@ _POSTGRES_LOCK = f"{_BY_INDEX}; SELECT pg_advisory_xact_lock(7102)"
 
 class Database:
     def __init__(self, url: str, *, create: bool = True, shared: bool = True) -> None:
-        """With `create` off, a SQLite file that does not exist reads as an empty database.
+        """Open a database, and migrate it if it is older.
 
+        With `create` off, a SQLite file that does not exist reads as an empty database.
         With `shared` off it has no log, so that each commit is in the one file or else fails.
         """
         address = _address(url)
@@ -74,7 +75,7 @@ class Database:
 
     @contextmanager
     def reading(self, *, by_index: bool = False) -> Iterator[Session]:
-        """A snapshot, which neither waits for writers nor holds them up.
+        """Open a snapshot, which neither waits for writers nor holds them up.
 
         `by_index` is for looking up a few rows, which must be quick however large the tables are.
         """
@@ -86,7 +87,7 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
-        """A transaction that is on disk, in the database at this address, when the block ends.
+        """Open a transaction that is on disk, in the database at this address, when the block ends.
 
         Writers run one at a time, across threads and processes. Each takes milliseconds, so
         no code that writes has to reason about races.
@@ -109,7 +110,7 @@ class Database:
             return _is_unused(session)
 
     def token(self, name: str, size: int) -> str:
-        """A random value of `size` bytes that is made on first use and then kept."""
+        """Return a random value of `size` bytes that is made on first use and then kept."""
         with self.writing() as session:
             if not (fact := session.get(Fact, name)):
                 session.add(fact := Fact(name=name, value=secrets.token_hex(size)))

@@ -41,7 +41,7 @@ def valid_password(password: str) -> str:
 
 
 def add(session: Session, name: str, role: Role = Role.ANNOTATOR) -> User:
-    """The new person cannot sign in until they have a password."""
+    """Add a person, who cannot sign in until they have a password."""
     name = valid_name(name)
     if named(session, name):
         raise UserError(f"There is already a user named {name!r}. Pick another name.")
@@ -65,13 +65,13 @@ def everyone(session: Session) -> list[User]:
 
 
 def random_password(entropy: str | None = None) -> str:
-    """From 16 or more hexadecimal digits, which are drawn here unless they are given."""
+    """Make a password from 16 or more hexadecimal digits, drawn here unless they are given."""
     digits = entropy or secrets.token_hex(8)
     return "-".join(digits[start : start + 4] for start in range(0, 16, 4))
 
 
 def hashed(password: str) -> str:
-    """This is slow on purpose, so a server does it before it takes the write lock."""
+    """Hash a password. That is slow on purpose, so do it before taking the write lock."""
     return generate_password_hash(valid_password(password))
 
 
@@ -80,14 +80,14 @@ def has_password(user: User, password: str) -> bool:
 
 
 def set_password(user: User, password: str | None = None) -> str:
-    """Sets the password, or a random one, and returns it."""
+    """Set the password, or a random one, and return it."""
     password = random_password() if password is None else password
     set_hash(user, hashed(password))
     return password
 
 
 def set_hash(user: User, password_hash: str) -> None:
-    """This ends the person's sign-ins, and lifts a block for wrong tries."""
+    """Set a password's hash, end the person's sign-ins, and lift a block for wrong tries."""
     if user.is_model:
         raise UserError(f"{user.name!r} is a model, and a model cannot sign in.")
     session = object_session(user)
@@ -103,7 +103,7 @@ def remove(session: Session, user: User) -> None:
 
 
 def start_sign_in(session: Session, user: User) -> str:
-    """Returns the token for their cookie."""
+    """Record a sign-in, and return the token for its cookie."""
     session.execute(delete(SignIn).where(SignIn.at < now() - SIGN_IN_LASTS))
     session.add(SignIn(token_hash=token_hash(token := secrets.token_hex(16)), user_id=user.id))
     return token
@@ -139,7 +139,7 @@ def sign_in(database: Database, name: str, password: str, address: str) -> User 
 
 
 def _folded(name: str) -> str:
-    """İ folds to an i with a second dot, and phones curl the apostrophe."""
+    """Fold a name's case. İ folds to an i with a second dot, and phones curl the apostrophe."""
     plain = unicodedata.normalize("NFC", name).replace("\0", "").replace("’", "'")
     return plain.strip().casefold().replace("i\u0307", "i")
 

@@ -63,7 +63,7 @@ def url(path: Path) -> str:
 
 
 def connect(path: Path, mode: str = "mode=rw") -> sqlite3.Connection:
-    """A connection that never creates the file, and leaves transactions to its user."""
+    """Open a connection that never creates the file, and leaves transactions to its user."""
     address = f"{path.absolute().as_uri()}?{mode}"
     return sqlite3.connect(
         address, uri=True, timeout=120, isolation_level=None, check_same_thread=False
@@ -117,7 +117,7 @@ def check_pages(path: Path, connection: sqlite3.Connection, check: str = "quick_
 
 
 def explained(path: Path, error: BaseException | None) -> Unavailable | None:
-    """The message for a fault of the storage. Any other error is ours, and gets none."""
+    """Make the message for a fault of the storage. Any other error is ours, and gets none."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if code in _DAMAGED:
         return Damaged(path, str(error))
@@ -201,7 +201,7 @@ def _give_name(connection: sqlite3.Connection) -> None:
 
 
 def _set_log_aside(path: Path, *, emptied: bool = False) -> None:
-    """`emptied` also takes its pages from the connections that still have it open."""
+    """Move a log away. `emptied` also takes its pages from connections that have it open."""
     log = log_of(path)
     if _size(log):
         shutil.copy(log, f"{log}.orphaned-{secrets.token_hex(3)}")

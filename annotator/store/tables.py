@@ -263,7 +263,10 @@ class Pair(Base):
     def in_use(
         cls, streams: Collection[str] = REAL, *, by_index: bool = True
     ) -> ColumnElement[bool]:
-        """Without `by_index`, it is put so that no planner starts from an index of streams."""
+        """Test for a pair in these streams that is not withdrawn.
+
+        Without `by_index`, it is put so that no planner starts from an index of streams.
+        """
         others = [stream for stream in Stream if stream not in streams]
         return and_(
             cls.stream.in_(streams) if by_index else cls.stream.not_in(others), ~cls.withdrawn

@@ -52,7 +52,7 @@ def sign_in() -> ResponseReturnValue:
         now = user and session.get_one(User, user.id)
         if user and now and now.active and now.password_hash == user.password_hash:
             admit(session, now)
-            return redirect(url_for("labelling.own.start"))
+            return redirect(url_for("labelling.personal.start"))
     return render_template("sign_in.html", problem="That name or password is wrong."), 401
 
 
@@ -72,7 +72,7 @@ def add_first_admin(token: str) -> ResponseReturnValue:
             admit(session, first_admin.claim(session, token, field("name"), password_hash))
     except UserError as error:
         return render_template("first_admin.html", problem=error), 400
-    return redirect(url_for("labelling.own.start"))
+    return redirect(url_for("labelling.personal.start"))
 
 
 @blueprint.post("/sign-out")

@@ -12,12 +12,12 @@ from augment.annotator.web import api
 from augment.annotator.web.site import area, me, number, site
 
 blueprint = area("labelling", Role.WORKER)
-own = area("own", Role.ANNOTATOR)
-blueprint.register_blueprint(own)
+personal = area("personal", Role.ANNOTATOR)
+blueprint.register_blueprint(personal)
 PAGE = 50
 
 
-@own.get("/start")
+@personal.get("/start")
 def start() -> str:
     """Greet someone who has signed in. Unlike the labelling page, it leases them no pairs."""
     with site().database.reading() as session:
@@ -43,7 +43,7 @@ def label() -> str:
         return _render_page(session, done=done, practice=score._asdict(), worker=worker)
 
 
-@own.get("/answers/<path:key>")
+@personal.get("/answers/<path:key>")
 def revise(key: str) -> str:
     with site().database.reading() as session:
         assignment = labels.assignment_of(session, user := me(session), key.replace("\0", ""))
@@ -59,7 +59,7 @@ def revise(key: str) -> str:
         return _render_page(session, revising=revising)
 
 
-@own.get("/answers")
+@personal.get("/answers")
 def answers() -> str:
     page = min(number("page"), 10**6)
     with site().database.reading() as session:
