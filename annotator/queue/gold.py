@@ -26,6 +26,8 @@ from augment.annotator.store.tables import (
 from augment.discourse.relation import digest, draw
 
 _Copy = aliased(Pair)
+# As a scalar, it is looked up for each candidate. As EXISTS, it could read all the user's pairs.
+_COPY_IS_SEEN = select(_Copy.seen_by(bindparam("user"))).where(_Copy.copy_of == Pair.id)
 _RULED = select(Ruling.pair_id).join(User).where(~User.excluded, ~Ruling.lapsed)
 # One sense, for the text as it is shown, must be the whole of the right answer.
 _QUALIFIED_RULING = exists().where(
@@ -37,16 +39,26 @@ _QUALIFIED_LABEL = exists().where(
     Label.id == Assignment.label_id,
     or_(Label.bounds.is_not(None), Label.second.is_not(None)),
 )
+CANDIDATES = 50
+"""How many pairs of a sense are looked at. Someone who has seen every pair must not slow a save."""
+_CANDIDATES = (
+    select(Pair.id)
+    .where(
+        Pair.outcome == bindparam("sense"),
+        Pair.in_use(TRAINING, by_index=False),
+        or_((Pair.answers >= 2) & (Pair.crowd_size == 0), Pair.id.in_(_RULED)),
+    )
+    .order_by(Pair.stream.desc(), Pair.answers.desc())  # Along the index of outcomes, newest first.
+    .limit(CANDIDATES)
+)
 _ORIGINAL = (
     select(Pair)
     .where(
-        Pair.outcome == bindparam("sense"),
-        Pair.in_use(TRAINING),
-        or_((Pair.answers >= 2) & (Pair.crowd_size == 0), Pair.id.in_(_RULED)),
+        Pair.id.in_(bindparam("candidates")),
         Pair.is_closed(bindparam("overlap"), bindparam("everyone")),
         ~Pair.public,
         ~Pair.seen_by(bindparam("user")),
-        ~exists().where(_Copy.copy_of == Pair.id, _Copy.seen_by(bindparam("user"))),
+        _COPY_IS_SEEN.scalar_subquery().is_not(True),
         ~_QUALIFIED_RULING,
         ~_QUALIFIED_LABEL,
     )
@@ -60,7 +72,10 @@ def next_copy(session: Session, user: User, rules: Rules) -> Pair | None:
     settings = rules.settings
     values = {"user": user.id, "overlap": settings.overlap, "everyone": settings.everyone}
     for sense in sorted(_answers(rules), key=lambda s: draw(f"{user.id}/{user.served}", s)):
-        if original := session.scalar(_ORIGINAL, values | {"sense": sense}):
+        candidates = session.scalars(_CANDIDATES, {"sense": sense}).all()
+        if original := candidates and session.scalar(
+            _ORIGINAL, {**values, "candidates": candidates}
+        ):
             return session.scalar(_COPIES, {"pairs": [original.id]}) or _copy(session, original)
     return None
 

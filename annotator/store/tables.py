@@ -21,6 +21,7 @@ from sqlalchemy import (
     cast,
     exists,
     false,
+    text,
     true,
 )
 from sqlalchemy.ext.hybrid import hybrid_method, hybrid_property
@@ -187,6 +188,9 @@ class FailedSignIn(Base):
     at: Mapped[datetime] = mapped_column(default=now)
 
 
+_IS_COPY = text("copy_of IS NOT NULL")
+
+
 class Pair(Base):
     __tablename__ = "pairs"
     __table_args__ = (
@@ -198,6 +202,8 @@ class Pair(Base):
             *("outcome", "stream", "answers", "enough", "crowd_size"),
             *("withdrawn", "sense", "capped"),
         ),
+        # Of the copies alone, or a planner would use it to find the pairs that are none.
+        Index(None, "copy_of", sqlite_where=_IS_COPY, postgresql_where=_IS_COPY),
     )
     id: Mapped[int] = mapped_column(primary_key=True)
     key: Mapped[str] = mapped_column(unique=True)
@@ -217,7 +223,7 @@ class Pair(Base):
     """If a crowd started on it, how many votes it needs in place of the overlap."""
     public: Mapped[bool] = mapped_column(default=False, server_default=false())
     """Whether it is never served again: it has been an example, or is replaced gold or practice."""
-    copy_of: Mapped[int | None] = mapped_column(ForeignKey("pairs.id"), index=True)
+    copy_of: Mapped[int | None] = mapped_column(ForeignKey("pairs.id"))
     """For a gold pair, the team's pair that it is a copy of."""
 
     # Kept up to date from the tables below, so that no request has to count them.

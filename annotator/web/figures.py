@@ -1,5 +1,6 @@
 """Figures that take seconds to work out. No request waits for them, and no save is slowed."""
 
+import logging
 import threading
 from contextlib import closing
 from datetime import datetime, timedelta
@@ -14,6 +15,8 @@ from augment.annotator.store.database import Database
 from augment.annotator.store.tables import User, now
 from augment.discourse.errors import UserError
 from augment.discourse.parallel import ProcessPool
+
+log = logging.getLogger(__name__)
 
 Kind = Literal["agreement", "reliability"]
 QUICK = 2000
@@ -82,6 +85,8 @@ class Figures:
         try:
             with closing(ProcessPool(background=True)) as pool:
                 content = pool.run(_open_and_work_out, address, self._kind)
+        except UserError as error:
+            log.error("%s", error)
         finally:
             self._latest = Snapshot(content, at, state)
             self._working.release()

@@ -20,7 +20,10 @@ def upgrade() -> None:
     ):
         key = f"CONSTRAINT fk_{table}_{name} REFERENCES {target} (id)"
         op.execute(f"ALTER TABLE {table} ADD COLUMN {name} INTEGER {key}")
-    op.create_index("ix_pairs_copy_of", "pairs", ["copy_of"])
+    is_copy = sa.text("copy_of IS NOT NULL")
+    op.create_index(
+        "ix_pairs_copy_of", "pairs", ["copy_of"], sqlite_where=is_copy, postgresql_where=is_copy
+    )
     _fill_in_workers()
     op.drop_column("workers", "start")
 
