@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo test coverage lint
 
 install: .venv/.installed
 
@@ -16,6 +16,10 @@ demo: install
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --dist worksteal
+
+coverage: install
+	$(BIN)/coverage run -m pytest
+	$(BIN)/coverage report
 
 lint: install
 	$(BIN)/ruff check .

@@ -18,14 +18,14 @@ import augment
 from augment.corpus import corpora
 from augment.discourse.formats import jsonl, table
 from augment.discourse.formats.discogem import shares
-from augment.model.classifier import Classifier
 from augment.model.encoding.encoder import Encoder
 from augment.model.evaluation import baselines, folds, metrics
 from augment.model.evaluation.comparison import Gold, Spread, compare
-from augment.model.training import verbaliser
+from augment.model.settings import configure
+from augment.model.training.examples import Example, Owner
 from augment.model.training.finetune import finetune
-from augment.model.training.trainer import Trainer, targets_for
-from augment.retraining.data import gather
+from augment.model.training.trainer import Trainer
+from augment.training_data import assemble
 
 LARGE = augment.configure("full").encoder
 
@@ -117,14 +117,14 @@ def _discogem():
 
 def genres(left_out=("court", "essay", "podcast", "speech", "vlog")):
     """Trained on GDTB's other genres, and scored on these and on DiscoGeM's test part."""
-    data, trainer = gather(gdtb(), ["gdtb"], augment.configure().labels), Trainer(gdtb().cache)
-    unseen = [r for r in data.train + data.dev if r.document.split("_")[1] in left_out]
-    train = [r for r in data.train if r.document.split("_")[1] not in left_out]
+    data, cache = assemble(gdtb(), ["gdtb"], augment.configure().labels), gdtb().cache
+    unseen = [r for r, _ in data.development if r.document.split("_")[1] in left_out]
+    train = [e for e in data.examples if e.relation.document.split("_")[1] not in left_out]
     tests = {"unseen genres": unseen, "DiscoGeM": corpora.natural(_discogem(), "discogem", "test")}
-    models = [trainer.train(augment.configure(preset), train) for preset in ("fast", "full")]
+    models = [Trainer(configure(preset), cache).train(train) for preset in ("fast", "full")]
     for title, relations in tests.items():
         gold = Gold(relations, data.labels)
-        arms = (gold.arm([model.probabilities(relations, trainer.cache)[2]]) for model in models)
+        arms = (gold.scores([model.probabilities(relations, cache)[2]]) for model in models)
         found = compare(*arms)
         for name, change in (("accuracy", found.accuracy), ("macro-F1", found.macro_f1)):
             print(f"{title} ({len(relations)}), {name}: fast {change.before:.3f}, ", end="")
@@ -138,11 +138,12 @@ def _soft():
 def soft():
     """Ten folds by document over the 900 soft-labelled items."""
     space = _soft()
-    settings, trainer = augment.configure(), Trainer(space.cache)
+    trainer = Trainer(settings := configure(), space.cache)
     tested, found = [], {"fast": [], "random": []}
     for train, dev, test in folds.folds(corpora.natural(space, "qa", "test"), "document"):
         tested += test
-        found["fast"].append(trainer.train(settings, train, dev).probabilities(test, space.cache))
+        model = trainer.train(list(map(Example, train)), dev)
+        found["fast"].append(model.probabilities(test, space.cache))
         counts = baselines.leaf_counts(train, settings.labels)
         found["random"].append(baselines.predictions(counts, settings.labels, len(test))["random"])
     for name, parts in found.items():
@@ -167,7 +168,7 @@ def speed(sample=160):
     """One pass over the same pairs. The longest is among them, as it is in a whole epoch."""
     ours = augment.configure("tuned", {"epochs": 1})
     papers = augment.configure("costa-single", {"epochs": 1, "padding": "dataset"})
-    train = gather(gdtb(), ["gdtb"], ours.labels).train
+    train = assemble(gdtb(), ["gdtb"], ours.labels).of(Owner.CORPUS)
     longest = max(train, key=lambda relation: len(relation.arg1 + relation.arg2))
     pairs = [longest, *random.Random(0).sample(train, sample - 1)]
     seconds = {}
@@ -177,13 +178,11 @@ def speed(sample=160):
         "tuned in fp32": replace(ours, precision="fp32"),
     }
     for name, settings in ways.items():
-        model = Classifier.untrained(Encoder(settings), settings)
-        rows = [model.encoder.tokenise(pair) for pair in pairs]
-        model.encoder.network.train()  # Loads the weights, which is not what is being timed.
-        if settings.verbalise:
-            verbaliser.prime(model.head, model.encoder, pairs)
+        encoder = Encoder(settings)
+        encoder.vectors(pairs, gdtb().cache)  # The first head's input is not what is being timed,
+        encoder.torch.network.train()  # and nor is loading the weights.
         start = time.perf_counter()
-        finetune(model, rows, targets_for(pairs, settings), dev_score=lambda: 0.0)
+        finetune(encoder, list(map(Example, pairs)), [], gdtb().cache)
         seconds[name] = time.perf_counter() - start
         ratio = seconds["the paper's way"] / seconds[name]
         print(f"{name}: {seconds[name]:.1f} s for {sample} pairs, {ratio:.1f} times as fast")

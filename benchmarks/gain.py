@@ -1,130 +1,192 @@
-"""What labels gain, through the real commands: `python benchmarks/gain.py DATA WORK PART...`.
+"""What the starter knows, and what labels add: `python benchmarks/gain.py DATA WORK PART...`.
 
-The model-labelled TED pool stands in for the annotators. WORK keeps the encoder's vectors. The
-parts are labels, shuffled and pool.
+WORK keeps the encoders' vectors. The parts are people, shuffled, full, starter and released.
 """
 
+import csv
+import json
 import random
 import shutil
+import subprocess
 import sys
-import time
+from collections import Counter, defaultdict
+from functools import cache
 from pathlib import Path
 from statistics import mean, stdev
 
-from setting import DATA, WORK, bare_discogem, run
+import numpy as np
+import setting
+from msgspec.structs import replace
+from setting import DATA, WORK, bare_discogem, run, workspace
 from sklearn.metrics import roc_auc_score
 
-from augment.discourse import senses
+import augment
+from augment.discourse import senses, splits
 from augment.discourse.formats import jsonl
+from augment.model import hierarchy
+from augment.model.evaluation import metrics
+from augment.selection import leakage
 
-sys.path.append(str(Path(__file__).parents[1] / "demo"))
-from replay import Pool, Project
-
+LABELS = senses.label_set("costa")
 RARE = ("Concession", "Contrast", "Instantiation", "Equivalence", "Substitution")
-SEEDS = 5
+GDTB = ("gdtb", "pdtb", "gdtb", "gdtb/splits.md")
+SIZES, DRAWS = (100, 300, 600, 2000), 10
+CACHE = WORK / "cache"
 
 
-def started(seed, name):
-    """A copy of the seed's workspace as it is before any training pair has a label."""
-    origin, folder = WORK / f"gain-{seed}", WORK / name
-    if not origin.exists():
-        (draft := WORK / "gain-draft").mkdir(parents=True, exist_ok=True)
-        (WORK / "cache").mkdir(exist_ok=True)
-        (draft / "cache").symlink_to((WORK / "cache").resolve())
-        Pool(DATA, Project(draft, quiet=True), seed).set_up()
-        draft.rename(origin)
-    shutil.rmtree(folder, ignore_errors=True)
-    pool = Pool(DATA, Project(shutil.copytree(origin, folder, symlinks=True), quiet=True), seed)
-    pool.given = {key for key, pair in pool.pairs.items() if pair["split"] == "dev"}
-    return pool, pool.project
+def figures(relations, predicted):
+    """Give accuracy, macro-F1 and rare-sense F1 in percent, over the senses with ten items."""
+    score = metrics.evaluate(relations, predicted, LABELS)["level2"]
+    f1 = {senses.short(name): s.f1 for name, s in score.senses.items() if s.support >= 10}
+    rare = [f1[sense] for sense in RARE if sense in f1] or [np.nan]
+    return [100 * figure for figure in (score.accuracy, mean(f1.values()), mean(rare))]
 
 
-def figures(augment, name, *where):
-    """Accuracy, and F1 over all and over the rare senses that have 15 items."""
-    score = augment("evaluate", name, *where)["level2"]
-    f1 = {senses.short(k): s["f1"] for k, s in score["senses"].items() if s["support"] >= 15}
-    found = (score["accuracy"], mean(f1.values()), mean(f1[s] for s in RARE if s in f1))
-    return [100 * figure for figure in found]
+def show(title, rows, note=""):
+    columns = list(zip(*rows, strict=True))
+    cells = (f"{mean(c):.1f}" + (f" ± {stdev(c):.1f}" if len(c) > 1 else "") for c in columns)
+    print(f"{title}:", " / ".join(cells), note, flush=True)
 
 
-def show(title, rows):
-    cells = (
-        f"{mean(c):.1f}" + (f" ± {stdev(c):.1f}" if len(c) > 1 else "")
-        for c in zip(*rows, strict=True)
-    )
-    print(f"{title}:", " / ".join(cells), flush=True)
+@cache
+def discogem():
+    """Return the training relations that a team may label, and the dev and test ones to score."""
+    split_of = splits.splitter(str(DATA / "discogem/DiscoGeMcorpus_datasplits.csv"))
+    relations = hierarchy.in_label_set(bare_discogem(context=True), LABELS)
+    scored = [r for r in relations if split_of(r.id) in ("dev", "test")]
+    if not (space := workspace("discogem-held-out")).corpora.names():
+        jsonl.write(scored, file := space.path / "scored.jsonl")
+        augment.import_corpus(space, "jsonl", file, "scored")
+    guard = leakage.guard(space)
+    return [r for r in relations if split_of(r.id) == "train" and r not in guard], scored
 
 
-def baselines(augment, *where):
-    for strength in (0, 0.4, 0.7, 1):
-        if (name := f"corrected-{strength}") not in augment("status")["runs"]:
-            augment(
-                "train", "--corpus", "gdtb", "--set", f"prior_correction={strength}", "--name", name
-            )
-        show(f"  GDTB alone, corrected by {strength}", [figures(augment, name, *where)])
+def labelled(size, seed, corpus=False, shuffle=False):
+    """Make a workspace whose team has labelled a random sample as DiscoGeM's crowd did."""
+    shutil.rmtree(WORK / "team", ignore_errors=True)
+    space, rng = workspace("team"), random.Random(seed)
+    if corpus:
+        shutil.copytree(workspace("gdtb-alone", GDTB).corpora.path, space.corpora.path)
+    pairs = rng.sample(discogem()[0], size)
+    labels = [rng.choice(senses.tops(senses.roll_up(pair.senses, 2))) for pair in pairs]
+    labels = rng.sample(labels, size) if shuffle else labels
+    space.settings_file.write_text("[annotation]\noverlap = 1")
+    blank = (replace(p, senses={}, split="train", provenance={"drawn": "random"}) for p in pairs)
+    jsonl.write(blank, file := space.path / "pairs.jsonl")
+    augment.extract(space, "pairs", [file])
+    rows = [(pair.id, "crowd", label) for pair, label in zip(pairs, labels, strict=True)]
+    with (file := space.path / "labels.csv").open("w", newline="") as table:
+        csv.writer(table).writerows([("item", "annotator", "label"), *rows])
+    augment.import_labels(space, file)
+    return space
 
 
-def labels():
-    """600 labels in the order served, with a round after 300, 450 and 600."""
-    found = []
-    for seed in range(SEEDS):
-        pool, augment = started(seed, "gain-labels")
-        for count in (300, 150, 150):
-            pool.label_next(count)
-            start = time.perf_counter()
-            result = augment("retrain", "--corpus", "gdtb")
-        seconds = time.perf_counter() - start
-        low, high = result["against"]["corrected"]["macro_f1"]["interval"]
-        gains = {r["name"]: r["against"]["corrected"]["macro_f1"] for r in result["others"]}
-        gains = {name: change["after"] - change["before"] for name, change in gains.items()}
-        covers = "covered" if low <= gains["reserved/dev"] <= high else "NOT covered"
-        print(f"seed {seed}, {seconds:.0f} s: {result['summary']}")
-        print(f"  dev talks {100 * gains['reserved/dev']:+.1f} ({covers}),", end=" ")
-        print(f"GDTB dev {100 * gains['gdtb/dev']:+.1f}, current: {result['current']}", flush=True)
-        found.append(figures(augment, result["current"], "--split", "dev"))
-        show("  on the dev talks", found[-1:])
-    show("The current model on the dev talks", found)
+def rounds(title, size, draws, preset="fast", corpus=False, shuffle=False):
+    scores, verdicts, scored = [], Counter(), discogem()[1]
+    for seed in range(draws):
+        space = labelled(size, seed, corpus, shuffle)
+        result = augment.retrain(space, ["gdtb"] * corpus, augment.configure(preset))
+        verdicts[result.verdict] += 1
+        scores.append(figures(scored, space.model(result.run).probabilities(scored, CACHE)))
+    show(f"{title}, {size:,} labels", scores, dict(verdicts))
 
 
-def shuffled(trials=20):
-    verdicts = []
-    for trial in range(trials):
-        pool, augment = started(trial % SEEDS, "gain-shuffled")
-        pool.label_next(600, shuffle=random.Random(trial))
-        verdicts.append(augment("retrain", "--corpus", "gdtb")["verdict"])
-        print(f"trial {trial}: {verdicts[-1]}", flush=True)
-    print(f"better in {verdicts.count('better')} of {trials}")
+def on_gdtb():
+    """Return the model of GDTB alone, with its priors corrected as a round's are."""
+    if not (space := workspace("gdtb-alone", GDTB)).runs.names():
+        augment.train(space, "gdtb", augment.configure("fast", {"prior_correction": 0.4}))
+    return space.model("fast-1")
 
 
-def pool():
-    """All 4,218 training labels, scored on the dev talks and on DiscoGeM."""
-    whole, augment = started(0, "gain-pool")
-    whole.label_next(len(whole.pairs))
-    result = augment("retrain", "--corpus", "gdtb")
-    print(result["summary"])
-    for name in ("fast-1", result["run"]):
-        print(f"No relation on the dev talks, {name}: AUC {no_relation_auc(whole, name):.3f}")
-    show("The first model, on the dev talks", [figures(augment, "fast-1", "--split", "dev")])
-    jsonl.write(bare_discogem(), file := augment.folder / "discogem.jsonl")
-    augment("import", "--source", "jsonl", file, "--name", "discogem")
-    for where in (("--split", "dev"), ("--corpus", "discogem")):
-        show(f"The whole pool, {' '.join(where)}", [figures(augment, result["run"], *where)])
-        baselines(augment, *where)
+def people():
+    """Rounds on DiscoGeM's training labels, scored on its dev and test parts."""
+    scored = discogem()[1]
+    for title, model in (("starter", augment.Classifier.load("starter")), ("GDTB", on_gdtb())):
+        show(f"{title}, no labels", [figures(scored, model.probabilities(scored, CACHE))])
+        for size in SIZES:
+            rounds(title, size, DRAWS, corpus=title == "GDTB")
 
 
-def no_relation_auc(pool, name):
-    """Against each of a pair's two labels in turn."""
-    file = pool.project.folder / "dev.jsonl"
-    jsonl.write((pair for pair in pool.pairs.values() if pair["split"] == "dev"), file)
-    pool.project("predict", name, file, "--output", file)
-    lines = [line for _, line in jsonl.records(file)]
-    rows = [
-        (label == "no-relation", line["no_relation"])
-        for line in lines
-        for _, label in pool.labels[line["id"]]
+def shuffled():
+    rounds("starter, shuffled", 600, 20, shuffle=True)
+    rounds("GDTB, shuffled", 300, 20, corpus=True, shuffle=True)
+
+
+def full():
+    scored, model = discogem()[1], augment.Classifier.load("starter-full")
+    show("starter-full, no labels", [figures(scored, model.probabilities(scored, CACHE))])
+    rounds("starter-full", 600, 3, "full")
+
+
+@cache
+def dev_talks():
+    """Return the pool's dev pairs, each with its two labels."""
+    labels = defaultdict(list)
+    with (DATA / "ted-labels/labels.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            labels[row["item"]].append(row["label"])
+    pool = jsonl.load(DATA / "ted-labels/pairs.jsonl")
+    return [(pair, labels[pair.id]) for pair in pool if pair.split == "dev"]
+
+
+def on_dev_talks(title, predictions):
+    """Score the pairs whose labels are both senses. Either counts, there and for suggestions."""
+    pairs, labels = zip(*dev_talks(), strict=True)
+    predicted = {
+        level: hierarchy.matrix([p[f"level{level}"] for p in predictions], LABELS, level)
+        for level in hierarchy.LEVELS
+    }
+    rows = [row for row, given in enumerate(labels) if all(map(senses.find, given))]
+    gold = [replace(pairs[row], senses=senses.evenly(labels[row])) for row in rows]
+    unrelated = np.array([prediction["no_relation"] for prediction in predictions])
+    columns = [column for column, s in enumerate(LABELS.level2) if senses.short(s) in RARE]
+    rare = predicted[2][:, columns] * (1 - unrelated[:, None])
+    surest = np.argsort(-rare.max(1))[: len(pairs) // 20]
+    right = mean(LABELS.level2[columns[rare[row].argmax()]] in labels[row] for row in surest)
+    votes = [
+        (label == "no-relation", unrelated[row]) for row, two in enumerate(labels) for label in two
     ]
-    return roc_auc_score(*zip(*rows, strict=True))
+    note = f"(n = {len(gold):,}); surest 5%: {right:.0%} right"
+    note += f"; no relation: AUC {roc_auc_score(*zip(*votes, strict=True)):.3f}"
+    show(title, [figures(gold, {level: p[rows] for level, p in predicted.items()})], note)
+
+
+def starter(names=("starter", "starter-full")):
+    pairs = [pair for pair, _ in dev_talks()]
+    for name in names:
+        model = augment.Classifier.load(name)
+        on_dev_talks(f"{name} on the dev talks", model.predict(pairs, CACHE))
+        if name == "starter":
+            bare = [(pair.arg1, pair.arg2) for pair in pairs]
+            on_dev_talks("  without the sentence before", model.predict(bare, CACHE))
+        for corpus in ("gdtb", "ted-mdb"):
+            score = augment.evaluate(setting.gdtb(), name, corpus).level2
+            print(f"  {corpus} test (n = {score.n}): {score.accuracy:.1%} / {score.macro_f1:.1%}")
+
+
+def released():
+    """The last release's first model, of GDTB and unreviewed TED pairs, on the same pairs."""
+    folder, environment = WORK / "released-first", setting.released()
+
+    def command(*arguments):
+        program = [Path(sys.executable).with_name("augment"), "-w", folder, *arguments]
+        subprocess.run(program, env=environment, check=True, stdout=subprocess.DEVNULL)
+
+    def predict(pairs):
+        jsonl.write(pairs, file := folder / "pairs.jsonl")
+        command("predict", "fast-1", file, "--output", file)
+        return list(map(json.loads, file.read_text(encoding="utf-8").splitlines()))
+
+    if not (folder / "runs").exists():
+        sys.exit("Run the part `start` of speed.py first, which trains that model.")
+    on_dev_talks(f"{setting.RELEASED} on the dev talks", predict([p for p, _ in dev_talks()]))
+    lines = predict(scored := discogem()[1])
+    levels = hierarchy.LEVELS
+    predicted = {
+        n: hierarchy.matrix([line[f"level{n}"] for line in lines], LABELS, n) for n in levels
+    }
+    show("  on DiscoGeM", [figures(scored, predicted)])
 
 
 if __name__ == "__main__":
-    run(labels, shuffled, pool)
+    run(people, shuffled, full, starter, released)

@@ -4,6 +4,7 @@ DATA and WORK are as for classifier.py. The parts are cai, simulate and shift.
 """
 
 import numpy as np
+from augment.retraining.data import gather
 from setting import DATA, WORK, gdtb, run
 from sklearn.metrics import roc_auc_score
 
@@ -16,8 +17,7 @@ from augment.experiments import simulation
 from augment.model import ranking
 from augment.model.training.trainer import Trainer
 from augment.reporting import plots
-from augment.retraining.data import gather
-from augment.retraining.settings import quick_settings
+from augment.runs.settings import quick_settings
 from augment.selection import mining
 
 

@@ -1,5 +1,7 @@
 """The corpora and workspaces that the classifier's and the loop's benchmarks share."""
 
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -10,7 +12,20 @@ from augment.discourse.formats import discogem
 from augment.extraction.transcripts import sentences
 from augment.extraction.transcripts.documents import Document
 
-DATA, WORK = map(Path, sys.argv[1:3])
+DATA, WORK = (Path(argument).resolve() for argument in sys.argv[1:3])
+RELEASED = "ce33c07"
+"""The commit of the last release, which benchmarks run beside this one."""
+
+
+def released():
+    """Return the environment in which `augment` is the last release's."""
+    if not (folder := WORK / RELEASED).exists():
+        archive = subprocess.check_output(
+            ["git", "archive", RELEASED], cwd=Path(__file__).parents[1]
+        )
+        folder.mkdir(parents=True)
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    return os.environ | {"PYTHONPATH": str(folder)}
 
 
 def workspace(name, *corpora):
@@ -32,15 +47,22 @@ def gdtb():
     )
 
 
-def bare_discogem():
-    """Its majority-labelled relations, cut to the sentences on either side of the gap."""
+def bare_discogem(context=False):
+    """Its majority-labelled relations, cut to the sentences on either side of the gap.
+
+    With `context`, each keeps the rest of its first argument as the text before it.
+    """
 
     def split(argument):
         text, runs = sentences.segment(Document("", argument, spoken=False))
         return [text[start:end] for spans in runs for start, end in spans] or [argument]
 
     reading = discogem.read(DATA / "discogem/DiscoGeMcorpus_annotations_nonwide.csv")
-    return [replace(r, arg1=split(r.arg1)[-1], arg2=split(r.arg2)[0]) for r in reading.relations]
+    return [
+        replace(r, arg1=last, arg2=split(r.arg2)[0], before=" ".join(earlier) * context)
+        for r in reading.relations
+        for *earlier, last in [split(r.arg1)]
+    ]
 
 
 def run(*parts):

@@ -124,7 +124,7 @@ def mining(step, size):
         *(("--splits", size.splits) if size.splits else ()),
         call=lambda w: augment.import_corpus(w, "jsonl", size.corpus, "c", size.splits),
     )
-    batch = step("extract, with no model", *source, call=extract)["batch"]
+    batch = step("extract", *source, call=extract)["batch"]
     step("withdraw", batch, call=lambda w: augment.withdraw(w, batch))
     step("withdraw --undo", batch, call=lambda w: augment.withdraw(w, batch, undo=True))
     step("train, with no cache", "--corpus", "c", call=lambda w: augment.train(w, "c"), rank=True)

@@ -7,7 +7,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from copy import copy
 from itertools import islice
@@ -42,7 +42,7 @@ class ProcessPool:
     def __init__(
         self, workers: int = 1, *, background: bool = False, work: Callable[..., Any] = call
     ) -> None:
-        """`background` workers have the lowest priority. `work` is sent to each worker once."""
+        """`background` workers have a low priority. `work` is sent to each worker once."""
         import loky
 
         watched, self._lifeline = multiprocessing.Pipe(duplex=False)
@@ -83,6 +83,18 @@ def on_cores(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[
         return
     with closing(ProcessPool(workers, work=work)) as pool:
         yield from pool.map(tasks)
+
+
+def on_threads(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    """Apply `work`, which must release the GIL, to each task, and yield the results in order."""
+    import loky
+
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    threads = ThreadPoolExecutor(max(1, int(limit)) if limit.isdigit() else loky.cpu_count())
+    try:
+        yield from threads.map(work, tasks)
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
 def on_cluster(
@@ -151,7 +163,7 @@ def _start_worker(lifeline: Connection, work: Callable[[Any], Any], background: 
     gc.set_threshold(100_000)  # Our work makes many small objects, and few cycles.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer.
     if background and hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(10)  # Any lower, and a busy machine would starve it.
     threading.Thread(target=_exit_with_parent, args=[lifeline], daemon=True).start()
 
 

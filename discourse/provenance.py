@@ -26,7 +26,7 @@ class Passage(TypedDict):
 
 class Provenance(TypedDict, total=False):
     drawn: str
-    """`random` for a pair that was drawn by lot from all the text. Any other word is a choice."""
+    """`random` if the pair was drawn at random from all the text. Any other word is a choice."""
     suggested_by: str
     """The run that picked the pair out of plain text."""
     weight: float

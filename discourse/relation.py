@@ -91,8 +91,16 @@ class Relation(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def drawn_at_random(self) -> bool:
-        """Whether it is a natural pair that was drawn by lot, and so stands for its text."""
+        """Whether it is a natural pair that was drawn at random, and so stands for its text."""
         return self.natural and not self.suggested and self.provenance.get("drawn") == "random"
+
+
+HASHED = (
+    *("id", "document", "type", "split", "arg1", "arg2", "connective", "senses", "arg2_first"),
+    *("stripped", "source", "arg1_spans", "arg2_spans", "connective_spans", "before", "after"),
+    *("confidence", "provenance"),
+)
+"""The fields that stored fingerprints cover. A new field of `Relation` stays out of this list."""
 
 
 def split_named(text: str) -> Split | None:

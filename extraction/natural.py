@@ -3,60 +3,76 @@
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
 
-from augment.discourse.relation import Relation, digest
+from augment.discourse.relation import Relation, Span, digest
 from augment.discourse.text import cut
 from augment.extraction import grammar
 from augment.extraction.connectives.lexicon import Lexicon
 from augment.extraction.explicit import screening
 from augment.extraction.explicit.arguments import Sentence
-from augment.extraction.passages import Passage
+from augment.extraction.passages import Passage, Piece
 
-Lot = tuple[str, Relation]
-"""A pair, after the digest of its text. The highest digests are drawn."""
+Keyed = tuple[str, Relation]
+"""A pair, after its random key: the digest of its text."""
 
 
 class Sample:
-    """Drawn evenly from all the text. A larger sample holds every pair of a smaller one."""
+    """Reservoir sampling by random keys. A larger sample holds every pair of a smaller one."""
 
     def __init__(self, size: int) -> None:
         self.size = size
         self.floor = ""
-        """A lot that is no higher than this can no longer be drawn."""
-        self._lots: dict[str, Lot] = {}
+        """A pair whose key is no higher than this can no longer be drawn."""
+        self._by_id: dict[str, Keyed] = {}
 
-    def add(self, lots: Iterable[Lot]) -> None:
-        for lot, pair in lots:
-            if pair.id not in self._lots or lot > self._lots[pair.id][0]:
-                self._lots[pair.id] = lot, pair
-        if len(self._lots) > 1.1 * self.size:
-            drawn = self._drawn()
-            self._lots, self.floor = {lot[1].id: lot for lot in drawn}, drawn[-1][0]
+    def add(self, keyed: Iterable[Keyed]) -> None:
+        for key, pair in keyed:
+            if pair.id not in self._by_id or key > self._by_id[pair.id][0]:
+                self._by_id[pair.id] = key, pair
+        if len(self._by_id) > 1.1 * self.size:
+            drawn = self._highest()
+            self._by_id = {pair.id: (key, pair) for key, pair in drawn}
+            self.floor = drawn[-1][0]
 
     def pairs(self) -> list[Relation]:
-        """In random order."""
-        return [pair for _, pair in self._drawn()]
+        """Return the sample, in random order."""
+        return [pair for _, pair in self._highest()]
 
-    def _drawn(self) -> list[Lot]:
-        return sorted(self._lots.values(), key=itemgetter(0), reverse=True)[: self.size]
+    def _highest(self) -> list[Keyed]:
+        return sorted(self._by_id.values(), key=itemgetter(0), reverse=True)[: self.size]
 
 
-def lots(passage: Passage, lexicon: Lexicon, source: str, floor: str) -> Iterator[Lot]:
+def keyed_pairs(
+    passage: Passage, lexicon: Lexicon, source: str, floor: str = ""
+) -> Iterator[Keyed]:
+    """Yield a passage's natural pairs whose random keys are above `floor`."""
     for second in passage.sentences:
         if first := second.before:
-            # Lots are drawn first, which spares nearly every sentence from being read.
-            lot = digest(passage.text[first.span[0] : second.span[1]])
-            if lot > floor and (pair := _unjoined(first, second, lexicon, source)):
-                yield lot, passage.placed(pair)
+            # The key comes first, which spares nearly every sentence from being read.
+            key = digest(passage.text[first.span[0] : second.span[1]])
+            if key > floor and _is_unjoined(second, lexicon):
+                pair = _pair(passage, first.span, second.span, source)
+                if screening.stands_alone(pair):
+                    yield key, passage.placed(pair)
 
 
-def _unjoined(first: Sentence, second: Sentence, lexicon: Lexicon, source: str) -> Relation | None:
+def pairs(piece: Piece, lexicon: Lexicon, source: str) -> list[Relation]:
+    """List all the pairs of a piece that a sample is drawn from, in the order of the text."""
+    return [pair for _, pair in keyed_pairs(Passage.of(piece), lexicon, source)]
+
+
+def pair_at(passage: Passage, arg1: Span, arg2: Span, source: str) -> Relation:
+    """Make a pair of `keyed_pairs` again, from its spans in the document."""
+    first, second = ((start - passage.offset, end - passage.offset) for start, end in (arg1, arg2))
+    return passage.placed(_pair(passage, first, second, source))
+
+
+def _is_unjoined(second: Sentence, lexicon: Lexicon) -> bool:
     if grammar.word_class(second.words[0]) in grammar.OPENERS or second.words[-1] == "?":
-        return None
+        return False
     # An adverbial can point back at the first sentence from anywhere in the second.
-    if any(entry.kind == "adverbial" for _, _, entry in lexicon.matches(second.words)):
-        return None
-    arg1, arg2 = (cut(sentence.text, [sentence.span]) for sentence in (first, second))
-    pair = Relation(
-        source=source, arg1=arg1, arg2=arg2, arg1_spans=(first.span,), arg2_spans=(second.span,)
-    )
-    return pair if screening.stands_alone(pair) else None
+    return not any(entry.kind == "adverbial" for _, _, entry in lexicon.matches(second.words))
+
+
+def _pair(passage: Passage, first: Span, second: Span, source: str) -> Relation:
+    arg1, arg2 = cut(passage.text, [first]), cut(passage.text, [second])
+    return Relation(source=source, arg1=arg1, arg2=arg2, arg1_spans=(first,), arg2_spans=(second,))

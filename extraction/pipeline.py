@@ -27,13 +27,13 @@ class _Work:
     miner: Miner
     mine: bool
 
-    def __call__(self, task: _Task) -> tuple[list[Relation], list[natural.Lot]]:
+    def __call__(self, task: _Task) -> tuple[list[Relation], list[natural.Keyed]]:
         read, miner = list(map(Passage.of, task.pieces)), self.miner
-        lots: list[natural.Lot] = []
+        keyed: list[natural.Keyed] = []
         if task.floor is not None:
             for passage in read:
-                lots += natural.lots(passage, miner.lexicon, miner.source, task.floor)
-        return miner(read) if self.mine else [], lots
+                keyed += natural.keyed_pairs(passage, miner.lexicon, miner.source, task.floor)
+        return miner(read) if self.mine else [], keyed
 
 
 def pairs(
@@ -42,46 +42,53 @@ def pairs(
     drawn: natural.Sample | None = None,
     scheduler: str | None = None,
 ) -> Iterator[Relation]:
-    """The mined pairs, in one order however many workers there are. `drawn` fills on the way."""
-    return _run(_Work(miner, mine=True), documents, drawn, scheduler)
+    """Mine documents, in one order however many workers there are. `drawn` fills on the way."""
+    return mine(miner, pieces(documents), drawn, scheduler)
+
+
+def pieces(documents: Iterable[Document]) -> Iterator[Piece]:
+    return chain.from_iterable(map(passages.pieces, documents))
+
+
+def mine(
+    miner: Miner,
+    text: Iterable[Piece],
+    drawn: natural.Sample | None = None,
+    scheduler: str | None = None,
+) -> Iterator[Relation]:
+    """Do what `pairs` does, on text that is cut into pieces already."""
+    return _run(_Work(miner, mine=True), text, drawn, scheduler)
 
 
 def sample(miner: Miner, documents: Iterable[Document], size: int) -> list[Relation]:
-    """The sample alone."""
+    """Draw the sample, without mining."""
     drawn = natural.Sample(size)
-    list(_run(_Work(miner, mine=False), documents, drawn, None))
+    list(_run(_Work(miner, mine=False), pieces(documents), drawn, None))
     return drawn.pairs()
 
 
-def every(miner: Miner, documents: Iterable[Document]) -> Iterator[Relation]:
-    """All the pairs that a sample is drawn from, in the order of the text."""
-    found = map(_Work(miner, mine=False), (_Task(batch, "") for batch in _batches(documents)))
-    return (pair for _, lots in found for _, pair in lots)
-
-
 def _run(
-    work: _Work, documents: Iterable[Document], drawn: natural.Sample | None, scheduler: str | None
+    work: _Work, text: Iterable[Piece], drawn: natural.Sample | None, scheduler: str | None
 ) -> Iterator[Relation]:
-    batches = _batches(documents)
+    batches = _batches(text)
     first = list(islice(batches, FEW + 1))
     tasks = (_Task(batch, drawn.floor if drawn else None) for batch in chain(first, batches))
     if scheduler:
         results = parallel.on_cluster(work, tasks, scheduler)
     else:
         results = parallel.on_cores(work, tasks) if len(first) > FEW else map(work, tasks)
-    for found, lots in results:
+    for mined, keyed in results:
         if drawn:
-            drawn.add(lots)
-        yield from found
+            drawn.add(keyed)
+        yield from mined
 
 
-def _batches(documents: Iterable[Document]) -> Iterator[list[Piece]]:
+def _batches(text: Iterable[Piece]) -> Iterator[list[Piece]]:
     batch, size = [], 0
-    for document in documents:
-        for piece in passages.pieces(document):
-            batch.append(piece)
-            if (size := size + len(piece.document.text)) >= passages.PIECE:
-                yield batch
-                batch, size = [], 0
+    for piece in text:
+        batch.append(piece)
+        if (size := size + len(piece.document.text)) >= passages.PIECE:
+            yield batch
+            batch, size = [], 0
     if batch:
         yield batch

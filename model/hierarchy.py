@@ -1,6 +1,7 @@
 """Labels and predictions as matrices, one for each level of the sense hierarchy."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ ByLevel = dict[int, Matrix]
 """For each level, one row a relation and one column a sense of `LabelSet.at(level)`."""
 
 
+@cache
 def membership(labels: LabelSet, lower: int, upper: int) -> Matrix:
     """Multiply by this to sum the shares at the `lower` level into their `upper` ancestors."""
     ancestors = [senses.at_level(sense, upper) for sense in labels.at(lower)]
@@ -39,3 +41,26 @@ def matrix(distributions: Sequence[senses.Distribution], labels: LabelSet, level
 
 def in_label_set(relations: Iterable[Relation], labels: LabelSet) -> list[Relation]:
     return [relation for relation in relations if labels.restrict(relation.senses)]
+
+
+def log_softmax(logits: Matrix, siblings: Matrix | None = None) -> Matrix:
+    """Normalise each row of logits, as a whole or among the classes that `siblings` joins."""
+    logits = np.maximum(logits - logits.max(1, keepdims=True), -80)
+    odds = np.exp(logits)
+    totals = odds.sum(1, keepdims=True) if siblings is None else odds @ siblings
+    return np.asarray(logits - np.log(totals))
+
+
+def softmax(logits: Matrix, siblings: Matrix | None = None) -> Matrix:
+    return np.exp(log_softmax(logits, siblings))
+
+
+def siblings(labels: LabelSet) -> Matrix:
+    """Mark the pairs of level-3 senses that have one parent, (n_leaves, n_leaves)."""
+    parents = membership(labels, 3, 2)
+    return parents @ parents.T
+
+
+def from_leaves(level3: Matrix, labels: LabelSet) -> ByLevel:
+    """Sum level-3 probabilities upwards."""
+    return {level: level3 @ membership(labels, 3, level) for level in LEVELS}

@@ -9,6 +9,7 @@ from scipy.spatial.distance import jensenshannon
 from augment.discourse.relation import Relation
 from augment.discourse.senses import Distribution, LabelSet
 from augment.model import hierarchy
+from augment.model.heads.base import Head
 from augment.model.hierarchy import Matrix
 
 SMOOTHING = 5
@@ -20,13 +21,24 @@ RECENT, TURNS = 30, 4
 SHIFTED_SHARE = 0.2
 HORIZON = 1000
 """Later pairs are simply sorted: the queue will be ranked again before anyone reaches them."""
-SKETCH = 256
+BLOCK = 4096
+"""This many vectors stay in a processor's cache."""
 
 
 class Ranking(NamedTuple):
     order: list[int]
     shift: Matrix
     """For each pair as it was given, from 0 to 1; NaN if it never had a connective."""
+
+
+def expected_labels(head: Head, vectors: Matrix) -> Matrix:
+    """Give the chance of each level-2 sense for natural pairs. The rest is that of no relation."""
+    blocks = []
+    for block in np.array_split(vectors, 1 + len(vectors) // BLOCK):
+        block = block.astype(np.float32)
+        unrelated = head.no_relation(block)
+        blocks.append(head.level2(block) * (1 if unrelated is None else 1 - unrelated[:, None]))
+    return np.vstack(blocks)
 
 
 def rank(
@@ -112,13 +124,7 @@ def _most_shifted(shift: Matrix, sense: Matrix) -> np.ndarray:
 
 
 def _sketch(vectors: Matrix) -> Matrix:
-    """Short unit vectors with about the same angles between them."""
-    projection = np.random.default_rng(0).standard_normal((vectors.shape[1], SKETCH), np.float32)
-    some = vectors[:: 1 + len(vectors) // 1000].astype(np.float32)
-    projection /= some.std(0)[:, None] + 1e-2
-    blocks = np.array_split(vectors, 1 + len(vectors) // 512)
-    centre = some.mean(0)
-    short = np.vstack([(block - centre) @ projection for block in blocks])
+    short = vectors - vectors.mean(0)
     return np.asarray(short / np.linalg.norm(short, axis=1, keepdims=True).clip(1e-9))
 
 

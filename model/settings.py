@@ -33,24 +33,26 @@ class Settings:
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     max_tokens: Count = 60
     """Per argument. Text is cut from the end that is further from the other argument."""
+    device: str = "auto"
+    """Where the encoder runs, by torch's name. It belongs to a machine, so no run keeps it."""
 
     # The mask architecture
-    layers: Annotated[tuple[Share, ...], Meta(min_length=1)] = (0.67, 0.83)
-    """Where to read the mask, as shares of the encoder's depth: layers 8 and 10 of 12."""
+    layers: Annotated[tuple[Share, ...], Meta(min_length=1)] = (0.67, 0.75)
+    """Where to read the mask, as shares of the encoder's depth: layers 8 and 9 of 12."""
     context: Annotated[int, Meta(ge=0)] = 24
     """How many tokens of the sentence before are read with a natural pair that has one."""
     around: Share = 0.6
     """What the mask's neighbours and the arguments' means count for, against the mask."""
+    components: Annotated[int, Meta(ge=0)] = 256
+    """How many principal components of those vectors a frozen head reads. 0 is no projection."""
     l2: Positive = 400.0
-    iterations: Count = 20
-    """Of L-BFGS, for the head. More change about one prediction in fifty."""
+    iterations: Count = 100
+    """The most steps of L-BFGS that fitting the head takes."""
     added_weight: Positive = 0.3
     added_share: Positive = 0.1
     """What a stripped pair counts for against a natural one, and the most that all of them do."""
     corpus_weight: Annotated[float, Meta(gt=0, le=1)] = 0.25
     """What a corpus's relation counts for, once the team has labelled enough natural pairs."""
-    weigh_sources: bool = True
-    """Move those weights where the team's own pairs clearly call for it."""
     no_relation: bool = True
     """Also learn which pairs have no relation, if there are examples of that."""
     prior_correction: Share | None = None
@@ -91,8 +93,12 @@ class Settings:
     def labels(self) -> senses.LabelSet:
         return senses.label_set(self.label_set)
 
+    def stored(self) -> dict[str, Any]:
+        """Return what a run keeps of them, as JSON values."""
+        return dict(msgspec.json.decode(msgspec.json.encode(replace(self, device="auto"))))
+
     def for_rare_senses(self) -> "Settings":
-        """With priors corrected, where the architecture can and no strength has been chosen."""
+        """Correct the priors, where the architecture can and no strength has been chosen."""
         if self.architecture != "mask" or self.prior_correction is not None:
             return self
         return replace(self, prior_correction=PRIOR_CORRECTION)
@@ -105,22 +111,23 @@ BEFORE_THEY_EXISTED: dict[str, Any] = {
     "no_relation": False,
     "quantise": False,
     "context": 0,
-    "weigh_sources": False,
+    "components": 0,
     "iterations": 20,
 }
 """How a run was trained that does not name these settings. Each new setting gets an entry."""
 
 
 def from_stored(stored: Mapping[str, Any]) -> Settings:
-    """The settings that any release saved with a run. Raises `msgspec.ValidationError`."""
-    return msgspec.convert({**BEFORE_THEY_EXISTED, **stored}, Settings)
+    """Read the settings that any release saved with a run. Raises `msgspec.ValidationError`."""
+    return msgspec.convert({**BEFORE_THEY_EXISTED, **stored, "device": "auto"}, Settings)
 
 
 _COSTA = Settings(architecture="costa", max_tokens=255, epochs=10, dropout=0.5, precision="fp32")
 PRESETS = {
     "fast": Settings(),
-    "full": Settings(encoder="FacebookAI/roberta-large", iterations=80),
+    "full": Settings(encoder="FacebookAI/roberta-large", layers=(0.67, 0.83)),
     "tuned": Settings(
+        layers=(0.67, 0.83),
         verbalise=True,
         epochs=2,
         learning_rate=6e-5,
@@ -137,7 +144,7 @@ PRESETS = {
 
 
 def configure(preset: str = "fast", changes: Mapping[str, Any] | None = None) -> Settings:
-    """A preset with some fields changed. Values may be text, as typed on a command line."""
+    """Change some fields of a preset. Values may be text, as typed on a command line."""
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
     fields = asdict(PRESETS[preset])
@@ -154,6 +161,8 @@ def configure(preset: str = "fast", changes: Mapping[str, Any] | None = None) ->
         raise UserError(f"The {settings.architecture} architecture needs epochs of 1 or more.")
     if settings.architecture != "mask" or not settings.epochs:
         settings = replace(settings, verbalise=False)
+    if settings.epochs:
+        settings = replace(settings, components=0)
     if settings.architecture != "costa" and settings.loss != "ce":
         raise UserError(f"The loss {settings.loss!r} needs the costa-multi or costa-single preset.")
     if Path(settings.encoder).is_dir():  # The run must find it from any other folder too.

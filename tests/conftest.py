@@ -16,7 +16,16 @@ from augment.workspace import Workspace
 
 DEMO = Path(__file__).parents[1] / "demo"
 AUGMENT = Path(sys.executable).with_name("augment")
-STRIPPED = ("extract", "--source", "ted", DEMO / "talks", "--sample", 0)
+STRIPPED = (
+    "extract",
+    "--source",
+    "ted",
+    DEMO / "talks",
+    "--sample",
+    0,
+    "--no-implicit",
+    "--no-check",
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -57,6 +66,14 @@ class CommandLine:
 def _own_environment(monkeypatch):
     for name in ("AUGMENT_WORKSPACE", "AUGMENT_DATABASE_URL", "LABEL_STUDIO_URL"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_encoder_cache(tmp_path_factory):
+    """One for the whole run, which its processes share."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+    os.environ["AUGMENT_CACHE"] = str(root / "encoders")
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import ast
 import importlib
 import inspect
 import re
+import shutil
 import subprocess
 import sys
 from importlib.metadata import version
@@ -41,7 +42,7 @@ def test_each_public_name_explains_its_arguments_and_is_in_the_manual(name):
     )
 
 
-def test_a_room_is_entered_only_by_what_it_lists():
+def test_a_package_is_entered_only_by_what_it_lists():
     trespasses = set()
     for file in set(SOURCES):
         home = ".".join(file.relative_to(ROOT.parent).parent.parts)
@@ -49,12 +50,24 @@ def test_a_room_is_entered_only_by_what_it_lists():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("augment."):
                 for parts in (f"{node.module}.{name.name}".split(".") for name in node.names):
                     for depth in range(2, len(parts)):
-                        room = importlib.import_module(".".join(parts[:depth]))
-                        is_room = hasattr(room, "__path__") and hasattr(room, "__all__")
-                        outside = not f"{home}.".startswith(f"{room.__name__}.")
-                        if is_room and outside and parts[depth] not in room.__all__:
+                        package = importlib.import_module(".".join(parts[:depth]))
+                        is_package = hasattr(package, "__path__") and hasattr(package, "__all__")
+                        outside = not f"{home}.".startswith(f"{package.__name__}.")
+                        if is_package and outside and parts[depth] not in package.__all__:
                             trespasses.add((file.name, ".".join(parts[: depth + 1])))
     assert not trespasses
+
+
+def test_a_copy_without_the_links_runs(tmp_path):
+    """A zip, or a clone on Windows, has a text file in the place of each."""
+    packages = ["augment", *(link.name for link in ROOT.iterdir() if link.is_symlink())]
+    for name in packages:
+        shutil.copytree(ROOT.parent / name, tmp_path / name, ignore=lambda *_: packages)
+    for name in packages[1:]:
+        (tmp_path / "augment" / name).write_text(f"../{name}")
+    script = "import augment.model as m, augment; augment.create_app('w'); print(m.__file__)"
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert Path(printed.strip()) == tmp_path / "model/__init__.py"
 
 
 def test_the_version_is_printed(cli):

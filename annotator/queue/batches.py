@@ -1,14 +1,11 @@
 """The pairs that were queued together, which can be withdrawn together."""
 
-from itertools import count
-
 import msgspec
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from augment.annotator.store.tables import Bookmark, Fact, Pair
 from augment.discourse.errors import unknown
-from augment.discourse.relation import digest
 
 _WITHDRAWALS = "withdrawals"
 
@@ -25,11 +22,6 @@ def listed(session: Session) -> list[Batch]:
     sizes = select(Pair.batch, Pair.withdrawn, func.count(), func.sum(Pair.answers))
     groups = sizes.where(Pair.batch != "").group_by(Pair.batch, Pair.withdrawn)
     return [Batch(*row) for row in session.execute(groups.order_by(func.min(Pair.id)))]
-
-
-def free_name(session: Session, stem: str) -> str:
-    taken = {batch.name for batch in listed(session)}
-    return next(name for number in count(1) if (name := f"{stem}-{number}") not in taken)
 
 
 def find(session: Session, name: str) -> Batch:
@@ -49,9 +41,3 @@ def withdraw(session: Session, name: str, *, undo: bool = False) -> Batch:
 def withdrawals(session: Session) -> int:
     """Count how often a batch has been withdrawn or put back, without reading a pair."""
     return int(session.scalar(select(Fact.value).filter_by(name=_WITHDRAWALS)) or 0)
-
-
-def mark(session: Session, name: str) -> str:
-    """Return a digest that tells a batch from one of the same name in another database."""
-    first = select(Pair.key).filter_by(batch=name).order_by(Pair.id).limit(1)
-    return digest(name, session.scalars(first).one())

@@ -46,7 +46,8 @@ class Database:
         self._name = str(self._file if self.sqlite else address.set(query={}))
         self._writer = threading.Lock()
         self._watch: sqlite.Watch | None = None
-        if self.sqlite and not create and not self._file.exists():
+        self.is_stand_in = self.sqlite and not create and not self._file.exists()
+        if self.is_stand_in:
             self.engine = sa.create_engine("sqlite://", poolclass=sa.StaticPool)
             Base.metadata.create_all(self.engine)
             return
@@ -95,6 +96,8 @@ class Database:
         lock = "BEGIN IMMEDIATE" if self.sqlite else _POSTGRES_LOCK
         with self._writer, self._explained():
             self._check_file()
+            if self._watch:
+                self._watch.prepare_to_write()
             with Session(self.engine, expire_on_commit=False) as session, session.begin():
                 session.connection().exec_driver_sql(lock)
                 driver: Any = session.connection().connection.driver_connection

@@ -136,20 +136,26 @@ class Watch:
     def __init__(self, path: Path, *, writing: bool) -> None:
         self._path, self._log = path, log_of(path)
         self._lock = threading.Lock()
-        self._lost = False
+        self._lost = self._is_writable = False
         self._held = connect(path)
         try:
             if writing:
-                check_pages(path, self._held)
+                self.prepare_to_write()
             self._held.execute("PRAGMA journal_mode=WAL")
-            if not pragma(self._held, "application_id") and writing:
-                _give_name(self._held)
-                self._held.execute("PRAGMA wal_checkpoint(FULL)")
         except BaseException:
             self._held.close()
             raise
         self._files = _identity(path), _identity(self._log)
         self._modified, self._header = path.stat().st_mtime_ns, Header.of(path)
+
+    def prepare_to_write(self) -> None:
+        """Check every page, once, so that no label goes into a damaged file."""
+        if not self._is_writable:
+            check_pages(self._path, self._held)
+            if not pragma(self._held, "application_id"):
+                _give_name(self._held)
+                self._held.execute("PRAGMA wal_checkpoint(FULL)")
+            self._is_writable = True
 
     def check(self) -> None:
         """Raise unless all that has been committed is at the path. A failure is final."""

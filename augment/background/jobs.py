@@ -1,53 +1,103 @@
-"""What the worker does. Each job says in a sentence how it went."""
+"""What the worker does: read on in the text, learn from new labels, and run a round."""
 
-from augment.annotator import curation
-from augment.annotator.queue import intake
+from typing import NamedTuple
+
+from augment import training_data
 from augment.corpus import corpora
-from augment.model.settings import PRESETS
+from augment.model import starter
+from augment.model.classifier import Classifier
+from augment.model.settings import Settings
 from augment.model.training.trainer import Trainer
-from augment.reporting.page import report
-from augment.retraining import runs
-from augment.retraining.data import gather
-from augment.retraining.rounds import retrain
-from augment.retraining.settings import configure, quick_settings
-from augment.selection import ordering, quotas
-from augment.workspace import Workspace
+from augment.retraining.rounds import retrain, starting_point
+from augment.runs.records import KeptRun
+from augment.runs.settings import frozen_settings, settings_for
+from augment.selection import extracting, ordering, texts
+from augment.selection.suggestions import STEP, Suggester
+from augment.workspace import Workspace, connected
 
 REFIT = "refit"
 """What a pair says that it was suggested by, when that model was not kept as a run."""
+READ_AT_ONCE = 2048
+"""Pairs in one job. A refit or a round that is due waits for no more than this."""
 
 
-def refit(workspace: Workspace, trainer: Trainer) -> str:
-    """Reorder the queue by a frozen head that knows every label so far. No run is kept."""
-    current = runs.load(workspace, ordering.current_model(workspace)).settings
-    settings = quick_settings(workspace, current)
-    with workspace.reading() as session:
-        curated, *_ = curation.curate(session, quotas.rules(workspace), "adjudicated")
-        unreviewed = intake.unreviewed(session)
-    data = gather(workspace, _corpora(workspace), settings.labels).plus(curated + unreviewed)
-    data = data.plus_rejections(workspace)
-    model = trainer.train(settings, data.train, data.dev, directions=False)
-    trainer.teach_no_relation(model, data.train, data.unrelated)
-    waiting = ordering.reorder(workspace, model, REFIT, trainer)
-    return f"Learnt from {len(curated):,} labelled pairs, and reordered {len(waiting):,} others."
+class Done(NamedTuple):
+    text: str
+    """How the job went, in a sentence."""
+    is_all_read: bool
 
 
-def full_round(workspace: Workspace) -> str:
-    summary = retrain(workspace, _corpora(workspace), configure(_preset(workspace))).summary
-    ordering.rank(workspace)
+@connected
+def read(workspace: Workspace) -> Done:
+    """Take one more step through the kept text, and reorder the queue.
+
+    The first step fills the front of the queue. The next checks the mined pairs that `extract`
+    left, and the others read natural pairs.
+    """
+    model, name, _ = _latest_model(workspace)
+    suggester = Suggester(workspace, model, name)
+    unchecked = [text for text in texts.in_use(workspace) if text.manifest.unchecked]
+    if not (len(suggester.scan.rows) or suggester.scan.is_done):
+        suggester.scan.read(STEP)
+    elif unchecked:
+        extracting.check_the_rest(workspace, unchecked[0])
+    else:
+        suggester.scan.read(READ_AT_ONCE)
+    suggester.enqueue()
+    waiting = ordering.reorder(workspace, model)
+    return Done(f"Reordered {len(waiting):,} pairs.", suggester.scan.is_done and not unchecked)
+
+
+@connected
+def refit(workspace: Workspace) -> Done:
+    """Reorder the queue by a frozen model that knows every label so far. No run is kept."""
+    model, name, labelled = _latest_model(workspace)
+    Suggester(workspace, model, name).enqueue()
+    waiting = ordering.reorder(workspace, model)
+    return Done(
+        f"Learnt from {labelled:,} labelled pairs, and reordered {len(waiting):,} others.", False
+    )
+
+
+@connected
+def full_round(workspace: Workspace) -> Done:
+    """Retrain as the current model was trained, and write the report."""
+    from augment.reporting.page import report  # Matplotlib is large.
+
+    result = retrain(workspace, *_recipe(workspace, KeptRun(workspace, workspace.current_run)))
+    if result.promoted:
+        ordering.rank(workspace)
     report(workspace)
-    return summary
+    return Done(result.summary, False)
 
 
-def _preset(workspace: Workspace) -> str:
-    """That of the current model, unless it is fine-tuned: such a round would take hours."""
-    current = (run := workspace.current_run) and runs.load(workspace, run).settings
-    return current.preset if current and not PRESETS[current.preset].epochs else "fast"
+def _latest_model(workspace: Workspace) -> tuple[Classifier, str, int]:
+    """Fit the current model again on the labels so far. Also returns its name, and their count."""
+    current = KeptRun(workspace, workspace.current_run)
+    names, settings = _recipe(workspace, current)
+    labelled = training_data.labelled_so_far(workspace) if workspace.config.refit_every else []
+    is_quick = bool(current.record.settings.components)
+    if not labelled and (is_quick or not names):
+        return current.model, current.record.name, 0
+    start = starting_point(workspace, names, settings)
+    data = training_data.assemble(workspace, names, settings.labels, labelled, weak=not start)
+    # With the current model's encoder, what has been read of the text need not be read again.
+    shared = (
+        current.model.encoder if is_quick and current.record.name not in starter.FOLDERS else None
+    )
+    trainer = Trainer(
+        settings, workspace.cache, start=start.model if start else None, encoder=shared
+    )
+    return trainer.train(data.examples, data.dev), REFIT, len(labelled)
 
 
-def _corpora(workspace: Workspace) -> list[str]:
-    """Those that the current model learnt from, or with no model all that can teach."""
+def _recipe(workspace: Workspace, current: KeptRun) -> tuple[list[str], Settings]:
+    """Return the current model's corpora and settings, less fine-tuning, which takes hours."""
+    record = current.record
     teaching = [m.name for m in corpora.manifests(workspace) if m.implicit_training]
-    if run := workspace.current_run:
-        return [name for name in runs.load(workspace, run).corpora if name in teaching]
-    return teaching
+    names = [name for name in record.corpora if name in teaching]
+    if record.name in starter.FOLDERS:
+        return names, frozen_settings(
+            workspace, settings_for(workspace, record.settings.preset, {})
+        )
+    return names, frozen_settings(workspace, record.settings)

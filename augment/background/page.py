@@ -5,22 +5,27 @@ from flask.typing import ResponseReturnValue
 
 from augment.annotator.store.tables import Role
 from augment.annotator.web.site import require
-from augment.background.board import Board
+from augment.background.status import StatusFiles
+from augment.selection import texts
 from augment.workspace import Workspace
 
 
 def blueprint(workspace: Workspace) -> Blueprint:
-    pages, board = Blueprint("model", __name__, template_folder="templates"), Board(workspace)
+    pages, worker = (
+        Blueprint("model", __name__, template_folder="templates"),
+        StatusFiles(workspace),
+    )
     pages.before_request(lambda: require(Role.ADMIN))
 
     @pages.get("/model")
     def show() -> str:
-        return render_template("model.html", board=board, workspace=Workspace(workspace.path))
+        now = Workspace(workspace.path)
+        return render_template("model.html", worker=worker, workspace=now, read=texts.progress(now))
 
     @pages.post("/model")
     def start_round() -> ResponseReturnValue:
-        if board.has_worker and board.status.doing != "round":
-            board.round_wanted = True
+        if worker.has_worker and worker.status.doing != "round":
+            worker.round_wanted = True
         return redirect(url_for(".show"))
 
     return pages

@@ -1,63 +1,102 @@
-"""Deciding when the worker has a job. Of several servers one does this, and the rest stand by."""
+"""Deciding when the worker has a job. Of several servers one does this, and the rest stand by.
+
+The worker is a process of its own, so that neither its load nor its crash reaches the server.
+"""
 
 import logging
 import threading
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 
 from augment.annotator.answers import labels
+from augment.annotator.queue import batches
 from augment.annotator.store.database import Database
-from augment.background.board import Board, Job, Outcome
-from augment.background.worker import Worker
+from augment.background.status import Job, Outcome, StatusFiles
 from augment.discourse.errors import UserError
+from augment.discourse.parallel import ProcessDied, ProcessPool
 from augment.workspace import Workspace
 
-POLL_SECONDS = 1.0
+POLL_SECONDS, RETRY_SECONDS = 0.5, 60
 log = logging.getLogger(__name__)
 
 
 class Supervisor(threading.Thread):
     def __init__(self, workspace: Workspace, database: Database) -> None:
         super().__init__(daemon=True)
-        self._path, self._database, self._board = workspace.path, database, Board(workspace)
-        self._worker: Worker | None = None
+        self._path, self._database, self._files = workspace.path, database, StatusFiles(workspace)
+        self._worker: ProcessPool | None = None
+        self._stopping = threading.Event()
+        self._all_read: object = None
+        """The state of the workspace when the worker last had nothing left to read."""
+        self._read_after = 0.0
 
     def run(self) -> None:
-        with self._board.lock().acquire(poll_interval=POLL_SECONDS):
-            if unfinished := self._board.status.doing:
+        with self._files.lock().acquire(poll_interval=POLL_SECONDS):
+            if (unfinished := self._files.status.doing) and unfinished != "read":
                 self._finish(
                     unfinished, "The server was stopped before this was done.", failed=True
                 )
-            while True:
+            while not self._stopping.is_set():
                 try:
-                    self._look()
+                    if not self._do_next_job():
+                        self._stopping.wait(POLL_SECONDS)
                 except (UserError, OSError) as error:
                     log.error("The worker waits a minute. %s", error)
-                    time.sleep(60)
-                time.sleep(POLL_SECONDS)
+                    self._stopping.wait(RETRY_SECONDS)
 
-    def _look(self) -> None:
+    def stop(self) -> None:
+        """End the worker, even in the middle of a job."""
+        self._stopping.set()
+        if self._worker:
+            self._worker.close()
+
+    def _do_next_job(self) -> bool:
+        """Do a wanted round, else a due refit, else read on. Returns whether there was a job."""
         workspace = Workspace(self._path)
         with self._database.reading() as session:
-            saved = labels.latest(session)
-        every, new = workspace.config.refit_every, abs(saved - self._board.status.answers_seen)
-        if self._board.round_wanted:
-            self._do("round", saved)
-        elif every and new >= every and workspace.current_run:
-            self._do("refit", saved)
-
-    def _do(self, job: Job, saved: int) -> None:
-        self._board.post(doing=job, answers_seen=saved)
+            saved, withdrawals = labels.latest(session), batches.withdrawals(session)
+        every, new = workspace.config.refit_every, abs(saved - self._files.status.answers_seen)
+        texts, has_notes = workspace.texts.names(), any(workspace.cache.glob("scan-*"))
+        state = (texts, withdrawals, workspace.current_run, has_notes)
+        job: Job
+        if self._files.round_wanted:
+            job = "round"
+        elif every and new >= every:
+            job = "refit"
+        elif texts and state != self._all_read and time.monotonic() > self._read_after:
+            job = "read"
+        else:
+            return False
+        self._files.update(doing=job, answers_seen=saved)
         if job == "round":
-            self._board.round_wanted = False
-        if not (self._worker and self._worker.is_alive):
-            self._worker = Worker(self._path)
+            self._files.round_wanted = False
+        self._all_read = state if self._do(job) else None
+        return True
+
+    def _do(self, job: Job) -> bool:
+        """Have the worker do a job, and note how it went. Returns whether all the text is read."""
+        self._worker = self._worker or ProcessPool(background=True)
         try:
-            self._finish(job, self._worker.do(job))
-        except UserError as error:
-            log.error("The worker's %s failed. %s", job, error)
-            self._finish(job, str(error), failed=True)
+            text, is_all_read = self._worker.run(_work, self._path, job)
+        except Exception as error:
+            if isinstance(error, ProcessDied):
+                self._worker = None
+            if not self._stopping.is_set():
+                is_fault = not isinstance(error, UserError)
+                log.error("The worker's %s failed. %s", job, error, exc_info=is_fault)
+                self._finish(job, str(error), failed=True)
+            self._read_after = time.monotonic() + RETRY_SECONDS
+            return False
+        self._finish(job, text)
+        return is_all_read
 
     def _finish(self, job: Job, text: str, *, failed: bool = False) -> None:
         outcome = Outcome(datetime.now(UTC), text, failed)
-        self._board.post(doing=None, outcomes={**self._board.status.outcomes, job: outcome})
+        self._files.update(doing=None, outcomes={**self._files.status.outcomes, job: outcome})
+
+
+def _work(path: Path, job: Job) -> tuple[str, bool]:
+    from augment.background import jobs  # Only the worker's process loads the models.
+
+    return {"read": jobs.read, "refit": jobs.refit, "round": jobs.full_round}[job](Workspace(path))

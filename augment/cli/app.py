@@ -77,6 +77,8 @@ def open_workspace(
     """Mine, label and retrain on more examples of the rare implicit discourse relations."""
     context.obj = Workspace(workspace)
     context.obj.clear_abandoned_writes()
+    if context.invoked_subcommand not in ("serve", "restore"):  # These open their own.
+        context.with_resource(context.obj.connection())
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -14,7 +14,7 @@ OptionalCorpora = Annotated[
     list[str] | None, typer.Option("--corpus", help="An imported corpus. Repeat to mix.")
 ]
 Output = Annotated[Path, typer.Option(help="The file to write.", dir_okay=False)]
-RunName = Annotated[str, typer.Argument(metavar="RUN", help="A trained model's name.")]
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="A trained model's name, or starter.")]
 Name = Annotated[str | None, typer.Option(help="A name for the run.")]
 Preset = Annotated[str, typer.Option(help="fast, full, tuned, costa-multi, costa-single or cai.")]
 Encoder = Annotated[str | None, typer.Option(help="A Hugging Face encoder, by name or folder.")]
@@ -22,7 +22,7 @@ Seeds = Annotated[int, typer.Option(min=1, max=100, help="How many seeds to trai
 Test = Annotated[bool, typer.Option("--test", help="Score on test data too. Do that once, last.")]
 Policy = Annotated[
     Literal["adjudicated", "unanimous", "majority", "soft", "weighted", "scoring"] | None,
-    typer.Option(help="How votes become a label. By default: unanimous, or else ruled on."),
+    typer.Option(help="How votes become a label. See the manual for each default."),
 ]
 Changes = Annotated[
     list[str] | None,

@@ -8,31 +8,31 @@ from augment.discourse import senses
 
 if TYPE_CHECKING:
     from augment.model.evaluation.comparison import Change
-    from augment.retraining.results import Result
+    from augment.runs.results import Result
 
 
 def show(
     result: "Result", titles: Mapping[str, str], added: Mapping[str, int] | None = None
 ) -> None:
-    """The models side by side, and then each sense."""
+    """Print the models side by side, and then each sense."""
     say(f"Level 2, in percent, on {result.scored_on}.")
     for warning in result.basis.warnings:
         say(warning)
     say()
-    rows = (
-        [titles.get(arm, arm), f"{scores.accuracy:%}", f"{scores.macro_f1:%}", *_gain(against)]
-        for arm, scores in result.arms.items()
-        for against in [result.against[arm].macro_f1 if arm in result.against else None]
-    )
-    table(["model", "accuracy", "macro-F1", "the last is ahead by", "95% interval"], rows)
+    main, (before, after) = result.main, (titles.get(arm, arm) for arm in result.arms)
+    rows = [["accuracy", *_cells(main.accuracy)], ["macro-F1", *_cells(main.macro_f1)]]
+    if loss := main.log_loss:
+        bounds = " to ".join(f"{bound:+.3f}" for bound in loss.interval or ()) or "too few"
+        figures = [f"{loss.before:.3f}", f"{loss.after:.3f}", f"{loss.gain:+.3f}", bounds]
+        rows.append(["log loss (nats)", *figures])
+    table(["", before, after, "change", "95% interval"], rows)
     by_sense = (
         [senses.short(sense), *_count(added, sense), result.support[sense], *_cells(change)]
         for sense, change in result.main.f1.items()
     )
     header = ["scored", "before", "after", "change", "95% interval"]
     table(["F1", *["added"] * bool(added), *header], by_sense)
-    if result.counted:
-        say(f"Macro-F1 is over the {len(result.counted)} senses that have enough pairs.\n")
+    say("The verdict rests on log loss, where lower is better, after both models are calibrated.\n")
 
 
 def show_others(results: Sequence["Result"]) -> None:

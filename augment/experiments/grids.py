@@ -14,8 +14,8 @@ from augment.model.evaluation import folds, metrics
 from augment.model.evaluation.comparison import Spread
 from augment.model.settings import Settings
 from augment.model.training.trainer import Trainer
-from augment.retraining.data import Data, cross_validation, gather
-from augment.retraining.settings import settings_for
+from augment.runs.settings import settings_for
+from augment.training_data import Data, assemble, cross_validation
 from augment.workspace import Workspace
 
 MEASURES = ("accuracy", "macro_f1", "weighted_f1", "js", "js_shifted")
@@ -45,19 +45,19 @@ def grid(
     """
     combinations = [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
     planned = [settings_for(workspace, preset, changes) for changes in combinations]
-    trainer, cells = Trainer(workspace.cache, track), []
+    cells = []
     for changes, settings in zip(combinations, planned, strict=True):
-        results = []
+        trainer, results = Trainer(settings, workspace.cache, track), []
         for data in _parts(workspace, corpus, settings, split, by):
             for seed in range(settings.seed, settings.seed + (seeds if settings.epochs else 1)):
-                model = trainer.train(replace(settings, seed=seed), data.train, data.dev)
+                model = trainer.train(data.examples, data.dev, seed=seed)
                 predicted = model.probabilities(data.test, workspace.cache, track)
                 results.append(metrics.evaluate(data.test, predicted, settings.labels))
         by_level = {level: [s for r in results if (s := r[level])] for level in results[0]}
         scores = {
-            level: {m: Spread.of([getattr(score, m) for score in found]) for m in MEASURES}
-            for level, found in by_level.items()
-            if found
+            level: {m: Spread.of([getattr(score, m) for score in runs]) for m in MEASURES}
+            for level, runs in by_level.items()
+            if runs
         }
         cells.append(Cell(changes, len(results), scores))
     return cells
@@ -72,7 +72,7 @@ def _parts(
 ) -> Iterable[Data]:
     if by:
         return cross_validation(workspace, names, settings.labels, by, test=split == "test")
-    data = gather(workspace, names, settings.labels)
+    data = assemble(workspace, names, settings.labels)
     if not (scored := getattr(data, split)):
         raise UserError(f"{', '.join(names)} has no implicit {split} relations to score on.")
     return [replace(data, test=scored)]

@@ -16,13 +16,13 @@ from augment.annotator import guidelines
 from augment.annotator.agreement import sources, summary
 from augment.annotator.queue import intake
 from augment.annotator.store.tables import TRAINING, Origin, Stream
+from augment.datasets import Manifest
 from augment.discourse import senses
 from augment.discourse.files import read_text
 from augment.discourse.relation import Relation
 from augment.discourse.text import words
 from augment.publishing import licences, parquet
-from augment.retraining.cards import TAGS
-from augment.retraining.datasets import Manifest
+from augment.runs.cards import TAGS
 from augment.workspace import Workspace
 
 FILE = "README.md"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from augment import datasets
 from augment.corpus import corpora
 from augment.discourse import senses
 from augment.discourse.atomic import atomic_write, check_new
@@ -14,7 +15,6 @@ from augment.discourse.relation import Relation
 from augment.publishing import cards
 from augment.publishing.anonymity import without_names
 from augment.publishing.offsets import without_text
-from augment.retraining import datasets
 from augment.workspace import Workspace
 
 SUFFIXES = (".jsonl", ".csv", ".rels")

@@ -1,5 +1,6 @@
 """Folders that are ready for the Hugging Face hub: a dataset, or a model. Nothing is uploaded."""
 
+import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Literal
 
 import msgspec
 
+from augment import datasets as curated
 from augment.annotator import curation
 from augment.discourse import senses
 from augment.discourse.atomic import atomic_write, check_vacant
@@ -16,7 +18,6 @@ from augment.discourse.errors import UserError
 from augment.discourse.relation import SPLITS, Relation
 from augment.publishing import cards, licences, parquet
 from augment.publishing.anonymity import without_names
-from augment.retraining import datasets as curated
 from augment.workspace import Workspace, records
 
 NO_LICENCE = "The card states no licence. Name one with --licence, such as cc-by-4.0."
@@ -162,17 +163,21 @@ def _check_apart(relations: Sequence[Relation]) -> None:
 
 def _write_model(workspace: Workspace, name: str, folder: Path, licence: str | None) -> None:
     """Without the run's predictions and hashes, which are derived from its corpora."""
-    from augment.model.classifier import Classifier  # A dataset does not wait for torch.
-    from augment.retraining import results, runs
-    from augment.retraining.cards import model_card
+    from augment.runs import records as runs  # A dataset does not wait for the models.
+    from augment.runs import results
+    from augment.runs.cards import model_card
 
-    run, model = runs.load(workspace, name), Classifier.load(workspace.runs.find(name))
+    if name not in workspace.runs.names():
+        shutil.copytree(workspace.runs.find(name), folder, dirs_exist_ok=True)  # A starter.
+        return
+    run, model = runs.load(workspace, name), workspace.model(name)
     local = Path(run.settings.encoder).is_absolute()
     if local:  # Nobody else has that folder, so the encoder goes along and its path does not.
-        model.encoder.tuned = True
-        model.head.settings = replace(model.settings, encoder=Path(run.settings.encoder).name)
-        run.settings = model.settings
-    model.save(folder)
+        run.settings = replace(
+            model.settings, encoder=Path(run.settings.encoder).name, device="auto"
+        )
+        model = replace(model, head=replace(model.head, settings=run.settings))
+    model.save(folder, with_encoder=local)
     records.save(run, folder / "run.json")
     verdict = results.load_round(workspace, name)
     model_card(run, verdict, licence, on_hub=not local).save(folder / cards.FILE)

@@ -11,15 +11,15 @@ from augment.discourse.relation import Relation, Split
 from augment.model import hierarchy
 from augment.model.analysis.errors import Analysis
 from augment.model.evaluation import metrics
-from augment.retraining import results, runs
-from augment.retraining.evaluating import KeptRun
-from augment.retraining.results import Round
+from augment.runs import results
+from augment.runs.records import KeptRun, Run
+from augment.runs.results import Round
 from augment.workspace import Workspace
 
 
 @dataclass
 class RunAnalysis:
-    run: runs.Run
+    run: Run
     round: Round | None
     split: Split
     analysis: Analysis | None = None
@@ -60,7 +60,7 @@ class RunAnalysis:
         return without_cues(self.cues)
 
 
-def part(workspace: Workspace, run: runs.Run, split: Split) -> list[Relation]:
+def part(workspace: Workspace, run: Run, split: Split) -> list[Relation]:
     """Of those of the run's corpora that are still there."""
     present = (corpus for corpus in run.corpora if corpus in workspace.corpora.names())
     relations = (relation for corpus in present for relation in corpora.load(workspace, corpus))

@@ -13,7 +13,7 @@ from augment.discourse import senses
 from augment.model.analysis.learning_curves import SHARES, Curve
 from augment.model.evaluation.comparison import Change
 from augment.reporting.plots import BLUE, GREEN, GREY, RUST, blank, name_points
-from augment.retraining.results import Round
+from augment.runs.results import Round
 
 VERDICTS = {"better": GREEN, "worse": RUST, "not distinguishable": "#666666"}
 DIAGNOSES = {"lacks data": (BLUE, "o"), "hard": (RUST, "^"), "learnt": (GREEN, "s")}

@@ -12,7 +12,7 @@ from augment.model.analysis.learning_curves import Curve
 from augment.reporting import figures, plots, tables
 from augment.reporting.analyses import RunAnalysis
 from augment.reporting.tables import Cell, Table
-from augment.retraining.results import Round
+from augment.runs.results import Round
 
 UPRIGHT = 10
 """With more columns than this, as a confusion matrix has, their titles are turned."""

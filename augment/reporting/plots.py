@@ -15,7 +15,7 @@ from augment.discourse.errors import UserError
 from augment.extraction.connectives.omissibility import Measures
 
 if TYPE_CHECKING:
-    from augment.experiments.simulation import Simulation
+    from augment.model.evaluation.simulation import Simulation
 
 GREEN, BLUE, RUST, GREY = "#1b6e4d", "#2563a8", "#a34a14", "#999999"
 MARKS = {"freely omissible": (GREEN, "o"), "omissible": (BLUE, "s"), "alternating": (RUST, "^")}

@@ -10,7 +10,7 @@ from augment.model.analysis.errors import Analysis, Share
 from augment.model.evaluation.comparison import Change, Spread
 from augment.model.evaluation.metrics import Score
 from augment.reporting.analyses import RunAnalysis
-from augment.retraining.results import TITLES, Result, Round
+from augment.runs.results import TITLES, Result, Round
 
 Value = str | float | None
 

@@ -1,15 +1,3 @@
-"""From labels to a dataset, a model and a verdict."""
+"""A round of retraining: from the team's labels to a model and a verdict."""
 
-__all__ = [
-    "cards",
-    "comparing",
-    "data",
-    "datasets",
-    "evaluating",
-    "predicting",
-    "rerunning",
-    "results",
-    "rounds",
-    "runs",
-    "settings",
-]
+__all__ = ["rerunning", "rounds"]

@@ -4,6 +4,7 @@ A run's folder holds no text and no names. So the team's pairs are kept as ids a
 checksum by which their text is found again.
 """
 
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import msgspec
@@ -11,9 +12,11 @@ import msgspec
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation, Split, digest
 from augment.discourse.senses import Distribution
-from augment.model.encoding import pretrained
-from augment.retraining.results import RETRAINED
-from augment.retraining.trial import Trial
+from augment.model.classifier import Classifier
+from augment.model.evaluation.experiment import EvaluationSet
+from augment.model.training.examples import Owner
+from augment.runs.evaluation_sets import is_own
+from augment.training_data import Data
 
 FILE = "inputs.json"
 FIELDS = ("id", "document", "type", "split", "senses", "connective", "stripped", "arg2_first")
@@ -59,7 +62,7 @@ class OwnGold(msgspec.Struct):
 class Inputs(msgspec.Struct, kw_only=True):
     settings: dict[str, Any]
     encoder: dict[str, str]
-    """Its weights, and where and how it ran."""
+    """Its environment fingerprint: its weights, and where and how it ran."""
     seeds: int
     by: Literal["document", "section"] | None
     test: bool
@@ -72,26 +75,32 @@ class Inputs(msgspec.Struct, kw_only=True):
 
     @classmethod
     def of(
-        cls, trial: Trial, by: Literal["document", "section"] | None, *, test: bool, cai: bool
+        cls,
+        model: Classifier,
+        data: Data,
+        sets: Sequence[EvaluationSet],
+        seeds: int,
+        by: Literal["document", "section"] | None,
+        test: bool,
+        cai: bool,
     ) -> Self:
-        settings, sets = trial.models[RETRAINED][0].settings, [exam.gold for exam in trial.exams]
-        parts = {"training relations": trial.base.train, "dev relations": trial.base.dev}
-        parts |= {"test relations": trial.base.test} if cai else {}
-        parts |= {one.title: list(one.relations) for one in sets if not one.is_own}
+        parts = {"training relations": data.of(Owner.CORPUS), "dev relations": data.dev}
+        parts |= {"test relations": data.test} if cai else {}
+        parts |= {gold.title: list(gold.relations) for gold in sets if not is_own(gold.name)}
         return cls(
-            settings=msgspec.json.decode(msgspec.json.encode(settings)),
-            encoder=pretrained.circumstances(settings),
-            seeds=trial.seeds,
+            settings=model.settings.stored(),
+            encoder=model.encoder.environment,
+            seeds=seeds,
             by=by,
             test=test,
             cai=cai,
             corpora={name: f"{len(rs):,} ({jsonl.fingerprint(rs)})" for name, rs in parts.items()},
-            added=list(map(Pair.of, trial.added)),
+            added=[Pair.of(example.relation) for example in data.added],
             gold={
-                one.name: OwnGold(one.title, one.is_test, list(map(Pair.of, one.relations)))
-                if one.is_own
+                gold.name: OwnGold(gold.title, gold.is_test, list(map(Pair.of, gold.relations)))
+                if is_own(gold.name)
                 else None
-                for one in sets
+                for gold in sets
             },
         )
 

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from augment import datasets, training_data
 from augment.annotator import curation
 from augment.annotator.queue import intake
 from augment.annotator.store.tables import REAL
@@ -17,16 +19,19 @@ from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
 from augment.model import settings as model_settings
-from augment.model.encoding import pretrained
+from augment.model.encoding.encoder import Encoder
 from augment.model.evaluation.comparison import Verdict
+from augment.model.evaluation.experiment import CaisFigures, EvaluationSet
 from augment.model.settings import Settings
+from augment.model.training.examples import Example, Owner
 from augment.model.training.trainer import Trainer
-from augment.retraining import cai, datasets, gold, inputs, results, rounds, runs
-from augment.retraining.data import gather
+from augment.retraining import inputs
 from augment.retraining.inputs import Inputs
-from augment.retraining.trial import Trial
+from augment.retraining.rounds import Plan, starting_point
+from augment.runs import evaluation_sets, results
+from augment.runs import records as runs
 from augment.selection import quotas
-from augment.workspace import Workspace, records, versions
+from augment.workspace import Workspace, connected, records, versions
 
 TOLERANCE = 1e-6
 """Far below what one changed prediction does to a score."""
@@ -52,6 +57,7 @@ class Rerun(msgspec.Struct, kw_only=True):
     """In the `data`, the `settings`, the `encoder` and the `libraries`."""
 
 
+@connected
 def rerun(
     workspace: Workspace,
     name: str,
@@ -77,31 +83,34 @@ def rerun(
     run, kept = runs.load(workspace, name), results.load_round(workspace, name)
     if not kept:
         raise UserError(f"{name} is not a round. Name a run that `augment retrain` made.")
-    if not (file := workspace.runs.find(name) / inputs.FILE).exists():
+    file = workspace.runs.find(name) / inputs.FILE
+    if kept.format < records.FORMAT or not file.exists():
         raise UserError(
-            f"{name} was made by an earlier release, which did not record a round's inputs. "
-            "Rounds that `augment retrain` makes from now on can be run again."
+            f"{name} was made by an earlier release, which trained and judged its models in "
+            "another way. Only that release can run it again."
         )
     then, settings = records.load(file, Inputs), _changed(run.settings, changes or {})
     differences = {
-        "encoder": _differences(then.encoder, pretrained.circumstances(settings)),
+        "encoder": _differences(then.encoder, Encoder(settings).environment),
         "libraries": _differences(run.versions, versions.installed()),
     }
+    plan = _plan(workspace, run, then, settings)
     # Vectors in the cache would hide what another encoder or library does.
     with scratch(workspace.cache / name) as empty:
-        trainer = Trainer(empty if any(differences.values()) else workspace.cache, track)
-        trial = _trial(workspace, run, then, settings, trainer).fit()
-        by_cai = cai.figures(trainer, settings, trial.base, trial.added) if then.cai else None
-    now = Inputs.of(trial, then.by, test=then.test, cai=then.cai)
+        cache = empty if any(differences.values()) else workspace.cache
+        findings = plan.run(
+            Trainer(settings, cache, track, start=plan.start.model if plan.start else None)
+        )
+    now, lead = findings.inputs, findings.lead
     differences = {
         "data": _differences(_data(then), _data(now)),
         "settings": _differences(then.settings, now.settings),
         **differences,
     }
 
-    lead, others = results.leading([trial.result(exam.gold) for exam in trial.exams])
-    before, after = _figures([kept, *kept.others], kept.cai), _figures([lead, *others], by_cai)
-    figures = [one for one in _differences(before, after) if not _is_rounding(one)]
+    before = _figures([kept, *kept.others], kept.cai)
+    after = _figures([lead, *findings.others], findings.cai)
+    figures = list(filterfalse(_is_rounding, _differences(before, after)))
     return Rerun(
         run=name,
         matches=not figures,
@@ -119,29 +128,31 @@ def _changed(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     return model_settings.configure(settings.preset, {**asdict(settings), **unpinned, **changes})
 
 
-def _trial(
-    workspace: Workspace, run: runs.Run, then: Inputs, settings: Settings, trainer: Trainer
-) -> Trial:
-    """With the corpora as they are now, and the team's pairs under the labels they had then."""
-    base, texts = gather(workspace, run.corpora, settings.labels), _texts(workspace, run)
+def _plan(workspace: Workspace, run: runs.Run, then: Inputs, settings: Settings) -> Plan:
+    """Take the corpora as they are now, and the team's pairs under the labels they had then."""
+    data = training_data.assemble(workspace, run.corpora, settings.labels)
+    texts = _texts(workspace, run)
 
-    def found(pairs: Sequence[inputs.Pair]) -> list[Relation]:
+    def with_text(pairs: Sequence[inputs.Pair]) -> list[Relation]:
         return [pair.with_text(texts[pair.checksum]) for pair in pairs if pair.checksum in texts]
 
-    if not (added := found(then.added)):
+    if not (added := with_text(then.added)):
         raise UserError(
             f"None of the pairs that {run.name} added is in this workspace. Load a backup of the "
             "one that it was made in, with `augment restore`."
         )
-    now = gold.available(workspace, base.labels, base.guard, base.corpora, test=then.test)
+    examples = [Example(pair, Owner.TEAM if pair.origins else Owner.CONNECTIVE) for pair in added]
+    data = replace(data, examples=data.examples + examples)  # The guard passed them then.
+    now = evaluation_sets.available(workspace, data.labels, data.guard, data.corpora, then.test)
     sets = []
-    for name, own in then.gold.items():
-        if own:
-            sets.append(gold.GoldSet(found(own.pairs), base.labels, name, own.title, own.is_test))
+    for name, kept in then.gold.items():
+        if kept:
+            pairs = with_text(kept.pairs)
+            sets.append(EvaluationSet(pairs, data.labels, name, kept.title, kept.is_test))
         else:
-            sets += [one for one in now if one.name == name]
-    exams = rounds.exams_on(workspace, sets, base, settings, then.by, test=then.test)
-    return Trial(trainer, settings, base, added, exams, then.seeds)
+            sets += [gold for gold in now if gold.name == name]
+    start = starting_point(workspace, run.corpora, settings) if run.started_from else None
+    return Plan(workspace, data, sets, start, then.seeds, then.by, then.test, then.cai)
 
 
 def _texts(workspace: Workspace, run: runs.Run) -> dict[str, Relation]:
@@ -155,13 +166,13 @@ def _texts(workspace: Workspace, run: runs.Run) -> dict[str, Relation]:
 
 
 def _data(used: Inputs) -> dict[str, object]:
-    own = {one.title: len(one.pairs) for one in used.gold.values() if one}
-    return {**used.corpora, "added pairs": len(used.added), **own}
+    scored = {gold.title: len(gold.pairs) for gold in used.gold.values() if gold}
+    return {**used.corpora, "added pairs": len(used.added), **scored}
 
 
-def _figures(found: Sequence[results.Result], by_cai: results.CaisFigures | None) -> dict[str, Any]:
-    scores = ("n", "verdict", "correction", "arms", "against")
-    parts = {one.name: {field: getattr(one, field) for field in scores} for one in found}
+def _figures(judged: Sequence[results.Result], by_cai: CaisFigures | None) -> dict[str, Any]:
+    scores = ("n", "verdict", "arms", "against")
+    parts = {result.name: {field: getattr(result, field) for field in scores} for result in judged}
     return dict(_leaves(msgspec.to_builtins({**parts, "cai": by_cai})))
 
 
@@ -175,18 +186,18 @@ def _leaves(value: Any, *path: object) -> Iterator[tuple[str, Any]]:
 
 def _differences(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[Difference]:
     every = (Difference(name, then.get(name), now.get(name)) for name in {**then, **now})
-    return [one for one in every if one.then != one.now]
+    return [value for value in every if value.then != value.now]
 
 
-def _is_rounding(one: Difference) -> bool:
-    numbers = isinstance(one.then, float) and isinstance(one.now, float)
-    return numbers and math.isclose(one.then, one.now, abs_tol=TOLERANCE)
+def _is_rounding(figure: Difference) -> bool:
+    numbers = isinstance(figure.then, float) and isinstance(figure.now, float)
+    return numbers and math.isclose(figure.then, figure.now, abs_tol=TOLERANCE)
 
 
 def _summary(
     name: str, compared: int, differing: int, differences: Mapping[str, Sequence[Difference]]
 ) -> str:
-    kinds = " and the ".join(kind for kind, found in differences.items() if found)
+    kinds = " and the ".join(kind for kind, changed in differences.items() if changed)
     if not differing:
         despite = f", despite changes to the {kinds}" if kinds else ""
         return f"All {compared:,} figures of {name} match{despite}."

@@ -1,30 +1,46 @@
-"""A round of retraining: curate, gather, fit, compare, keep."""
+"""A round of retraining: curate, assemble, run the experiment, and keep the model."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 import msgspec
 
+from augment import datasets, training_data
 from augment.annotator import curation
-from augment.annotator.queue import intake
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
+from augment.discourse.text_index import TextIndex
+from augment.extraction.passages import pair_id
+from augment.model import starter
+from augment.model.evaluation import experiment
+from augment.model.evaluation.experiment import (
+    RETRAINED,
+    CaisFigures,
+    EvaluationSet,
+    Experiment,
+    Fold,
+    Outcome,
+)
 from augment.model.settings import Settings
+from augment.model.training import examples
+from augment.model.training.examples import Owner
 from augment.model.training.trainer import Trainer, is_main_process
-from augment.retraining import cai as cais_protocol
-from augment.retraining import choosing, datasets, gold, inputs, results, runs
-from augment.retraining.data import Data, cross_validation, gather
-from augment.retraining.results import RETRAINED, Round
-from augment.retraining.settings import resolved
-from augment.retraining.trial import Exam, Trial
-from augment.selection import leakage
-from augment.workspace import Workspace
+from augment.retraining import inputs
+from augment.runs import comparing, evaluation_sets, records, results
+from augment.runs.evaluation_sets import SAMPLE, Basis
+from augment.runs.records import KeptRun, NewRun
+from augment.runs.results import Result, Round
+from augment.runs.settings import resolved
+from augment.selection import quotas
+from augment.training_data import Data
+from augment.workspace import Workspace, connected
 
 
+@connected
 def retrain(
     workspace: Workspace,
     corpus: str | Sequence[str] = (),
@@ -41,22 +57,24 @@ def retrain(
     name: str | None = None,
     track: Track = silent,
 ) -> Round:
-    """Train with and without the team's pairs, say whether they helped, and keep the best model.
+    """Train with and without the team's labels, say whether they helped, and keep the model.
 
     The verdict rests on the pairs that were drawn at random from the team's own text, in folds by
-    document. The queue is not ranked again: call `rank` next.
+    document. A model that is shown to be better becomes the current one. The queue is not ranked
+    again: call `rank` next.
 
     Args:
         workspace: Where the corpus and the labels are.
-        corpus: The corpus or corpora that every model learns from. With none, the team's pairs
-            are judged against the same pairs with their labels shuffled.
+        corpus: The corpus or corpora that both models learn from. With none, they build on the
+            starter.
         settings: From `configure`; the `fast` preset by default.
-        policy: How votes become a label, as for `curate`.
+        policy: How votes become a label, as for `curate`. By default it is the ruling, or else
+            the votes as they split.
         dataset: A dataset to add, instead of the labels as they stand.
-        weak: Whether to add the stripped pairs that nobody has answered. By default they are added
-            if there are labelled pairs too.
+        weak: Whether to add the stripped pairs that nobody has answered. By default they are
+            added to a corpus, but not to the starter, which knows their like.
         without: A kind of pair to leave out, for an ablation.
-        seeds: How many seeds to train with.
+        seeds: How many seeds to fine-tune with.
         by: Also cross-validate over the corpus, by this unit.
         test: Also score on test data.
         cai: Also give the figures by Cai's protocol.
@@ -64,168 +82,240 @@ def retrain(
         track: Shows progress.
 
     Returns:
-        The verdict, a sentence that explains it, and every model's scores.
+        The verdict, a few sentences that explain it, and both models' scores.
 
     Example:
-        >>> retrain(Workspace(), "gdtb").verdict
+        >>> retrain(Workspace()).verdict
         'better'
     """
     settings = resolved(workspace, settings).for_rare_senses()
-    target = workspace.runs.new(name or runs.free_name(workspace, "round"))
-    names = [
-        workspace.corpora.find(c).name for c in ([corpus] if isinstance(corpus, str) else corpus)
-    ]
-    guard = leakage.held_out(workspace)
-
-    # Curate
-    additions = _additions(workspace, guard, policy, dataset, weak)
-    pairs = [p for p in additions.pairs if without != ("stripped" if p.stripped else "natural")]
-
-    # Gather
-    base = gather(workspace, names, settings.labels, guard)
-    data = base.plus(pairs, additions.dataset).plus_rejections(workspace)
-    if not (added := data.train[len(base.train) :]):
+    if name:
+        workspace.runs.new(name)
+    names = [corpus] if isinstance(corpus, str) else corpus
+    start = starting_point(workspace, names, settings)
+    curated = _curate(workspace, policy, dataset, required=not weak)
+    dataset = curated.id if curated else None
+    labelled = datasets.for_training(workspace, dataset) if dataset else []
+    weak = not start if weak is None else weak
+    data = training_data.assemble(workspace, names, settings.labels, labelled, weak=weak)
+    data = _without(data, without)
+    if not data.added:
         raise UserError("There are no pairs to add. Queue some with `augment extract`.")
-    sets = gold.available(workspace, base.labels, base.guard, base.corpora, test=test)
-    exams = exams_on(workspace, sets, base, settings, by, test=test)
-
-    # Fit
-    trainer = Trainer(workspace.cache, track)
-    # Where there are folds, each is a training of its own, so they already vary as seeds do.
-    seeds = seeds or (3 if settings.epochs and all(len(e.folds) == 1 for e in exams) else 1)
-    trial = Trial(trainer, settings, base, added, exams, seeds).fit()
-
-    # Compare
-    lead, others = results.leading([trial.result(exam.gold) for exam in exams])
-    best = choosing.best(workspace, trial)
-    labelled = gold.Basis.of(added)
-    current = workspace.current_run
-    if best:
-        current = target.name if best.arm == RETRAINED else runs.free_name(workspace, "baseline")
-    result = Round(
-        **msgspec.structs.asdict(lead),
-        summary="",
-        run=target.name,
-        finished=datetime.now(UTC),
-        dataset=additions.dataset,
-        policy=additions.policy,
-        added=Counter(pair.main_sense for pair in added),
-        curated=sum(bool(pair.origins) for pair in added),
-        model_labelled=labelled.model_labelled,
-        simulated=labelled.simulated,
-        unreviewed=sum(not pair.origins for pair in added),
-        left_out=additions.left_out,
-        seeds=seeds,
-        folds=by,
-        others=others,
-        cai=cais_protocol.figures(trainer, settings, base, added) if cai else None,
-        promoted=current == target.name,
-        current=current,
-        notes=_notes(workspace, lead, test),
+    sets = evaluation_sets.available(workspace, data.labels, data.guard, names, test)
+    plan = Plan(workspace, data, sets, start, seeds, by, test, cai)
+    trainer = Trainer(settings, workspace.cache, track, start=start.model if start else None)
+    findings = plan.run(trainer)
+    run = NewRun(
+        findings.outcome.model, data, workspace.cache, dataset=dataset, start=start, test=test
     )
-
-    # Keep
-    extras = {
-        results.ROUND: result,
-        runs.HELD_OUT: _held_out(trial),
-        inputs.FILE: inputs.Inputs.of(trial, by, test=test, cai=cai),
-    }
-    runs.save(target, trial.models[RETRAINED][0], data, trainer, test=test, extras=extras)
-    if best and result.current and is_main_process():
-        if not result.promoted:
-            model, own = trial.models[best.arm]
-            folder = workspace.runs.new(result.current)
-            runs.save(folder, model.corrected(best.strength), base.plus(own), trainer, test=test)
-        workspace.current_run = result.current
-    return result
+    promoted = _beats_current(workspace, findings, start, track)
+    record = _record(plan, findings, curated, promoted)
+    if not is_main_process():
+        return record
+    with workspace.runs.adding(name, "round") as folder:
+        record.run, record.current = folder.name, folder.name if promoted else workspace.current_run
+        extras = {results.ROUND: record, inputs.FILE: findings.inputs}
+        run.save(folder, extras | {records.OUT_OF_FOLD: _out_of_fold(findings)})
+        if promoted:
+            workspace.current_run = folder.name
+    return record
 
 
-class _Additions(NamedTuple):
-    pairs: list[Relation]
-    dataset: str | None = None
-    policy: str | None = None
-    left_out: dict[str, int] = {}  # noqa: RUF012
+def starting_point(
+    workspace: Workspace, corpora: Sequence[str], settings: Settings
+) -> KeptRun | None:
+    """Return the starter that the team's labels are fitted on top of. A corpus replaces it."""
+    name = None if corpora or settings.epochs else starter.matching(settings)
+    return KeptRun(workspace, name) if name and name not in workspace.runs.names() else None
 
 
-def _additions(
-    workspace: Workspace,
-    guard: leakage.TextIndex,
-    policy: curation.Policy | None,
-    dataset: str | None,
-    weak: bool | None,
-) -> _Additions:
+class Findings(NamedTuple):
+    sets: list[EvaluationSet]
+    outcome: Outcome
+    lead: Result
+    """The result that the verdict rests on."""
+    others: list[Result]
+    cai: CaisFigures | None
+    inputs: inputs.Inputs
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a round trains and scores on. `retrain` makes one from the labels as they stand, and
+    `rerun` from a round's record."""
+
+    workspace: Workspace
+    data: Data
+    sets: Sequence[EvaluationSet]
+    start: KeptRun | None
+    seeds: int | None
+    by: Literal["document", "section"] | None
+    test: bool
+    cai: bool
+
+    def run(self, trainer: Trainer) -> Findings:
+        """Train both models, and compare them on every evaluation set."""
+        data, settings = self.data, trainer.settings
+        if (self.by or self.cai) and not data.corpora:
+            raise UserError(
+                "--folds and --cai cross-validate over a corpus. Name one with --corpus."
+            )
+        sets = self._unseen_sets(
+            experiment.FINE_TUNED_FOLDS if settings.epochs else experiment.FOLDS
+        )
+        # Where there are folds, each is a training of its own, so they already vary as seeds do.
+        seeds = self.seeds or (3 if settings.epochs and not any(s.folds for s in sets) else 1)
+        outcome = Experiment(trainer, data, sets, seeds).run()
+        judged = [results.judge(gold, outcome.scores[gold.name]) for gold in sets]
+        # Labels on the team's text are not judged on a corpus just because they are few.
+        allowed = [
+            r for r, gold in zip(judged, sets, strict=True) if not gold.is_test or gold.folds
+        ]
+        preferred = [r for r in allowed if r.name == "folds" or evaluation_sets.is_own(r.name)]
+        lead, _ = results.leading(preferred or allowed or judged)
+        by_cai = None
+        if self.cai:
+            corpus = data.of(Owner.CORPUS) + data.dev + data.test
+            by_cai = experiment.by_cais_protocol(trainer, corpus, examples.relations(data.added))
+        used = inputs.Inputs.of(outcome.model, data, sets, seeds, self.by, self.test, self.cai)
+        return Findings(sets, outcome, lead, [r for r in judged if r is not lead], by_cai, used)
+
+    def _unseen_sets(self, n_folds: int) -> list[EvaluationSet]:
+        """Leave out of each set what a model has learnt, and put the sample into folds."""
+        sets, data = [], self.data
+        for gold in self.sets:
+            relations = gold.relations
+            if relations and relations[0].split == "train":  # The guard protects any other part.
+                owners = [Owner.CORPUS] if gold.name == SAMPLE else list(Owner)
+                learnt = TextIndex.of(data.of(*owners))
+                relations = [relation for relation in relations if relation not in learnt]
+            if self.start:
+                relations = [relations[row] for row in self.start.unseen(relations)]
+            if relations:
+                gold = replace(gold, relations=relations)
+                sets.append(gold.cross_validated(data, n_folds) if gold.name == SAMPLE else gold)
+        if self.by:
+            sets.insert(sum(gold.name == SAMPLE for gold in sets), self._corpus_folds(self.by))
+        if not sets:
+            raise UserError(
+                "There is nothing to compare on: no pair that was drawn at random has a label "
+                "yet. `augment extract` draws them, and they are served first. With a corpus, "
+                "try --folds document or --test."
+            )
+        return sets
+
+    def _corpus_folds(self, by: Literal["document", "section"]) -> EvaluationSet:
+        """Cross-validate over the corpus. Pairs that were mined from it follow their documents."""
+        data, relations, folds = self.data, list[Relation](), []
+        parts = training_data.cross_validation(
+            self.workspace, data.corpora, data.labels, by, test=self.test
+        )
+        for part in parts:
+            scored = {relation.document for relation in part.test}
+            added = (example for example in data.added if example.relation.document not in scored)
+            rows = range(len(relations), len(relations) + len(part.test))
+            folds.append(Fold(rows, part.plus(added)))
+            relations += part.test
+        title = f"relations of {', '.join(data.corpora)} in folds by {by}"
+        return EvaluationSet(relations, data.labels, "folds", title, self.test, folds)
+
+
+def _curate(
+    workspace: Workspace, policy: curation.Policy | None, dataset: str | None, *, required: bool
+) -> datasets.Manifest | None:
     if policy and dataset:
         raise UserError("A dataset has been curated already. Give --policy or --dataset, not both.")
-    with workspace.reading() as session:
-        unreviewed = intake.unreviewed(session) if weak is not False else []
+    if dataset:
+        return datasets.manifest(workspace, dataset)
     try:
-        made = (
-            datasets.manifest(workspace, dataset)
-            if dataset
-            else datasets.curate(workspace, policy, guard=guard)
-        )
+        return datasets.curate(workspace, policy or training_data.POLICY)
     except datasets.NothingCurated as error:
-        if weak:
-            return _Additions(unreviewed)
-        raise UserError(f"{error} Or add --weak, to train on unreviewed pairs.") from None
-    curated = datasets.for_training(workspace, made.id)
-    known = {pair.id for pair in curated}
-    pairs = curated + [pair for pair in unreviewed if pair.id not in known]
-    return _Additions(pairs, made.id, made.policy, made.left_out)
+        if required:
+            raise UserError(f"{error} Or add --weak, to train on unreviewed pairs.") from None
+        return None
 
 
-def exams_on(
-    workspace: Workspace,
-    sets: Sequence[gold.GoldSet],
-    base: Data,
-    settings: Settings,
-    by: Literal["document", "section"] | None,
-    *,
-    test: bool,
-) -> list[Exam]:
-    """In the order in which they are asked for a verdict."""
-    exams, trained = [], leakage.TextIndex.of(base.train)
-    for found in sets:
-        # The guard keeps dev and test text out of training. Nothing does that for other text.
-        unseen = [r for r in found.relations if r.split != "train" or r not in trained]
-        if unseen and (found := replace(found, relations=unseen)).name == gold.SAMPLE:
-            exams.append(Exam.on_sample(found, base, settings))
-        elif unseen:
-            exams.append(Exam.unseen(found))
-    if by and not base.corpora:
-        raise UserError("--folds cross-validates over a corpus. Name one with --corpus.")
-    if by:
-        parts = list(cross_validation(workspace, base.corpora, base.labels, by, test=test))
-        place = sum(exam.gold.name == gold.SAMPLE for exam in exams)
-        exams.insert(place, Exam.in_folds(parts, by, test=test))
-    if not exams:
-        raise UserError(
-            "There is nothing to compare on: no corpus has dev relations, and none of your random "
-            "pairs is labelled. Label some, or try --folds document or --test."
-        )
-    return exams
+def _without(data: Data, kind: str | None) -> Data:
+    kept = [
+        example
+        for example in data.examples
+        if example.owner == Owner.CORPUS
+        or kind != ("stripped" if example.relation.stripped else "natural")
+    ]
+    return replace(data, examples=kept)
 
 
-def _held_out(trial: Trial) -> runs.HeldOut:
-    """The sample as the folds predicted it, so that later rounds can be compared with this one."""
-    senses = trial.base.labels.level2
-    return {
-        relation.id: dict(zip(senses, row.tolist(), strict=True))
-        for found, _ in trial.exams
-        if found.name == gold.SAMPLE
-        for relation, row in zip(
-            found.relations, trial.entrants(found)[RETRAINED].predicted, strict=True
-        )
-    }
+def _beats_current(
+    workspace: Workspace, findings: Findings, start: KeptRun | None, track: Track
+) -> bool:
+    """Tell whether the retrained model is shown to be better than the current one too."""
+    gold = next(gold for gold in findings.sets if gold.name == findings.lead.name)
+    if findings.lead.verdict != "better" or gold.is_test:
+        return False
+    if start and start.record.name == workspace.current_run:
+        return True
+    current = KeptRun(workspace, workspace.current_run, track)
+    if current.labels != gold.labels:
+        return True
+    retrained = dict(enumerate(findings.outcome.scores[gold.name][RETRAINED].predicted[0]))
+    predicted = {"current": current.out_of_sample(gold.relations), RETRAINED: retrained}
+    result = comparing.on_shared_rows(gold, predicted)
+    return result is not None and result.verdict == "better"
 
 
-def _notes(workspace: Workspace, lead: results.Result, test: bool) -> list[str]:
+def _record(
+    plan: Plan, findings: Findings, curated: datasets.Manifest | None, promoted: bool
+) -> Round:
+    data, labelled = plan.data, Basis.of(plan.data.of(Owner.TEAM))
+    record = Round(
+        **msgspec.structs.asdict(findings.lead),
+        summary="",
+        run="",
+        finished=datetime.now(UTC),
+        dataset=curated.id if curated else None,
+        policy=curated.policy if curated else None,
+        added=Counter(example.relation.main_sense for example in data.added),
+        curated=len(data.of(Owner.TEAM)),
+        model_labelled=labelled.model_labelled,
+        simulated=labelled.simulated,
+        unreviewed=len(data.of(Owner.CONNECTIVE)),
+        left_out=curated.left_out if curated else {},
+        seeds=findings.inputs.seeds,
+        folds=plan.by,
+        others=findings.others,
+        cai=findings.cai,
+        promoted=promoted,
+        current=None,
+        notes=_notes(plan, findings.lead),
+    )
+    rival = "one that only knows how common each sense is"
+    if plan.start:
+        rival = f"the {plan.start.record.name}"
+    elif data.corpora or (record.curated and record.unreviewed):
+        rival = "the same model without them"
+    return record.summarised(rival, quotas.targets(plan.workspace))
+
+
+def _notes(plan: Plan, lead: Result) -> list[str]:
     notes = []
-    if lead.name != gold.SAMPLE or not lead.counted:
+    if not (plan.start or plan.data.corpora):
+        notes.append("No starter fits these training settings, so the model began from nothing.")
+    if lead.name != SAMPLE:
         notes.append(
             "Too few of the pairs drawn at random from your own text have labels for a verdict on "
             "it. `augment extract` draws them, and they are served first."
         )
-    if not test and (names := gold.unscored_corpora(workspace)):
+    if not plan.test and (names := evaluation_sets.unscored_corpora(plan.workspace)):
         notes.append(f"Not scored, because all test data: {', '.join(names)}. --test scores it.")
     return notes
+
+
+def _out_of_fold(findings: Findings) -> records.OutOfFold:
+    """Keep the sample as the folds predicted it, so that later rounds can be compared with this."""
+    if not (sample := findings.outcome.scores.get(SAMPLE)):
+        return {}
+    gold, predicted = sample[RETRAINED].gold, sample[RETRAINED].predicted[0]
+    return {
+        pair_id(relation): dict(zip(gold.labels.level2, row, strict=True))
+        for relation, row in zip(gold.relations, predicted.tolist(), strict=True)
+    }

@@ -1,14 +1,17 @@
 """Choosing what people label: mining, quotas, the leakage guard and the queue's order."""
 
 __all__ = [
-    "admission",
+    "enqueueing",
     "extracting",
     "known",
     "leakage",
     "mining",
+    "options",
     "ordering",
-    "parsing",
     "quotas",
     "reserving",
+    "scan",
+    "suggestions",
+    "texts",
     "yields",
 ]

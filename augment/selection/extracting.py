@@ -1,53 +1,63 @@
-"""From a source to the queue, in one step."""
+"""From a source to the queue: mine it, check the best pairs, queue them, and keep the text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from augment.annotator.queue import batches
+from augment.discourse.atomic import scratch
 from augment.discourse.errors import UserError
 from augment.discourse.formats import pairs as pair_files
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
 from augment.extraction import natural
 from augment.extraction.passages import pair_id
-from augment.selection import admission, checking, mining, ordering
-from augment.workspace import Workspace
+from augment.selection import enqueueing, mining, texts
+from augment.selection.enqueueing import Shortlist, Summary
+from augment.selection.mining import Mining
+from augment.selection.options import Options, SourceKind
+from augment.selection.texts import KeptText
+from augment.workspace import Workspace, connected
 
-if TYPE_CHECKING:
-    from augment.selection.suggestions import Suggester
-
-Source = Literal["ted", "text", "pdtb", "pairs"]
 SAMPLE = 1000
+FIRST_CHECK = 500
+"""How many mined pairs `extract` checks by default. The others are checked while people label."""
 
 
+@connected
 def extract(
     workspace: Workspace,
-    source: Source,
+    source: SourceKind | Literal["pairs"],
     paths: Sequence[Path] = (),
     *,
     sample: int = SAMPLE,
     implicit: bool | None = None,
-    scan: int | None = None,
+    scan: int | Literal["all"] | None = None,
+    check: bool | None = None,
+    scheduler: str | None = None,
     track: Track = silent,
     **options: Any,
-) -> admission.Intake:
-    """Queue a source's pairs as one batch. The queue is not ranked again.
+) -> Summary:
+    """Queue a source's pairs as one batch, and keep its text for models to suggest pairs from.
+
+    The queue is not ranked, and by default no natural pair is read: `rank` does both, and so does
+    the server's worker.
 
     Args:
         workspace: Whose queue to add to.
         source: `ted`, `text` or `pdtb` to mine, or `pairs` for files of your own pairs.
         paths: The files and folders.
         sample: How many natural pairs to draw at random, for rounds to be judged on.
-        implicit: Also queue the natural pairs that the current model suggests, and turn on
-            `clauses`. By default, if there is a model.
-        scan: How many natural pairs it chooses from. By default, all.
+        implicit: Let models suggest the text's natural pairs, and turn on `clauses`. On by default.
+        scan: Read this many natural pairs now, or `all`, and fill the quotas with suggestions.
+        check: Whether RoBERTa checks each mined pair before it is queued. By default the best 500
+            are checked now and the others later, unless the workspace uses another encoder.
+        scheduler: The address of a Dask cluster to mine and scan on.
         track: Shows progress.
-        **options: As for `mine`. `check` is on if the current model is built on RoBERTa-base, and
-            reads only the pairs that are about to be queued.
+        **options: As for `mine`.
 
     Returns:
         The batch's name, and how many pairs of each kind and sense were queued.
@@ -57,62 +67,113 @@ def extract(
         'ted-1'
     """
     if source == "pairs":
-        return admission.enqueue_own(workspace, _own(paths, implicit, options), sample)
-    if implicit is None:
-        implicit = source != "pdtb" and bool(workspace.current_run)
-    if options.get("check") is None:
-        options["check"] = checking.is_at_hand(workspace)
-    job = _job(workspace, source, paths, implicit, track, options)
-    suggester = _suggester(job) if implicit else None
-    result = admission.Intake()
+        return enqueueing.enqueue_own(workspace, _own(paths, implicit, options), sample)
+    implicit = source != "pdtb" if implicit is None else implicit
+    check_now = None if check or scan == "all" else FIRST_CHECK
+    check = mining.can_check(workspace) if check is None else check
+    job = Mining(workspace, source, _options(implicit, options), track, scheduler)
+    shortlist, drawn = Shortlist(workspace), natural.Sample(2 * sample) if sample else None
 
-    def mined() -> Iterator[Relation]:
-        drawn = natural.Sample(2 * sample) if sample else None
-        yield from job.candidates(drawn)
-        pairs = drawn.pairs() if drawn else []
-        # Of a short text, the model is left half. People can start on these while the rest is read.
-        size = len(pairs) // 2 if implicit else sample
-        admission.enqueue_sample(workspace, pairs[:size], source, result)
+    with scratch(workspace.texts.path) as folder:
+        recording = texts.Recording(folder)
+        if source == "pdtb":
+            shortlist.offer(job.from_corpus(paths))
+        else:
+            shortlist.offer(job.candidates(recording(job.pieces(paths)), drawn, check))
+        candidates = shortlist.take()
+        checked, unchecked = candidates, []
+        if check and source != "pdtb":
+            now = len(candidates) if check_now is None else check_now
+            checked, unchecked = list(job.checked(candidates[:now])), candidates[now:]
+        shortlist.put_back(checked)
 
-    admission.enqueue(workspace, mined(), source, job.checked if options["check"] else None, result)
-    if suggester:
-        suggester.scan(job.neighbours(scan), result, source, job.options.scheduler)
-    return result
+        sampled = drawn.pairs() if drawn else []
+        # Of a short text, half is left for models to suggest from.
+        shortlist.offer_sample(sampled[: len(sampled) // 2 if implicit else sample])
+        summary = shortlist.enqueue(stem=source)
+        summary.unchecked = len(unchecked)
+        if recording.documents and (implicit or unchecked):
+            manifest = texts.Manifest(
+                source=source,
+                options=job.options,
+                implicit=implicit,
+                unchecked=len(unchecked),
+                documents=recording.documents,
+            )
+            _keep(workspace, recording, manifest, summary)
+
+    if scan and implicit:
+        _scan(workspace, None if scan == "all" else scan, summary, scheduler, track)
+    return summary
+
+
+def check_the_rest(workspace: Workspace, text: KeptText, track: Track = silent) -> int:
+    """Check and queue the mined pairs that `extract` left for later. Returns how many it queued."""
+    if not (manifest := text.manifest).unchecked:
+        return 0
+    job, shortlist = (
+        Mining(workspace, manifest.source, manifest.options, track),
+        Shortlist(workspace),
+    )
+    shortlist.offer(job.candidates(text.pieces(manifest.documents), None, check=True))
+    shortlist.put_back(job.checked(shortlist.take()))
+    summary = shortlist.enqueue(text.batch)
+    text.mark_checked()
+    return summary.queued
 
 
 def listed(
     workspace: Workspace,
-    source: Source,
+    source: SourceKind | Literal["pairs"],
     paths: Sequence[Path],
-    implicit: bool = False,
-    scan: int | None = None,
+    *,
+    implicit: bool | None = None,
+    scan: int | Literal["all"] | None = None,
+    check: bool | None = None,
+    scheduler: str | None = None,
     track: Track = silent,
     **options: Any,
 ) -> Iterable[Relation]:
-    """What `extract` would choose from, less the random sample."""
+    """Give the pairs that `extract` would choose from, less the random sample."""
     if source == "pairs":
         return _own(paths, implicit, options)
-    job = _job(workspace, source, paths, implicit, track, options)
-    return chain(job.pairs(), _suggester(job).among(job.neighbours(scan)) if implicit else ())
+    job = Mining(workspace, source, _options(bool(implicit), options), track, scheduler)
+    if not implicit:
+        return job.pairs(paths, bool(check))
+    from augment.selection.suggestions import Suggester  # Mining alone needs no model.
+
+    suggester = Suggester(workspace, workspace.model(name := workspace.current_run), name)
+    neighbours = job.natural_pairs(paths, None if scan == "all" else scan)
+    return chain(job.pairs(paths, bool(check)), suggester.among(neighbours, track))
 
 
-def _suggester(job: mining.Mining) -> "Suggester":
-    from augment.selection.suggestions import Suggester  # Only this needs torch.
+def _keep(
+    workspace: Workspace, recording: texts.Recording, manifest: texts.Manifest, summary: Summary
+) -> None:
+    """Keep the text under its batch's name, unless this `extract` only repeated an earlier one."""
+    if summary.batch or all(text.manifest != manifest for text in texts.in_use(workspace)):
+        with workspace.reading() as session:
+            name = summary.batch or enqueueing.free_name(workspace, session, manifest.source)
+        recording.keep(workspace.texts.path / name, manifest)
 
-    return Suggester.of(job.workspace, ordering.current_model(job.workspace), job.track)
+
+def _scan(
+    workspace: Workspace, count: int | None, summary: Summary, scheduler: str | None, track: Track
+) -> None:
+    """Read until `count` pairs have been read, and queue the current model's suggestions."""
+    from augment.selection.suggestions import Suggester  # Mining alone needs no model.
+
+    suggester = Suggester(workspace, workspace.model(name := workspace.current_run), name)
+    if count is None or count > len(suggester.scan.rows):
+        suggester.scan.read(count and count - len(suggester.scan.rows), track, scheduler)
+    summary.scanned = len(suggester.scan.rows)
+    for added in suggester.enqueue(per_sense=None).values():
+        summary.add(added)
 
 
-def _job(
-    workspace: Workspace,
-    source: mining.Source,
-    paths: Sequence[Path],
-    implicit: bool,
-    track: Track,
-    options: dict[str, Any],
-) -> mining.Mining:
+def _options(implicit: bool, options: dict[str, Any]) -> Options:
     given = {name: value for name, value in options.items() if value is not None}
-    chosen = mining.Options(**{"clauses": implicit, **given})
-    return mining.Mining(workspace, source, paths, chosen, track)
+    return Options(**{"clauses": implicit, **given})
 
 
 def _own(paths: Sequence[Path], implicit: bool | None, options: dict[str, Any]) -> list[Relation]:
@@ -122,24 +183,25 @@ def _own(paths: Sequence[Path], implicit: bool | None, options: dict[str, Any]) 
 
 
 def own_pairs(paths: Sequence[Path]) -> list[Relation]:
-    """A pair with no id is named by its words, and one with no document is its own."""
+    """Read users' pairs. One with no id is named by its words, and with no document is its own."""
     if not paths:
         raise UserError("--source pairs needs a file: augment extract --source pairs FILE")
-    found: dict[str, tuple[str, Relation]] = {}
+    by_id: dict[str, tuple[str, Relation]] = {}
     for place, pair in chain.from_iterable(pair_files.read(Path(path)) for path in paths):
         key = pair.id or pair_id(pair)
         pair = replace(pair, id=key, document=pair.document or key, source=pair.source or "pairs")
-        first_place, first = found.setdefault(key, (place, pair))
+        first_place, first = by_id.setdefault(key, (place, pair))
         if (pair_id(first), first.split) != (pair_id(pair), pair.split):
             raise UserError(
                 f"{place} has the id {key!r}, as {first_place} has, but other text or another "
                 "split. Change or remove one of the two."
             )
-    if not found:
+    if not by_id:
         raise UserError(f"{', '.join(map(str, paths))} holds no pair. It needs arg1 and arg2.")
-    return [pair for _, pair in found.values()]
+    return [pair for _, pair in by_id.values()]
 
 
+@connected
 def withdraw(workspace: Workspace, batch: str, *, undo: bool = False) -> batches.Batch:
     """Take the pairs of one `extract` out of the queue, of agreement and of later datasets.
 

@@ -1,99 +1,34 @@
-"""Keeping text that models are scored on out of what they are trained on."""
+"""The leakage guard: keeping text that models are scored on out of what they are trained on."""
 
-import re
-from collections.abc import Collection, Iterable
-from itertools import groupby
+from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
-from typing import Self
-from zlib import crc32
-
-import numpy as np
 
 from augment.annotator.queue import reserved
 from augment.corpus import corpora
-from augment.discourse.relation import Relation
-from augment.discourse.text import words
+from augment.discourse.text_index import TextIndex
 from augment.workspace import Workspace
 
-SHINGLE = 4
-RUN = 8
-NEAR = 6
-"""How many words, such as a connective, may part two arguments in their text."""
 
-
-class TextIndex:
-    """Knows some text by its words, whatever their case, spacing or punctuation.
-
-    A relation is in it if it is from one of its documents, if one argument shares eight words in
-    a row with the text, or if both arguments are wholly in the text.
-    """
-
-    def __init__(self, texts: Iterable[str] = (), documents: Iterable[str] = ()) -> None:
-        split = list(map(words, texts))
-        self._documents = set(documents)
-        self._shingles = {shingle for parts in split for shingle in _shingles(parts)}
-        self._text = "".join(f" {' '.join(parts)} \n" for parts in split)
-
-    @classmethod
-    def of(cls, relations: Iterable[Relation], documents: Iterable[str] = ()) -> Self:
-        return cls((text for r in relations for text in (r.arg1, r.arg2)), documents)
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        index = cls()
-        index._shingles = set(np.load(path).tolist())
-        return index
-
-    def save(self, path: Path) -> None:
-        """Only hashes are kept, so that a run can be passed on without its text."""
-        np.save(path, np.array(sorted(self._shingles), dtype=np.uint32))
-
-    def __ior__(self, other: Self) -> Self:
-        self._documents |= other._documents
-        self._shingles |= other._shingles
-        self._text += other._text
-        return self
-
-    def __contains__(self, relation: Relation) -> bool:
-        if relation.document in self._documents:
-            return True
-        first, second = map(words, relation.in_reading_order)
-        # Every kind of match but that of two short arguments takes in one of these shingles.
-        probes = _shingles(first, RUN - SHINGLE + 1) + _shingles(second, RUN - SHINGLE + 1)
-        if max(len(first), len(second)) >= SHINGLE and self._shingles.isdisjoint(probes):
-            return False
-        hits = [[shingle in self._shingles for shingle in _shingles(p)] for p in (first, second)]
-        runs = (len(list(run)) for hit, run in groupby([*hits[0], False, *hits[1]]) if hit)
-        if all(hits[0] + hits[1]) or any(length > RUN - SHINGLE for length in runs):
-            return True
-        # A few words occur anywhere, so a short argument counts only beside the other one.
-        could_be = (len(p) < SHINGLE or all(h) for p, h in zip((first, second), hits, strict=True))
-        return all(could_be) and self._has_together(" ".join(first), " ".join(second))
-
-    def _has_together(self, first: str, second: str) -> bool:
-        if f" {first} " not in self._text:
-            return False
-        return bool(re.search(rf" {first} (?:\w+ ){{0,{NEAR}}}{second} ", self._text))
-
-
-def held_out(
-    workspace: Workspace, but: Collection[str] = (), free: Collection[str] = ()
-) -> TextIndex:
-    """The reserved documents, and the dev and test text of every imported corpus.
+def guard(workspace: Workspace, but: Collection[str] = (), free: Collection[str] = ()) -> TextIndex:
+    """Index the reserved documents, and the dev and test text of every imported corpus.
 
     The corpora in `but` are being split anew, so their `free` parts are not held out.
     """
     with workspace.reading() as session:
         index = TextIndex.of(reserved.pairs(session), reserved.documents(session))
     for name in workspace.corpora.names():
-        open_parts = {"train", *(free if name in but else ())}
-        kept = [r for r in corpora.load(workspace, name) if r.split not in open_parts]
-        texts = corpora.held_out_documents(workspace, name)
-        index |= TextIndex.of(kept)
-        index |= TextIndex(texts[d] for d in {r.document for r in kept} if d in texts)
+        open_parts = ("train", *(free if name in but else ()))
+        changed = tuple(file.stat().st_mtime_ns for file in workspace.corpora.find(name).iterdir())
+        index |= _of_corpus(workspace.path.resolve(), name, open_parts, changed)
     return index
 
 
-def _shingles(parts: list[str], step: int = 1) -> list[int]:
-    starts = range(0, max(1, len(parts) - SHINGLE + 1), step)
-    return [crc32(" ".join(parts[i : i + SHINGLE]).encode()) for i in starts]
+@lru_cache(maxsize=8)
+def _of_corpus(folder: Path, name: str, open_parts: tuple[str, ...], _changed: object) -> TextIndex:
+    workspace = Workspace(folder)
+    held_out = [r for r in corpora.load(workspace, name) if r.split not in open_parts]
+    texts = corpora.held_out_documents(workspace, name)
+    index = TextIndex.of(held_out)
+    index |= TextIndex(texts[name] for name in {r.document for r in held_out} if name in texts)
+    return index

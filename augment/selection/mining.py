@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from augment.corpus import corpora
 from augment.discourse import splits
@@ -14,20 +13,23 @@ from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
 from augment.extraction import natural, pipeline
 from augment.extraction.connectives import lexicon, omissibility
+from augment.extraction.explicit import reranker
 from augment.extraction.explicit.duplicates import Duplicates
-from augment.extraction.explicit.miner import Miner
+from augment.extraction.explicit.miner import Candidate, Miner
+from augment.extraction.passages import Piece
 from augment.extraction.transcripts import documents, minable
-from augment.selection import checking
+from augment.model import starter
+from augment.selection.options import Options, SourceKind
 from augment.workspace import Workspace
 
-Source = Literal["ted", "text", "pdtb"]
 DOUBTFUL = 0.2
 """With this share of the confidence that it needs, a pair may yet be saved by the encoder."""
+CHECKED_AT_ONCE = 256
 
 
 def mine(
     workspace: Workspace,
-    source: Source,
+    source: SourceKind,
     paths: Sequence[Path] = (),
     *,
     everything: bool = False,
@@ -60,85 +62,97 @@ def mine(
         >>> next(mine(Workspace(), "ted", [Path("demo/talks")])).stripped
         True
     """
-    options = Options(everything, classes, scheme, scheduler, clauses, check)
-    return Mining(workspace, source, paths, options, track).pairs()
-
-
-class Options(NamedTuple):
-    """As for `mine`."""
-
-    everything: bool = False
-    classes: str | None = None
-    scheme: str | None = None
-    scheduler: str | None = None
-    clauses: bool = False
-    check: bool = False
+    options = Options(everything, classes, scheme, clauses)
+    return Mining(workspace, source, options, track, scheduler).pairs(paths, check)
 
 
 class Mining:
-    """A source, and how to mine it."""
+    """A kind of source, and how to mine it."""
 
     def __init__(
         self,
         workspace: Workspace,
-        source: Source,
-        paths: Sequence[Path],
-        options: Options,
+        source: SourceKind,
+        options: Options = Options(),  # noqa: B008
         track: Track = silent,
+        scheduler: str | None = None,
     ) -> None:
         if source == "pdtb" and options.clauses:
             raise UserError(
                 "--implicit and --clauses read plain text. A corpus's implicit relations are "
                 "labelled already: bring them in with `augment import`."
             )
-        self.workspace, self.source, self.options, self.track = workspace, source, options, track
-        self.paths = paths or [_default_path(workspace, source)]
+        self.workspace, self.source, self.options = workspace, source, options
+        self.track, self.scheduler = track, scheduler
         entries = connectives(workspace, options.classes)
         self.miner = Miner(entries, source, options.everything, clauses=options.clauses)
 
-    def pairs(self, sample: natural.Sample | None = None) -> Iterator[Relation]:
-        """Without duplicates, as they are found. By the last one, `sample` is drawn."""
-        found = self._found(sample, DOUBTFUL)
-        return filter(Duplicates().add, self.checked(found) if self.options.check else found)
-
-    def candidates(self, sample: natural.Sample | None = None) -> Iterator[Relation]:
-        """As `pairs`, but those that are to be kept have yet to be `checked`."""
-        return filter(Duplicates().add, self._found(sample, 1))
-
-    def checked(self, candidates: Iterable[Relation]) -> Iterator[Relation]:
-        return checking.checked(self.miner, candidates, self.track)
-
-    def _found(self, sample: natural.Sample | None, share: float) -> Iterable[Relation]:
+    def pairs(self, paths: Sequence[Path], check: bool = False) -> Iterator[Relation]:
+        """Mine every pair, without duplicates. The check also gets to see the doubtful ones."""
         if self.source == "pdtb":
-            return chain.from_iterable(
-                _from_corpus(self.workspace, path, self.miner, self.options.scheme)
-                for path in self.paths
-            )
-        miner = replace(self.miner, provisional=share) if self.options.check else self.miner
-        return pipeline.pairs(miner, self.texts(), sample, self.options.scheduler)
+            return self.from_corpus(paths)
+        miner = replace(self.miner, provisional=DOUBTFUL) if check else self.miner
+        mined = pipeline.mine(miner, self.pieces(paths), scheduler=self.scheduler)
+        return filter(Duplicates().add, self.checked(mined) if check else mined)
 
-    def neighbours(self, most: int | None) -> Iterable[Relation]:
-        """The neighbouring sentences that no connective joins: all, or a random sample."""
-        if most:
-            return pipeline.sample(self.miner, self.texts(), most)
-        return pipeline.every(self.miner, self.texts("Scanning documents"))
+    def candidates(
+        self, pieces: Iterable[Piece], sample: natural.Sample | None, check: bool
+    ) -> Iterator[Relation]:
+        """Mine the pairs that may be queued, and draw `sample`. With `check`, they await it."""
+        miner = replace(self.miner, provisional=1) if check else self.miner
+        return filter(Duplicates().add, pipeline.mine(miner, pieces, sample, self.scheduler))
 
-    def texts(self, doing: str = "Mining documents") -> Iterable[documents.Document]:
-        found = documents.read(self.paths, spoken=self.source == "ted", stream=True)
-        return self.track(minable.only(found, ", ".join(map(str, self.paths))), doing)
+    def checked(self, pairs: Iterable[Relation]) -> Iterator[Relation]:
+        """Have the reranker drop each candidate or make it a pair. Other pairs pass as they are."""
+        waiting, read = iter(self.track(pairs, "Checking boundaries")), None
+        while block := list(islice(waiting, CHECKED_AT_ONCE)):
+            if candidates := [pair for pair in block if isinstance(pair, Candidate)]:
+                read = read or word_reader(self.workspace.device)
+                yield from reranker.load()(self.miner, read, candidates)
+            yield from (pair for pair in block if not isinstance(pair, Candidate))
+
+    def from_corpus(self, paths: Sequence[Path]) -> Iterator[Relation]:
+        """Strip the explicit relations of PDTB-format corpora, without duplicates."""
+        by_corpus = (
+            _from_corpus(self.workspace, path, self.miner, self.options.scheme)
+            for path in paths or [_default_path(self.workspace, self.source)]
+        )
+        return filter(Duplicates().add, chain.from_iterable(by_corpus))
+
+    def natural_pairs(
+        self,
+        paths: Sequence[Path],
+        size: int | None,
+        within: Callable[[str], bool] = lambda document: True,
+    ) -> Iterable[Relation]:
+        """Give the neighbouring sentences that no connective joins: all, or a random sample."""
+        chosen = (document for document in self.documents(paths) if within(document.name))
+        if size:
+            return pipeline.sample(self.miner, chosen, size)
+        pieces, entries = pipeline.pieces(chosen), self.miner.lexicon
+        return (pair for piece in pieces for pair in natural.pairs(piece, entries, self.source))
+
+    def pieces(self, paths: Sequence[Path]) -> Iterator[Piece]:
+        return pipeline.pieces(self.documents(paths))
+
+    def documents(self, paths: Sequence[Path]) -> Iterable[documents.Document]:
+        paths = paths or [_default_path(self.workspace, self.source)]
+        read = documents.read(paths, spoken=self.source == "ted", stream=True)
+        return self.track(minable.only(read, ", ".join(map(str, paths))), "Mining documents")
 
 
-def neighbours(
-    workspace: Workspace,
-    source: Source,
-    paths: Sequence[Path],
-    size: int,
-    track: Track = silent,
-    within: Callable[[str], bool] = lambda document: True,
-) -> list[Relation]:
-    """A random sample of the neighbouring sentences that no connective joins, in random order."""
-    job = Mining(workspace, source, paths, Options(), track)
-    return pipeline.sample(job.miner, (text for text in job.texts() if within(text.name)), size)
+def can_check(workspace: Workspace) -> bool:
+    """Tell whether the workspace uses a starter's encoder. One that has its own may be offline."""
+    from augment.model.classifier import saved_settings
+
+    encoder = saved_settings(workspace.runs.find(workspace.current_run)).encoder
+    return bool(starter.on_encoder(workspace.config.training.get("encoder", encoder)))
+
+
+def word_reader(device: str = "auto") -> reranker.Read:
+    from augment.model.words import WordReader  # Mining alone needs no encoder.
+
+    return WordReader(reranker.ENCODER, reranker.LAYER, device)
 
 
 def connectives(workspace: Workspace, classes: str | None = None) -> lexicon.Lexicon:
@@ -155,7 +169,7 @@ def measures(workspace: Workspace, corpus: str) -> list[omissibility.Measures]:
     return result
 
 
-def _default_path(workspace: Workspace, source: Source) -> Path:
+def _default_path(workspace: Workspace, source: SourceKind) -> Path:
     folder = workspace.data / "ted"
     if source != "ted":
         raise UserError(f"--source {source} needs a path: augment extract --source {source} FOLDER")

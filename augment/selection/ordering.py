@@ -1,20 +1,18 @@
 """Putting the queue in the order in which its labels would teach the current model most."""
 
 from math import isnan
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from augment.annotator.queue import intake
-from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.selection import quotas, yields
-from augment.workspace import Workspace
-
-if TYPE_CHECKING:
-    from augment.model.classifier import Classifier
-    from augment.model.training.trainer import Trainer
+from augment.model import ranking
+from augment.model.classifier import Classifier
+from augment.selection import extracting, quotas, texts, yields
+from augment.selection.suggestions import FRONT, Suggester
+from augment.workspace import Workspace, connected
 
 
 class Ranked(NamedTuple):
@@ -23,23 +21,16 @@ class Ranked(NamedTuple):
     """How far a stripped pair's meaning moved when it lost its connective, from 0 to 1."""
 
 
-def current_model(workspace: Workspace) -> str:
-    if not (run := workspace.current_run):
-        raise UserError(
-            "The workspace has no current model. Make one with `augment train`, or choose a run "
-            "with `augment rank RUN`."
-        )
-    return run
-
-
+@connected
 def rank(workspace: Workspace, run: str | None = None, track: Track = silent) -> list[Ranked]:
     """Reorder the pairs that nobody has started on. Those served at random keep their order.
 
-    The model's best choices from all the text that was scanned join the queue first.
+    The model first reads enough of the kept text to fill the front of the queue, and its best
+    suggestions from all that has been read join the queue.
 
     Args:
         workspace: Whose queue to rank.
-        run: A run to make the current model first.
+        run: A run to make the current model.
         track: Shows progress.
 
     Returns:
@@ -48,46 +39,41 @@ def rank(workspace: Workspace, run: str | None = None, track: Track = silent) ->
     Example:
         >>> first = rank(Workspace())[0].pair
     """
-    run = workspace.runs.find(run or current_model(workspace)).name
+    name, shifts = run or workspace.current_run, {}
+    workspace.runs.find(name)
     with workspace.reading() as session:
-        is_empty = intake.is_empty(session)
-    shifts = {}
-    if not is_empty:
-        from augment.model.classifier import Classifier  # An empty queue does not wait for torch.
-        from augment.model.training.trainer import Trainer
-
-        model = Classifier.load(workspace.runs.find(run))
-        shifts = reorder(workspace, model, run, Trainer(workspace.cache, track))
-    workspace.current_run = run
+        is_empty, waiting = intake.is_empty(session), intake.waiting(session)
+    if not is_empty or workspace.texts.names():
+        model = workspace.model(name)
+        if sum(pair.stripped for pair in waiting) < FRONT:
+            for text in texts.in_use(workspace):
+                extracting.check_the_rest(workspace, text, track)
+        suggester = Suggester(workspace, model, name)
+        suggester.fill_front(track)
+        suggester.enqueue()
+        shifts = reorder(workspace, model, track)
+    if run:  # Otherwise a round may have chosen a better one meanwhile.
+        workspace.current_run = run
     with workspace.reading() as session:
         upcoming = intake.upcoming(session, quotas.rules(workspace))
         return [Ranked(pair.relation, shifts.get(pair.key)) for pair in upcoming]
 
 
 def reorder(
-    workspace: Workspace, model: "Classifier", name: str, trainer: "Trainer"
+    workspace: Workspace, model: Classifier, track: Track = silent
 ) -> dict[str, float | None]:
-    """Add `model`'s choice from the scanned text, and put the waiting pairs in its order.
-
-    Returns each one's shift.
-    """
-    from augment.model import ranking
-    from augment.selection.suggestions import Suggester
-
-    Suggester(workspace, model, name, trainer.track).top_up()
+    """Put the waiting pairs in `model`'s order, and return each one's shift."""
     with workspace.reading() as session:
         if not (pairs := intake.waiting(session)):
             return {}
-    vectors, labels = trainer.encode(model.encoder, pairs), workspace.label_set
-    outcomes = model.outcomes(vectors)
-    # A stripped pair is known to have a relation, and the model may have another label set.
-    outcomes /= 1 + 1e-6 - outcomes[:, -1:] * [[pair.stripped] for pair in pairs]
-    predicted = outcomes[:, :-1] @ np.equal.outer(model.settings.labels.level2, labels.level2)
+    vectors, labels = model.encoder.vectors(pairs, workspace.cache, track), workspace.label_set
+    predicted = ranking.expected_labels(model.head, vectors)
+    stripped = [pair.stripped for pair in pairs]  # These are known to have a relation.
+    predicted[stripped] /= predicted[stripped].sum(1, keepdims=True) + 1e-9
+    predicted = predicted @ np.equal.outer(model.settings.labels.level2, labels.level2)
     learnt, needs = yields.Yields.of(workspace), quotas.needs(workspace)
     expected = [learnt(pair) if yields.cue(pair) else {} for pair in pairs]
-    order, shift = ranking.rank(
-        pairs, predicted, vectors.numpy(), labels, *needs, expected=expected
-    )
+    order, shift = ranking.rank(pairs, predicted, vectors, labels, *needs, expected=expected)
     with workspace.writing() as session:
-        intake.reorder(session, [pairs[i].id for i in order])
-    return {pairs[i].id: None if isnan(shift[i]) else float(shift[i]) for i in order}
+        intake.reorder(session, [pairs[row].id for row in order])
+    return {pairs[row].id: None if isnan(shift[row]) else float(shift[row]) for row in order}

@@ -43,7 +43,7 @@ def rules(workspace: Workspace) -> Rules:
 class Needs(NamedTuple):
     have: dict[str, int]
     """How many examples each sense has by now, the team's labels included."""
-    room: dict[str, int]
+    quota_left: dict[str, int]
     """For the senses whose quota is not full, how many more pairs it takes."""
 
 
@@ -54,6 +54,11 @@ def needs(workspace: Workspace) -> Needs:
     return Needs(
         have, {s: row.want - row.curated for s, row in rows.items() if row.curated < row.want}
     )
+
+
+def targets(workspace: Workspace) -> list[str]:
+    """List the senses that have a quota."""
+    return [sense for sense, want in rules(workspace).want.items() if want]
 
 
 def wanted(

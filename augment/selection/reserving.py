@@ -15,8 +15,8 @@ from augment.discourse.provenance import Provenance
 from augment.discourse.relation import Relation, draw
 from augment.model.evaluation import sampling
 from augment.model.hierarchy import Matrix
-from augment.selection import admission, leakage, mining, quotas
-from augment.workspace import Workspace
+from augment.selection import enqueueing, leakage, mining
+from augment.workspace import Workspace, connected
 
 SHARE, PAIRS, SCAN = 0.2, 600, 3000
 
@@ -31,6 +31,7 @@ class Reservation(msgspec.Struct):
     """The run whose guesses gave rare senses better chances. With none, all had the same."""
 
 
+@connected
 def reserve(
     workspace: Workspace,
     paths: Sequence[Path] = (),
@@ -41,10 +42,10 @@ def reserve(
     scan: int = SCAN,
     track: Track = silent,
 ) -> Reservation:
-    """Set documents aside by lot, and queue some of their natural pairs as a test set.
+    """Set documents aside at random, and queue some of their natural pairs as a test set.
 
     Nothing from those documents trains or chooses anything from then on. A document that already
-    has a label is passed over. With a current model, pairs that may have a rare sense get better
+    has a label is passed over. Pairs that the current model takes for a rare sense get better
     chances, and a weight that keeps scores unbiased.
 
     Args:
@@ -76,11 +77,12 @@ def reserve(
         return chosen
 
     if paths:
-        found = mining.neighbours(workspace, source, paths, max(scan, pairs), track, is_chosen)
+        job = mining.Mining(workspace, source, track=track)
+        natural = job.natural_pairs(paths, max(scan, pairs), is_chosen)
     else:
-        found = [pair for pair in queued if is_chosen(pair.document)]
-    guard = leakage.held_out(workspace)
-    if not (candidates := [pair for pair in found if pair not in guard]):
+        natural = [pair for pair in queued if is_chosen(pair.document)]
+    guard = leakage.guard(workspace)
+    if not (candidates := [pair for pair in natural if pair not in guard]):
         raise UserError(
             "No unlabelled document with a natural pair was drawn. Name more text, as in "
             "`augment reserve transcripts.csv`, or raise --share."
@@ -95,9 +97,8 @@ def reserve(
     with workspace.writing() as session:
         reserved.set_aside(session, dict.fromkeys(documents, "test"), {p.id for p in test_set})
         entries = (intake.Entry(pair, reserved=True) for pair in test_set)
-        added = admission.admit(
-            session, entries, quotas.rules(workspace), "test", admission.Intake()
-        )
+        batch = enqueueing.free_name(workspace, session, "test")
+        added = enqueueing.add_batch(workspace, session, entries, batch, enqueueing.Summary())
     return Reservation(added.batch, len(documents), added.queued, len(candidates), run)
 
 
@@ -106,6 +107,4 @@ def _predicted(
 ) -> Matrix:
     if not run:
         return np.ones((len(pairs), 1))
-    from augment.model.classifier import Classifier  # Only this needs torch.
-
-    return Classifier.load(workspace.runs.find(run)).probabilities(pairs, workspace.cache, track)[2]
+    return workspace.model(run).probabilities(pairs, workspace.cache, track)[2]

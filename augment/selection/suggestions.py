@@ -1,143 +1,113 @@
-"""Natural pairs that a model thinks have a sense that is wanted."""
+"""Suggested pairs: natural pairs that a model thinks have a sense whose quota is not full."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import islice
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from augment.annotator.queue import intake, reserved
+from augment.annotator.queue import intake
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.model import skimming
+from augment.model import ranking
 from augment.model.classifier import Classifier
 from augment.model.hierarchy import Matrix
-from augment.model.skimming import Rows
-from augment.selection import admission, quotas, scans
+from augment.selection import quotas
+from augment.selection.enqueueing import Shortlist, Summary
+from augment.selection.scan import AT_ONCE, Scan
 from augment.workspace import Workspace
 
 LEAST_LIKELY = 0.3
 """A pair is suggested if the wanted senses together have this probability."""
-FIRST_READ, AT_ONCE = 2000, 2048
-MISSED = 0.08
-"""Reading stops when guesses at a full read choose only this share of unread pairs."""
-THOROUGH, QUICK = [24] * 30, [4, 4]
-"""How many guesses are made in each pass over a scan, for `extract` and for a ranking."""
-FRESH = 60
-"""How many pairs of a sense each ranking looks for in the scanned text."""
+PER_SENSE = 60
+"""How many of a model's likeliest pairs of each sense a ranking puts in the queue."""
+FRONT = 150
+"""With this many suggestions that nobody has started on, the front of the queue is full."""
+STEP, MOST_STEPS = 1024, 4
+"""How many pairs are read at a time to fill the front, and how often in one ranking."""
+_DIGEST = re.compile(r"[0-9a-f]{16}")
 
 
-@dataclass
 class Suggester:
-    workspace: Workspace
-    model: Classifier
-    name: str
-    """What the pairs will say that they were suggested by."""
-    track: Track = silent
+    def __init__(self, workspace: Workspace, model: Classifier, name: str) -> None:
+        """`name` is what the pairs will say that they were suggested by."""
+        self._workspace, self._model, self._name = workspace, model, name
+        self._senses = model.settings.labels.level2
+        left = quotas.needs(workspace).quota_left
+        self._quota_left = {sense: n for sense, n in left.items() if sense in self._senses}
+        self._columns = [self._senses.index(sense) for sense in self._quota_left]
 
-    def __post_init__(self) -> None:
-        self._senses = self.model.settings.labels.level2
-        room = quotas.needs(self.workspace).room
-        self._room = {self._senses.index(s): n for s, n in room.items() if s in self._senses}
+    @cached_property
+    def scan(self) -> Scan:
+        return Scan(self._workspace, self._model.encoder)
 
-    @classmethod
-    def of(cls, workspace: Workspace, run: str, track: Track = silent) -> Self:
-        model = Classifier.load(workspace.runs.find(run))
-        return cls(workspace, model, run, track)
+    def fill_front(self, track: Track = silent) -> None:
+        """Read on until there are enough suggestions to fill the front of the queue."""
+        for _ in range(MOST_STEPS):
+            if self.scan.is_done or not self._columns or len(self._best(PER_SENSE)[0]) >= FRONT:
+                return
+            self.scan.read(STEP, track)
 
-    def scan(
-        self, pairs: Iterable[Relation], into: admission.Intake, stem: str, scheduler: str | None
-    ) -> None:
-        """Skim `pairs`, keep them for later models, and queue this one's choice."""
-        if files := scans.skim(self.workspace, self.model.settings, pairs, scheduler):
-            scan = scans.Scan(files)
-            into.scanned = len(scan.ids)
-            admission.enqueue(self.workspace, self.best(scan), stem, into=into)
-            if into.batch:
-                scans.keep(self.workspace, scan, into.batch)
+    def enqueue(self, per_sense: int | None = PER_SENSE) -> dict[str, Summary]:
+        """Queue the likeliest pairs of each sense, or with None as many as its quota has left.
 
-    def among(self, pairs: Iterable[Relation]) -> Iterator[Relation]:
-        """Every pair is read in full, and no quota applies."""
-        waiting = iter(pairs)
-        while some := list(islice(waiting, AT_ONCE)):
-            answers = self._answers(some, None)
-            rows = _chosen(answers, dict.fromkeys(self._room, len(some)))
-            yield from (self._suggested(some[row], answers[row]) for row in rows)
-
-    def best(
-        self, scan: scans.Scan, most: int | None = None, passes: Sequence[int] = THOROUGH
-    ) -> list[Relation]:
-        """For each wanted sense, the likeliest pairs that nobody has started on.
-
-        They may be waiting in the queue already, so asking again adds nothing.
+        Those that are waiting in the queue count, so asking again adds nothing. Returns what was
+        added to each batch.
         """
-        room = {column: min(n, most or n) for column, n in self._room.items()}
-        if not (room and len(free := self._free(scan))):
-            return []
-        sketches, answers = scan.sketches(free), np.zeros((len(free), len(self._senses) + 1), "f")
+        if not (self._columns and len(self.scan.rows)):
+            return {}
+        rows, wanted = self._best(per_sense)
+        with self._workspace.reading() as session:
+            is_new = ~np.isin(self.scan.rows["id"][rows], _numbers(intake.keys(session)))
+        chances, by_batch = dict(zip(rows.tolist(), wanted, strict=True)), defaultdict(list)
+        for row, batch, pair in self.scan.pairs(rows[is_new]):
+            by_batch[batch].append(self._suggested(pair, chances[row]))
+        added = {}
+        for batch, pairs in by_batch.items():
+            shortlist = Shortlist(self._workspace)
+            shortlist.offer(pairs)
+            added[batch] = shortlist.enqueue(batch)
+        return added
 
-        def read(rows: Rows) -> None:
-            for part in np.array_split(np.sort(rows), 1 + len(rows) // AT_ONCE):
-                answers[part] = self._answers(scan.pairs(free[part]), self.workspace.cache)
+    def among(self, pairs: Iterable[Relation], track: Track = silent) -> Iterator[Relation]:
+        """Yield the pairs that would be suggested if no quota applied. No vector is stored."""
+        waiting = iter(pairs)
+        while self._columns and (block := list(islice(waiting, AT_ONCE))):
+            wanted = self._wanted(self._model.encoder.vectors(block, track=track))
+            for row in np.flatnonzero(wanted.sum(1) >= LEAST_LIKELY):
+                yield self._suggested(block[row], wanted[row])
 
-        # Ids are digests, so the lowest are a random sample that stays the same.
-        read(np.array(scan.ids)[free].argsort()[:FIRST_READ])
-        for count in passes:
-            choices = [_chosen(guess, room) for guess in skimming.guesses(sketches, answers, count)]
-            if not len(missed := _most_missed(choices, answers)):
-                break
-            read(missed)
-        rows = _chosen(answers, room)
-        return list(map(self._suggested, scan.pairs(free[rows]), answers[rows]))
+    def _best(self, per_sense: int | None) -> tuple[NDArray[np.intp], Matrix]:
+        """Choose the scan's rows that nobody has started on, and give their wanted senses' chances.
 
-    def top_up(self) -> None:
-        """Queue what this model likes best of all the text that was scanned."""
-        for batch, scan in scans.kept(self.workspace):
-            if pairs := self.best(scan, FRESH, QUICK):
-                admission.enqueue(self.workspace, pairs, into=admission.Intake(batch))
+        A pair goes under its likeliest wanted sense, and the surest fill that sense's places.
+        """
+        wanted = self._wanted(self.scan.vectors)
+        with self._workspace.reading() as session:
+            is_started = np.isin(self.scan.rows["id"], _numbers(intake.started_ids(session)))
+        likely = np.flatnonzero((wanted.sum(1) >= LEAST_LIKELY) & ~is_started)
+        likely = likely[np.argsort(-wanted[likely].max(1), kind="stable")]
+        places = (min(left, per_sense or left) for left in self._quota_left.values())
+        top = wanted[likely].argmax(1)
+        rows = np.concatenate([likely[top == column][:n] for column, n in enumerate(places)])
+        return rows, wanted[rows]
 
-    def _free(self, scan: scans.Scan) -> Rows:
-        with self.workspace.reading() as session:
-            taken, set_aside = intake.started_ids(session), reserved.documents(session)
-        pairs = enumerate(zip(scan.ids, scan.documents, strict=True))
-        rows = {key: row for row, (key, doc) in pairs if key not in taken and doc not in set_aside}
-        return np.sort(np.fromiter(rows.values(), np.intp))
+    def _wanted(self, vectors: Matrix) -> Matrix:
+        return ranking.expected_labels(self._model.head, vectors)[:, self._columns]
 
-    def _answers(self, pairs: Sequence[Relation], cache: Path | None) -> Matrix:
-        """Without the sentence before, which no sketch has room for. Ranking does read it."""
-        bare = [replace(pair, before="") for pair in pairs]
-        return self.model.outcomes(self.model.encoder.vectors(bare, cache, self.track))
-
-    def _suggested(self, pair: Relation, answer: Matrix) -> Relation:
-        column = max(self._room, key=answer.__getitem__)
+    def _suggested(self, pair: Relation, wanted: Matrix) -> Relation:
         return replace(
             pair,
-            senses={self._senses[column]: 1.0},
-            confidence=round(float(answer[column]), 3),
-            provenance={**pair.provenance, "suggested_by": self.name},
+            senses={list(self._quota_left)[wanted.argmax()]: 1.0},
+            confidence=round(float(wanted.max()), 3),
+            provenance={**pair.provenance, "suggested_by": self._name},
         )
 
 
-def _chosen(answers: Matrix, room: Mapping[int, int]) -> Rows:
-    """In order of rows. A pair goes under its likeliest wanted sense, and the surest fill it."""
-    wanted = answers[:, list(room)]
-    likely = np.flatnonzero(wanted.sum(1) >= LEAST_LIKELY)
-    if not len(likely):
-        return likely
-    likely = likely[np.argsort(-wanted[likely].max(1), kind="stable")]
-    top = wanted[likely].argmax(1)
-    return np.sort(np.concatenate([likely[top == i][:n] for i, n in enumerate(room.values())]))
-
-
-def _most_missed(choices: Sequence[Rows], answers: Matrix) -> Rows:
-    """Unread rows that guesses chose most often, or none if few enough were chosen."""
-    votes = np.bincount(np.concatenate(choices), minlength=len(answers))
-    unread = np.where(answers.any(1), 0, votes)
-    order = np.argsort(-unread, kind="stable")
-    if unread.sum() <= MISSED * votes.sum():
-        return order[:0]
-    # Half of what is missed at a time, since each pair that is read improves the next guesses.
-    return order[: unread[order].cumsum().searchsorted(unread.sum() / 2) + 1]
+def _numbers(ids: Iterable[str]) -> NDArray[np.uint64]:
+    """Read ids as a scan keeps them. Users' own ids are not digests, and are in no scan."""
+    return np.array([int(key, 16) for key in ids if _DIGEST.fullmatch(key)], np.uint64)

@@ -1,5 +1,5 @@
 """The folder that holds a project: its paths, settings, records and backups."""
 
-from augment.workspace.folder import Workspace
+from augment.workspace.folder import Workspace, connected
 
-__all__ = ["Workspace", "backups", "config", "records", "versions"]
+__all__ = ["Workspace", "backups", "config", "connected", "records", "versions"]

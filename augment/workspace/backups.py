@@ -1,5 +1,6 @@
 """Backing a workspace up, and restoring it."""
 
+import logging
 import re
 import tomllib
 from collections.abc import Iterator
@@ -14,13 +15,17 @@ from augment.discourse.errors import UserError
 from augment.discourse.files import read_text
 from augment.workspace import Workspace
 
+LARGEST_FILE = 999_000_000
+"""Bytes. SQLite holds no more in one value."""
+log = logging.getLogger(__name__)
 _PRIVATE_LINE = re.compile(r"^.*(database_url.*=|://\S*@).*\n?", re.MULTILINE)
 
 
 def backup(workspace: Workspace, output: str | Path) -> dict[str, int]:
-    """Copy the labels, settings, lexicon, corpora and datasets to one SQLite file, and check it.
+    """Copy the labels, settings, corpora, datasets, texts and current model to one SQLite file.
 
-    People can go on working meanwhile. Runs are left out, and so is the setting `database_url`.
+    People can go on working meanwhile, and the file is checked. Other runs are left out, and so is
+    the setting `database_url`.
 
     Args:
         workspace: The workspace to copy, with a database of either kind.
@@ -107,9 +112,13 @@ def restore(workspace: Workspace, file: str | Path) -> dict[str, Any]:
 
 def _parts(workspace: Workspace) -> list[Path]:
     """What a backup holds beside the database. Without its corpora, no test text is guarded."""
-    catalogues = (workspace.corpora, workspace.datasets)
+    catalogues = (workspace.corpora, workspace.datasets, workspace.texts)
     folders = [each.path / name for each in catalogues for name in each.names()]
-    files = (workspace.settings_file, workspace.lexicon_file)
+    current = [workspace.runs.path / workspace.current_run, workspace.current_run_file]
+    if any(file.stat().st_size > LARGEST_FILE for file in current[0].rglob("*")):
+        log.warning("%s has a file of over 1 GB, and is left out. Copy its folder.", current[0])
+        current = []
+    files = (workspace.settings_file, workspace.lexicon_file, *current)
     return [*filter(Path.exists, files), *folders]
 
 

@@ -42,4 +42,5 @@ def load(path: Path) -> Config:
         senses.label_set(config.label_set)
     except (msgspec.DecodeError, UserError) as error:
         raise UserError(f"{path}: {error}") from None
+    config.training.pop("weigh_sources", None)  # Workspaces of format 2 may have it.
     return config

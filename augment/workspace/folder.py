@@ -2,23 +2,31 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from filelock import FileLock
 
 from augment.discourse import senses
 from augment.discourse.atomic import atomic_write, clear_abandoned
 from augment.discourse.errors import UserError, unknown
 from augment.discourse.files import read_text
+from augment.model import starter
 from augment.workspace import config
 
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
     from augment.annotator.store.database import Database
+    from augment.model.classifier import Classifier
+
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -28,25 +36,37 @@ class Catalogue:
     path: Path
     kind: str
     how_to_add: str
+    shipped: Mapping[str, Path] = field(default_factory=dict)
+    """Those that come with the package. They are found, but not listed."""
 
     def names(self) -> list[str]:
         return sorted(entry.name for entry in self.path.glob("[!.]*") if entry.is_dir())
 
     def find(self, name: str) -> Path:
-        if name not in self.names():
-            raise unknown(self.kind, name, self.names(), f"Make one with `{self.how_to_add}`.")
-        return self.path / name
+        known = {**self.shipped, **{own: self.path / own for own in self.names()}}
+        if name not in known:
+            raise unknown(self.kind, name, known, f"Make one with `{self.how_to_add}`.")
+        return known[name]
 
     def new(self, name: str) -> Path:
-        """Where a thing of this name would go. Nothing is created."""
+        """Return where a thing of this name would go. Nothing is created."""
         if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
             raise UserError(
                 f"{name!r} cannot name a {self.kind}. Use up to 100 letters, digits, '.', '-' "
                 "and '_', starting with a letter or digit."
             )
-        if (self.path / name).exists():
+        if (self.path / name).exists() or name in self.shipped:
             raise UserError(f"There is already a {self.kind} named {name!r}. Pick another --name.")
         return self.path / name
+
+    @contextmanager
+    def adding(self, name: str | None, stem: str) -> Iterator[Path]:
+        """Yield a free folder, `name` or else `stem-N`, and keep other processes from it."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path / ".lock"):
+            numbered = (f"{name or stem}-{number}" for number in count(1))
+            choices = chain([name] if name else [], numbered)
+            yield next(self.path / free for free in choices if not (self.path / free).exists())
 
 
 class Workspace:
@@ -55,9 +75,6 @@ class Workspace:
     Args:
         path: The folder, which need not exist yet. By default it is `AUGMENT_WORKSPACE`, or
             else `workspace` in the current folder.
-
-    Returns:
-        The workspace that the other functions take as their first argument.
 
     Example:
         >>> workspace = Workspace("talks")
@@ -77,7 +94,11 @@ class Workspace:
         self.cache = self.path / "cache"
         self.corpora = Catalogue(self.path / "corpora", "corpus", "augment import")
         self.datasets = Catalogue(self.path / "datasets", "dataset", "augment curate")
-        self.runs = Catalogue(self.path / "runs", "run", "augment train")
+        self.runs = Catalogue(self.path / "runs", "run", "augment train", starter.FOLDERS)
+        self.texts = Catalogue(self.path / "texts", "text", "augment extract")
+        self.current_run_file = self.path / "current-run"
+        self._depth = 0
+        self._open: Database | None = None
 
     @cached_property
     def config(self) -> config.Config:
@@ -88,20 +109,30 @@ class Workspace:
         return senses.label_set(self.config.label_set)
 
     @property
-    def current_run(self) -> str | None:
-        """The model that ranks the queue, unless its run has been deleted."""
-        pointer = self.path / "current-run"
-        name = read_text(pointer).strip() if pointer.exists() else None
-        return name if name in self.runs.names() else None
+    def device(self) -> str:
+        return str(self.config.training.get("device", "auto"))
+
+    @property
+    def current_run(self) -> str:
+        """The model that ranks the queue: the starter, unless one of the workspace's runs is."""
+        pointer = self.current_run_file
+        name = read_text(pointer).strip() if pointer.exists() else ""
+        return name if name in (*self.runs.names(), *starter.FOLDERS) else starter.DEFAULT
 
     @current_run.setter
     def current_run(self, name: str) -> None:
-        with atomic_write(self.path / "current-run") as draft:
+        with atomic_write(self.current_run_file) as draft:
             draft.write_text(f"{name}\n", encoding="utf-8")
+
+    def model(self, run: str) -> "Classifier":
+        """Load one of the workspace's runs, or a starter, on the workspace's device."""
+        from augment.model.classifier import Classifier
+
+        return Classifier.load(self.runs.find(run), device=self.device)
 
     def clear_abandoned_writes(self) -> None:
         """Remove what killed commands left half written."""
-        catalogues = (self.corpora.path, self.datasets.path, self.runs.path)
+        catalogues = (self.corpora.path, self.datasets.path, self.runs.path, self.texts.path)
         for folder in (self.path, self.data, self.cache, *catalogues):
             clear_abandoned(folder)
 
@@ -124,13 +155,43 @@ class Workspace:
         return Database(self.database_url, create=create)
 
     @contextmanager
+    def connection(self) -> Iterator[None]:
+        """Keep the database open from its first use until the block ends. Blocks may nest."""
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+            if self._open and not self._depth:
+                database, self._open = self._open, None
+                database.close()
+
+    @contextmanager
     def reading(self) -> Iterator["Session"]:
-        """A snapshot of the labels. Without a database it is empty, and none is made."""
-        with closing(self.database(create=False)) as database, database.reading() as session:
+        """Give a snapshot of the labels. Without a database it is empty, and none is made."""
+        with self.connection(), self._connected(create=False).reading() as session:
             yield session
 
     @contextmanager
     def writing(self) -> Iterator["Session"]:
-        """A transaction on the labels."""
-        with closing(self.database()) as database, database.writing() as session:
+        """Give a transaction on the labels."""
+        with self.connection(), self._connected(create=True).writing() as session:
             yield session
+
+    def _connected(self, *, create: bool) -> "Database":
+        if self._open and create and self._open.is_stand_in:
+            self._open.close()
+            self._open = None
+        self._open = self._open or self.database(create=create)
+        return self._open
+
+
+def connected(function: Function) -> Function:
+    """Make a function open its workspace's database once, however often it reads or writes."""
+
+    @wraps(function)
+    def within_connection(workspace: Workspace, *args: Any, **kwargs: Any) -> Any:
+        with workspace.connection():
+            return function(workspace, *args, **kwargs)
+
+    return cast(Function, within_connection)

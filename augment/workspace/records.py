@@ -10,6 +10,8 @@ from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.files import read_text
 
+FORMAT = 3
+"""Of the records that this release writes."""
 T = TypeVar("T")
 Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -23,7 +25,7 @@ def load(path: Path, kind: type[T], upgrade: Upgrade = dict) -> T:
     """`upgrade` turns what an earlier release wrote into today's fields, in memory."""
     try:
         return msgspec.convert(upgrade(msgspec.json.decode(read_text(path), type=dict)), kind)
-    except (msgspec.DecodeError, KeyError) as error:
+    except (msgspec.DecodeError, AttributeError, KeyError, TypeError) as error:
         raise UserError(
             f"{path} is damaged ({error}). Delete its folder and make it anew."
         ) from None

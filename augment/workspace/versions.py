@@ -1,6 +1,7 @@
 """The versions of the software that a result depends on."""
 
 import platform
+from functools import cache
 from importlib.metadata import version
 
 PACKAGES = (
@@ -9,5 +10,6 @@ PACKAGES = (
 )
 
 
+@cache
 def installed() -> dict[str, str]:
     return {name: version(name) for name in PACKAGES} | {"python": platform.python_version()}

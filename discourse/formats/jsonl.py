@@ -14,7 +14,7 @@ from augment.discourse.errors import UserError
 from augment.discourse.files import open_text, reading
 from augment.discourse.formats.reading import Reading, relation_type
 from augment.discourse.provenance import Provenance
-from augment.discourse.relation import Relation, digest_of, split_named
+from augment.discourse.relation import HASHED, Relation, digest_of, split_named
 from augment.discourse.text import normalise
 
 MAX_LINE = 2_000_000
@@ -23,8 +23,12 @@ SENSES = ("senses", "sense", "label")
 
 
 def fingerprint(relations: Iterable[Relation]) -> str:
-    """Changes with any field of any relation, and with their order."""
-    return digest_of(msgspec.json.encode(relation) + b"\n" for relation in relations)
+    """Hash the `HASHED` fields of some relations, in their order."""
+    return digest_of(encode_line({name: getattr(r, name) for name in HASHED}) for r in relations)
+
+
+def encode_line(record: object) -> bytes:
+    return msgspec.json.encode(record) + b"\n"
 
 
 def check_target(path: Path) -> None:
@@ -35,7 +39,7 @@ def check_target(path: Path) -> None:
 def write(records: Iterable[object], path: Path) -> None:
     check_target(path)
     with atomic_write(path) as draft, draft.open("wb", buffering=2**20) as file:
-        file.writelines(msgspec.json.encode(record) + b"\n" for record in records)
+        file.writelines(map(encode_line, records))
 
 
 def load(path: Path) -> list[Relation]:

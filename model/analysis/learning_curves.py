@@ -54,14 +54,14 @@ def curves(
     def predicted(share: float, seed: int) -> Matrix:
         parts = []
         for train, test in folds:
-            head = features.fit(features.some_documents(train, share, random.Random(seed)))
+            head = features.fit(features.sample_documents(train, share, random.Random(seed)))
             parts.append(features.level2(head, test))
         return np.vstack(parts)
 
     for share in track(SHARES, "Learning curves"):
         draws = [predicted(share, seed) for seed in range(DRAWS if share < 1 else 1)]
-        f1.append(np.nan_to_num(gold.arm(draws).totals("f1")).mean(0))
-    natural = [relation for relation in features.relations if relation.natural]
+        f1.append(np.nan_to_num(gold.scores(draws).totals("f1")).mean(0))
+    natural = [relation for relation, _ in features.examples if relation.natural]
     examples = (hierarchy.targets(natural, labels)[2] > 0).sum(0).tolist()
     return [
         Curve(sense, count, scores.tolist() if gold.support[sense] else [])

@@ -1,3 +1,3 @@
 """From a pair of arguments to a vector, through a pretrained transformer."""
 
-__all__ = ["encoder", "inputs", "pretrained"]
+__all__ = ["backend", "encoder", "pretrained", "projection", "store", "tokeniser"]

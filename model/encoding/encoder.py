@@ -1,199 +1,189 @@
 """A pretrained transformer that turns a pair of arguments into one vector."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+import hashlib
+import shutil
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import torch
-from torch import Tensor
-from torch.nn.attention import SDPBackend, sdpa_kernel
+import numpy as np
 
+from augment.discourse import parallel
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation, digest
-from augment.model.encoding import pretrained
-from augment.model.encoding.cache import VectorCache
-from augment.model.encoding.inputs import Batch, Tokeniser, Tokens, by_length, of_one_length
-from augment.model.encoding.pretrained import Source
+from augment.model.encoding.backend import Backend, chunks
+from augment.model.encoding.onnx_backend import OnnxBackend
+from augment.model.encoding.pretrained import Pretrained
+from augment.model.encoding.projection import Projection
+from augment.model.encoding.store import Keys, Vectors, VectorStore
+from augment.model.encoding.tokeniser import Batch, Text, Tokeniser, Tokens
+from augment.model.hierarchy import Matrix
 from augment.model.settings import AROUND, Settings
 
 if TYPE_CHECKING:
-    from augment.model.encoding.quantised import QuantisedNetwork
+    from augment.model.encoding.torch_backend import TorchBackend
 
-BATCH_SIZE = 32
-TOKENS_ON_A_GPU = 24_000
-"""In a batch, at most. With fewer, a GPU waits for Python."""
-ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-"""Not cuDNN's, which is planned anew for each length of batch."""
-KEPT_AT_ONCE = 256
-PER_LAYER = ("layer_types", "attention_window")
-"""The parts of a configuration that may have an entry for each layer."""
+BLOCK = {"cpu": 512, "gpu": 4096}
+"""How many pairs are encoded and stored at a time."""
+GPU_DRIVERS = ("nvidia-smi", "rocm-smi", "xpu-smi")
+"""Without one of these programs, torch is not imported just to ask whether there is a GPU."""
 
 
 class Encoder:
-    """Weights are loaded on first use, which a full cache never comes to."""
+    """Tokenises pairs, runs the network, projects what it read, and keeps the vectors."""
 
-    def __init__(self, settings: Settings, folder: Path | None = None) -> None:
-        """`folder` is one that `save` wrote; by default, the settings' pretrained encoder."""
-        self.settings = settings
-        self.tuned = folder is not None
-        self.source = Source(str(folder)) if folder else Source(settings.encoder, settings.revision)
-        self.config = self.source.config()
-        self.tokenise = Tokeniser(self.source.tokeniser(), settings)
-        self.depth: int = getattr(self.config, "full_depth", self.config.num_hidden_layers)
+    def __init__(
+        self, settings: Settings, folder: Path | None = None, projection: Projection | None = None
+    ) -> None:
+        """`folder` holds a run's own copy of the network. By default it is the pretrained one."""
+        self.settings, self.folder, self.projection = settings, folder, projection
+        self.source = Pretrained(
+            *([str(folder)] if folder else [settings.encoder, settings.revision])
+        )
+        self.is_changed = False
+        """Whether it has been fine-tuned since it was loaded. Its vectors are then not stored."""
+        description = self.source.description
         self.layers: list[int] = []
         if settings.architecture == "mask":
-            self.layers = [max(1, round(share * self.depth)) for share in settings.layers]
-            top = self.depth if settings.verbalise else max(self.layers)
-            self._keep_layers(top)
+            self.layers = [max(1, round(share * description.depth)) for share in settings.layers]
+            top = description.depth if settings.verbalise else max(self.layers)
+            if top > description.saved_depth:
+                raise UserError(
+                    f"{self.source.name} was saved without layer {top}. Use the `layers` and "
+                    "`verbalise` settings of its run."
+                )
         blocks = len(self.layers) + AROUND * bool(settings.around) if self.layers else 1
-        self.width: int = self.config.hidden_size * blocks
-        word_width = getattr(self.config, "embedding_size", self.config.hidden_size)
-        self.word_width: int = word_width if settings.verbalise else 0
-        self.is_quantised = pretrained.uses_integers(settings, self.config)
+        self.n_features = description.hidden_size * blocks
+        self.word_width = description.embedding_size if settings.verbalise else 0
+        """The size of the word that would fill the gap, which follows the features."""
+        self.tokenise = Tokeniser(self.source, settings)
+        self._stores: dict[Path, VectorStore] = {}
 
-    @cached_property
-    def network(self) -> Any:
-        network = self.source.network(self.config, with_head=self.settings.verbalise)
-        return network.to(pretrained.device())
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A Dask worker gets the settings, and loads the network for itself."""
+        return type(self), (self.settings, self.folder, self.projection)
 
-    @cached_property
-    def _quantised(self) -> "QuantisedNetwork":
-        from augment.model.encoding.quantised import QuantisedNetwork
-
-        network = self.source.network(self.config, with_head=False)
-        narrow = not self.settings.around or min(self.layers) < max(self.layers)
-        return QuantisedNetwork(network, self.tokenise.pretrained, self.layers, gap_on_top=narrow)
-
-    def read(self, batch: Batch) -> Tensor:
-        """Run the network, and take the vectors that the head needs out of all that it computed."""
-        states, words = self._run(batch)
-        if not self.layers:
-            return states[max(states)][:, 0].float()
-        return torch.cat([self._around_the_gap(states, batch), *words], 1)
-
-    def _run(self, batch: Batch) -> tuple[dict[int, Tensor], list[Tensor]]:
-        """The states by layer, and with `verbalise` the word that would fill the gap."""
-        if self.is_quantised:
-            return self._quantised(batch.ids, batch.gaps), []
-        words: list[Tensor] = []
-
-        def take_words(_: object, inputs: tuple[Tensor]) -> Tensor:
-            """Keep what the vocabulary would be scored against, and leave nothing to score."""
-            words.append(inputs[0][torch.arange(len(batch.gaps)), batch.gaps])
-            return inputs[0][:, :0]
-
-        with ExitStack() as stack:
-            if self.settings.verbalise:
-                stack.enter_context(self._vocabulary.register_forward_pre_hook(take_words))
-            halved = pretrained.uses_bfloat16(self.settings)
-            stack.enter_context(torch.autocast(batch.ids.device.type, torch.bfloat16, halved))
-            stack.enter_context(sdpa_kernel(ATTENTION))
-            output = self.network(batch.ids, batch.attention, output_hidden_states=True)
-        if self.settings.verbalise and not words:
-            raise self.source.headless()
-        return dict(enumerate(output.hidden_states)), words
-
-    def _around_the_gap(self, states: Mapping[int, Tensor], batch: Batch) -> Tensor:
-        rows = torch.arange(len(batch.gaps))
-        blocks = [states[layer][rows, batch.gaps].float() for layer in self.layers]
-        if self.settings.around:
-            lowest = states[min(self.layers)].float()
-            blocks += (batch.arguments() @ lowest).unbind(1)
-            blocks += (lowest[rows, batch.gaps + step] for step in (-1, 1))
-        return torch.cat(blocks, 1)
-
-    @torch.no_grad()
-    def embed(self, groups: Sequence[Sequence[str]]) -> Tensor:
-        """For each group of words, the mean of what the language model scores them by."""
-        table = self._vocabulary.weight.cpu()
-        return torch.stack([table[self.tokenise.whole_words(words)].mean(0) for words in groups])
+    @property
+    def width(self) -> int:
+        """The size of a vector."""
+        if self.projection:
+            return int(self.projection.components.shape[1])
+        return self.n_features + self.word_width
 
     def vectors(
-        self, relations: Sequence[Relation], cache: Path | None = None, track: Track = silent
-    ) -> Tensor:
-        """One row a relation. Only an encoder as it was published keeps them in `cache`."""
-        return self.halved([self.tokenise(r) for r in relations], cache, track).float()
+        self,
+        relations: Sequence[Relation],
+        cache: Path | None = None,
+        track: Track = silent,
+        scheduler: str | None = None,
+    ) -> Matrix:
+        """Return a vector for each relation, (n_relations, width).
 
-    def halved(
-        self, rows: Sequence[Tokens], cache: Path | None = None, track: Track = silent
-    ) -> Tensor:
-        """Vectors at the precision of the cache, so that a first run sees what later ones do."""
-        keys = [digest(str(row.ids)) for row in rows]
-        with VectorCache(None if self.tuned else self._cache_file(cache)) as store:
-            found = store.get(keys)
-            missing = {key: row for key, row in zip(keys, rows, strict=True) if key not in found}
-            new_keys = list(missing)
-            encoded = self._in_batches(self.read, list(missing.values()), track)
-            while fresh := {new_keys[n]: row.half() for n, row in islice(encoded, KEPT_AT_ONCE)}:
-                found |= store.put(fresh)
-        if not keys:
-            return torch.empty(0, self.width + self.word_width, dtype=torch.half)
-        return torch.stack([found[key] for key in keys])
+        Those that the store in `cache` lacks are encoded and added to it, here or on the Dask
+        cluster at `scheduler`.
+        """
+        texts = self.texts(relations)
+        keys, rows, copies = np.unique(_keys(texts), return_index=True, return_inverse=True)
+        vectors, is_stored = self.stored(keys, cache)
+        missing = np.flatnonzero(~is_stored).tolist()
+        # Pairs of like length make the fullest batches.
+        missing.sort(key=lambda number: len(texts[rows[number]].arg1 + texts[rows[number]].arg2))
+        if missing:
+            blocks = chunks(missing, BLOCK["cpu" if self.backend.device == "cpu" else "gpu"])
+            tasks = ([texts[row] for row in rows[block]] for block in blocks)
+            results = parallel.on_cluster(self, tasks, scheduler) if scheduler else map(self, tasks)
+            shown = track(blocks, f"Encoding {len(missing):,} pairs")
+            for block, encoded in zip(shown, results, strict=True):
+                vectors[block] = encoded
+                self.keep(keys[block], encoded, cache)
+        return vectors[copies].astype(np.float32)
 
-    def states(self, rows: Sequence[Tokens]) -> Iterator[tuple[int, Tensor]]:
-        """Each row's number with its tokens' states, at the layer that `around` reads."""
-        layer = min(self.layers)
-        for number, states in self._in_batches(lambda batch: self._run(batch)[0][layer], rows):
-            yield number, states[: len(rows[number].ids)].float()
+    def __call__(self, texts: Sequence[Text]) -> Vectors:
+        """Encode pairs, without looking in the store."""
+        rows = self.tokenise(texts)
+        features = np.empty((len(rows), self.n_features + self.word_width), np.float16)
+        for numbers, result in self._run(self.backend.features, rows):
+            features[numbers] = result
+        return self.projection(features) if self.projection else features
 
-    def save(self, folder: Path) -> None:
-        with pretrained.quietly():
-            self.network.save_pretrained(folder)
-        self.tokenise.pretrained.save_pretrained(folder)
+    def texts(self, relations: Sequence[Relation]) -> list[Text]:
+        return [Text.of(relation, self.settings) for relation in relations]
 
-    @property
-    def _vocabulary(self) -> Any:
-        """The last layer of the language-model head, which has a row for each token."""
-        layer = self.network.get_output_embeddings()
-        if layer is None or layer.weight.shape != (self.config.vocab_size, self.word_width):
-            raise self.source.headless()
-        return layer
+    def keys(self, relations: Sequence[Relation]) -> Keys:
+        """Return the keys that the relations' vectors have in the store."""
+        return _keys(self.texts(relations))
 
-    def _keep_layers(self, top: int) -> None:
-        """Layers above the last one that is read are never loaded."""
-        if top > self.config.num_hidden_layers:
-            raise UserError(
-                f"{self.source.name} was saved without layer {top}. Use the `layers` and "
-                "`verbalise` settings of its run."
-            )
-        stored = self.config.to_dict()
-        lists = {name: stored[name][:top] for name in PER_LAYER if type(stored.get(name)) is list}
-        self.config.update({"num_hidden_layers": top, "full_depth": self.depth, **lists})
+    def stored(self, keys: Keys, cache: Path | None) -> tuple[Vectors, np.ndarray]:
+        """Return each key's vector, or zeros if the store has none, and which keys have one."""
+        if store := self._store(cache):
+            return store.get(keys, self.width)
+        return np.zeros((len(keys), self.width), np.float16), np.zeros(len(keys), bool)
 
-    def _prepare(self) -> object:
-        """Load the network once, before several threads ask for it."""
-        return self._quantised if self.is_quantised else self.network.eval()
+    def keep(self, keys: Keys, vectors: Vectors, cache: Path | None) -> None:
+        if store := self._store(cache):
+            store.put(keys, vectors)
 
-    def _in_batches(
-        self, work: Callable[[Batch], Tensor], rows: Sequence[Tokens], track: Track = silent
-    ) -> Iterator[tuple[int, Tensor]]:
-        """Each row's number, with its part of what `work` makes of its batch, in any order."""
-        if not (lengths := [len(row.ids) for row in rows]):
-            return
-        size = BATCH_SIZE if pretrained.device().type == "cpu" else TOKENS_ON_A_GPU // max(lengths)
-        batches = of_one_length(lengths) if self.is_quantised else by_length(lengths, size)
-        spread = pretrained.on_every_core if self.is_quantised else map
-        self._prepare()
+    def token_states(self, rows: Sequence[Tokens]) -> Iterator[tuple[int, Matrix]]:
+        """Yield each row's number and its tokens' states, (length, hidden), in any order."""
+        for numbers, states in self._run(self.backend.token_states, rows):
+            for number, padded in zip(numbers, states, strict=True):
+                yield number, padded[: len(rows[number].ids)]
 
-        @torch.no_grad()
-        def do(numbers: list[int]) -> Tensor:
-            batch = self.tokenise.batch([rows[i] for i in numbers])
-            return work(batch.to(pretrained.device())).cpu()
+    @cached_property
+    def backend(self) -> Backend:
+        """ONNX Runtime for a frozen BERT-like encoder on the processor, and otherwise torch."""
+        settings = self.settings
+        is_frozen = settings.precision == "auto" and not settings.epochs
+        if settings.quantise and is_frozen and self.source.description.is_bert:
+            has_no_gpu = settings.device == "auto" and not any(map(shutil.which, GPU_DRIVERS))
+            if settings.device == "cpu" or has_no_gpu or self.torch.device == "cpu":
+                return OnnxBackend(self.source, settings, self.layers)
+        return self.torch
 
-        shown = track(batches, f"Encoding {len(rows):,} pairs")
-        for numbers, results in zip(shown, spread(do, batches), strict=True):
-            yield from zip(numbers, results, strict=True)
+    @cached_property
+    def torch(self) -> "TorchBackend":
+        """The network on torch, which alone can fine-tune it and save it."""
+        from augment.model.encoding.torch_backend import TorchBackend
 
-    @property
+        return TorchBackend(self.source, self.settings, self.layers)
+
+    @cached_property
     def identity(self) -> str:
-        """Changes whenever the vector of some tokens would."""
-        reading = (self.layers, self.width, self.word_width)
-        numbers = "int8" if self.is_quantised else str(pretrained.uses_bfloat16(self.settings))
-        return digest(self.source.identity, str(reading), numbers)
+        """Changes whenever the vector of some pair would."""
+        settings = self.settings
+        inputs = (settings.architecture, settings.max_tokens, settings.context)
+        outputs = (self.layers, self.width, self.projection and self.projection.identity)
+        return digest(self.source.identity, self.backend.precision, str(inputs), str(outputs))
 
-    def _cache_file(self, folder: Path | None) -> Path | None:
-        return folder and folder / f"vectors-{self.identity}.sqlite"
+    @property
+    def environment(self) -> dict[str, str]:
+        """What its vectors depend on, besides the settings. A folder is known by its content."""
+        source, backend = self.source, self.backend
+        weights = source.identity if source.commit else source.checksum("[!.]*")
+        return {"weights": weights, "device": backend.device, "precision": backend.precision}
+
+    def _store(self, cache: Path | None) -> VectorStore | None:
+        if not cache or self.is_changed:
+            return None
+        path = cache / f"vectors-{self.identity}.sqlite"
+        return self._stores.setdefault(path, VectorStore(path))
+
+    def _run(
+        self, work: Callable[[Batch], Matrix], rows: Sequence[Tokens]
+    ) -> Iterator[tuple[list[int], Matrix]]:
+        """Yield the row numbers of each batch, with what `work` returns for it."""
+        if rows:
+            batches = self.backend.batches([len(row.ids) for row in rows])
+
+            def run(numbers: list[int]) -> Matrix:
+                return work(self.tokenise.batch([rows[number] for number in numbers]))
+
+            yield from zip(batches, self.backend.map(run, batches), strict=True)
+
+
+def _keys(texts: Sequence[Text]) -> Keys:
+    joined = (f"{t.arg1}\x1f{t.arg2}\x1f{t.arg2_first}\x1f{t.before}".encode() for t in texts)
+    hashes = (hashlib.blake2b(text, digest_size=8).digest() for text in joined)
+    return np.frombuffer(b"".join(hashes), np.uint64)

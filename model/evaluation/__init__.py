@@ -1,3 +1,3 @@
 """Scores, their intervals, and whether one model beats another."""
 
-__all__ = ["baselines", "comparison", "folds", "metrics", "sampling"]
+__all__ = ["baselines", "comparison", "experiment", "folds", "metrics", "sampling", "simulation"]

@@ -1,8 +1,9 @@
-"""Whether one way of training beats another, on the same relations."""
+"""A paired bootstrap over documents: whether one model beats another on the same relations."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Literal
 
 import msgspec
@@ -11,14 +12,18 @@ import numpy as np
 from augment.discourse.relation import Relation
 from augment.discourse.senses import LabelSet
 from augment.model import hierarchy
+from augment.model.evaluation import folds, metrics
 from augment.model.evaluation.metrics import LEAST_DOCUMENTS, Interval, Tally, accepted, interval
 from augment.model.hierarchy import Matrix
 
-Verdict = Literal["better", "worse", "not distinguishable"]
+Verdict = Literal["better", "worse", "not distinguishable", "too few labels"]
+
 LEAST_ITEMS = 10
-"""With fewer, a sense's F1 is mostly chance, and it stays out of the macro-F1 that decides."""
-DECIDING = "macro_f1_of_counted"
-"""A measure beside those of `Tally`: macro-F1 over the senses that have enough items."""
+"""With fewer, a sense's F1 is mostly chance, and gets no interval."""
+LEAST_PAIRS, CLEAR_PAIRS, USUAL_PAIRS = 100, 200, 300
+"""The scored pairs that any verdict needs, that "not distinguishable" needs, and that usually
+show the gain of people's labels."""
+CALIBRATION_FOLDS = 5
 
 
 class Spread(msgspec.Struct):
@@ -33,7 +38,7 @@ class Spread(msgspec.Struct):
         )
 
     def __format__(self, style: str) -> str:
-        """To three places, or with the style `%` in percent to one."""
+        """Write it to three places, or with the style `%` in percent to one."""
         figures = [self.mean] if self.deviation is None else [self.mean, self.deviation]
         return " ± ".join(f"{100 * x:.1f}" if style == "%" else f"{x:.3f}" for x in figures)
 
@@ -63,16 +68,20 @@ class Change(msgspec.Struct):
 class Comparison(msgspec.Struct):
     accuracy: Change
     macro_f1: Change
-    """Over the senses that have enough items."""
     f1: dict[str, Change | None]
     """None for a sense that the relations do not hold."""
+    log_loss: Change | None = None
+    """In nats, so lower is better. Rounds of formats 1 and 2 have none."""
 
     @property
     def verdict(self) -> Verdict:
-        """By macro-F1, where rare senses count. A gain is void if accuracy clearly pays for it."""
-        if self.macro_f1.verdict == "better" and self.accuracy.verdict == "worse":
-            return "not distinguishable"
-        return self.macro_f1.verdict
+        """Decide by log loss. A gain is void if accuracy or macro-F1 clearly pays for it."""
+        verdict = self.macro_f1.verdict
+        if self.log_loss:
+            lower: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
+            verdict = lower.get(self.log_loss.verdict, "not distinguishable")
+        has_a_loss = "worse" in (self.accuracy.verdict, self.macro_f1.verdict)
+        return "not distinguishable" if verdict == "better" and has_a_loss else verdict
 
 
 @dataclass(frozen=True)
@@ -91,73 +100,108 @@ class Gold:
         return dict(zip(self.labels.level2, accepted(self.matrix).sum(0).tolist(), strict=True))
 
     @cached_property
-    def counted(self) -> list[str]:
-        """The senses in the macro-F1. None if these relations are too few to decide anything."""
-        enough = [sense for sense, items in self.support.items() if items >= LEAST_ITEMS]
-        documents = {relation.document for relation in self.relations}
-        return enough if len(enough) > 1 and len(documents) >= LEAST_DOCUMENTS else []
+    def n_documents(self) -> int:
+        return len({relation.document for relation in self.relations})
 
-    def arm(self, predicted: Sequence[Matrix]) -> "Arm":
-        """From one matrix of level-2 probabilities for each seed."""
-        return Arm([Tally.by_document(self.relations, self.matrix, p) for p in predicted], self)
+    @property
+    def is_enough(self) -> bool:
+        """Whether there are enough relations and documents for a verdict."""
+        return len(self.relations) >= LEAST_PAIRS and self.n_documents >= LEAST_DOCUMENTS
+
+    def verdict(self, comparison: Comparison) -> Verdict:
+        """Give a comparison's verdict, unless these relations are too few to support it."""
+        is_open = comparison.verdict == "not distinguishable" and len(self.relations) < CLEAR_PAIRS
+        return "too few labels" if is_open or not self.is_enough else comparison.verdict
+
+    def scores(self, predicted: Sequence[Matrix]) -> "Scores":
+        """Score level-2 probabilities, (n_relations, n_senses), one matrix for each seed."""
+        return Scores(self, predicted)
+
+    def log_losses(self, predicted: Matrix) -> Matrix:
+        """Return each relation's log loss, after calibration on the other documents.
+
+        So a model gains nothing from its confidence or its priors, which cost no new data to
+        correct. It gains only by telling the senses apart.
+        """
+        from augment.model.training import logistic  # SciPy's optimisers are slow to import.
+
+        logits, calibrated = np.log(predicted + 1e-9), np.log(predicted + 1e-9)
+        weighted = self.matrix * metrics.weights(self.relations)[:, None]
+        weighted /= weighted.sum(1).mean()
+        count = min(CALIBRATION_FOLDS, self.n_documents)
+        for rows in folds.parts(self.relations, "document", count):
+            scale, bias = logistic.calibrate(
+                np.delete(logits, rows, 0), np.delete(weighted, rows, 0)
+            )
+            calibrated[rows] = scale * logits[rows] + bias
+        return np.asarray(-(self.matrix * hierarchy.log_softmax(calibrated)).sum(1))
 
 
 @dataclass(frozen=True)
-class Arm:
-    """The level-2 results of one way of training, for each of its seeds."""
+class Scores:
+    """The level-2 results of one way of training. A measure is one of `Tally`'s, or `log_loss`."""
 
-    seeds: list[Tally]
     gold: Gold
+    predicted: Sequence[Matrix]
 
     def totals(self, measure: str) -> Matrix:
-        return np.array([self._measured(tally.total(), measure) for tally in self.seeds])
+        """Return the measure for each seed."""
+        if measure == "log_loss":
+            return np.asarray(self._losses.sum(1) / self._tallies[0].gold.sum())
+        return np.array([getattr(tally.total(), measure) for tally in self._tallies])
 
     def resampled(self, measure: str) -> Matrix:
-        """Each resample draws documents, the same for every arm, and seeds."""
-        values = np.array([self._measured(tally, measure) for tally in self._resamples])
+        """Return it for each resample of seeds and of documents, the same for every model."""
+        if measure == "log_loss":
+            draws = metrics.resampling(self.gold.n_documents)
+            values = self._losses @ draws.T / self._resamples[0].gold.sum(1)
+        else:
+            values = np.array([getattr(tally, measure) for tally in self._resamples])
         seeds, resamples = values.shape[:2]
         drawn = np.random.default_rng(1).integers(seeds, size=(seeds, resamples))
         return np.asarray(values[drawn, np.arange(resamples)].mean(0))
 
-    @property
-    def merit(self) -> float:
-        """What models are chosen by."""
-        return float(self.totals(DECIDING).mean())
+    @cached_property
+    def _tallies(self) -> list[Tally]:
+        return [Tally.by_document(self.gold.relations, self.gold.matrix, p) for p in self.predicted]
 
     @cached_property
     def _resamples(self) -> list[Tally]:
-        return [tally.resampled() for tally in self.seeds]
+        return [tally.resampled() for tally in self._tallies]
 
-    def _measured(self, tally: Tally, measure: str) -> Matrix:
-        if measure != DECIDING:
-            return np.asarray(getattr(tally, measure))
-        senses = self.gold.labels.level2
-        return tally.mean_f1(np.isin(senses, self.gold.counted or senses))
+    @cached_property
+    def _losses(self) -> Matrix:
+        """(n_seeds, n_documents)"""
+        relations = self.gold.relations
+        _, document = np.unique([relation.document for relation in relations], return_inverse=True)
+        weights = metrics.weights(relations)
+        losses = map(self.gold.log_losses, self.predicted)
+        return np.array([np.bincount(document, weights * loss) for loss in losses])
 
 
-def compare(before: Arm, after: Arm) -> Comparison:
-    """A paired bootstrap over documents."""
-    gold, documents = before.gold, before.seeds[0].gold > 0
+def compare(before: Scores, after: Scores) -> Comparison:
+    """Give the change in each measure, with its 95% interval where there is enough data."""
+    gold = before.gold
 
-    def parts(measure: str) -> tuple[Matrix, Matrix, Matrix]:
+    def changes(measure: str) -> tuple[Matrix, Matrix, Matrix]:
         differences = after.resampled(measure) - before.resampled(measure)
         return before.totals(measure), after.totals(measure), differences
 
-    def change(old: Matrix, new: Matrix, differences: Matrix, *, enough: bool) -> Change:
-        bounds = interval(differences) if enough else None
+    def change(old: Matrix, new: Matrix, differences: Matrix, enough: bool = True) -> Change:
+        bounds = interval(differences) if enough and gold.n_documents >= LEAST_DOCUMENTS else None
         return Change(float(old.mean()), float(new.mean()), bounds)
 
-    by_sense = parts("f1")
+    by_sense, tops = changes("f1"), accepted(gold.matrix)
+    f1: dict[str, Change | None] = dict.fromkeys(gold.support)
+    for column, (sense, items) in enumerate(gold.support.items()):
+        documents = {r.document for r in compress(gold.relations, tops[:, column])}
+        if items:
+            old, new, differences = (values[:, column] for values in by_sense)
+            enough = items >= LEAST_ITEMS and len(documents) >= LEAST_DOCUMENTS
+            f1[sense] = change(old, new, differences, enough)
     return Comparison(
-        accuracy=change(*parts("accuracy"), enough=bool(gold.counted)),
-        macro_f1=change(*parts(DECIDING), enough=bool(gold.counted)),
-        f1={
-            sense: change(
-                *(part[:, i] for part in by_sense),
-                enough=sense in gold.counted and documents[:, i].sum() >= LEAST_DOCUMENTS,
-            )
-            if items
-            else None
-            for i, (sense, items) in enumerate(gold.support.items())
-        },
+        accuracy=change(*changes("accuracy")),
+        macro_f1=change(*changes("macro_f1")),
+        f1=f1,
+        log_loss=change(*changes("log_loss")),
     )

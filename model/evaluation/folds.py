@@ -8,6 +8,7 @@ import numpy as np
 from augment.discourse import splits
 from augment.discourse.errors import UserError
 from augment.discourse.relation import SPLITS, Relation
+from augment.discourse.text_index import TextIndex
 
 Unit = Literal["document", "section", "example"]
 Fold = tuple[list[Relation], ...]
@@ -32,11 +33,21 @@ def folds(relations: Sequence[Relation], by: Unit, count: int = 10) -> Iterator[
         yield tuple([relations[row] for row in rows] for rows in (train, dev, test))
 
 
+def development_folds(relations: Sequence[Relation]) -> Iterator[tuple[list[int], list[int]]]:
+    """Make five folds by document, each as the rows to train on and the rows to score."""
+    for rows in parts(relations, "document", 5):
+        scored = [relations[row] for row in rows]
+        guard = TextIndex.of(scored, (relation.document for relation in scored))
+        if not (train := [row for row, relation in enumerate(relations) if relation not in guard]):
+            raise UserError("The corpus's documents repeat each other, so no fold can be held out.")
+        yield train, rows
+
+
 def parts(relations: Sequence[Relation], by: Unit, count: int) -> list[list[int]]:
-    """The rows of each fold, by document or by example."""
+    """Return the rows of each fold, by document or by example."""
     units = [r.document if by == "document" else f"{r.document}/{r.id}" for r in relations]
     if len(set(units)) < count:
         raise UserError(f"{count} folds need as many {by}s, but there are only {len(set(units))}.")
     # As scikit-learn's shuffled GroupKFold deals them, which takes a second to import.
     dealt = np.array_split(np.random.RandomState(0).permutation(np.unique(units)), count)
-    return [np.flatnonzero(np.isin(units, own)).tolist() for own in dealt]
+    return [np.flatnonzero(np.isin(units, part)).tolist() for part in dealt]

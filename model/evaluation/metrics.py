@@ -125,7 +125,7 @@ class Tally(msgspec.Struct):
 
     def resampled(self) -> "Tally":
         """Documents drawn with replacement. The draws are fixed, so two tallies are paired."""
-        draws = _draws(len(self.gold))
+        draws = resampling(len(self.gold))
         return Tally(*(draws @ counts for counts in msgspec.structs.astuple(self)))
 
     @property
@@ -140,12 +140,7 @@ class Tally(msgspec.Struct):
 
     @property
     def macro_f1(self) -> Matrix:
-        return self.mean_f1(slice(None))
-
-    def mean_f1(self, columns: slice | NDArray[np.bool_]) -> Matrix:
-        """Over those of some senses that are present."""
-        present = (self.gold[..., columns] > 0).sum(-1)
-        return np.asarray(np.nansum(self.f1[..., columns], -1) / np.maximum(present, 1))
+        return np.asarray(np.nansum(self.f1, -1) / np.maximum((self.gold > 0).sum(-1), 1))
 
     @property
     def weighted_f1(self) -> Matrix:
@@ -153,7 +148,8 @@ class Tally(msgspec.Struct):
 
 
 @lru_cache(maxsize=4)
-def _draws(documents: int) -> Matrix:
+def resampling(documents: int) -> Matrix:
+    """Say how often each resample draws each document, (n_resamples, n_documents)."""
     chances = np.full(documents, 1 / documents)
     return np.random.default_rng(0).multinomial(documents, chances, RESAMPLES).astype(float)
 

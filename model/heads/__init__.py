@@ -1,3 +1,3 @@
-"""From an encoder's vector to sense probabilities at three levels: one algorithm a module."""
+"""From an encoder's vector to sense probabilities at three levels, on NumPy: one head a module."""
 
-__all__ = ["base", "cai", "costa", "tree", "verbal"]
+__all__ = ["base", "cai", "costa", "tree"]

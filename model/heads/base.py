@@ -1,52 +1,36 @@
-"""What every head is trained on, and what it must be able to do."""
+"""What every head can do."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
 
-import torch
-from torch import Tensor, nn
+import numpy as np
 
-from augment.model.hierarchy import membership
+from augment.model.hierarchy import ByLevel, Matrix
 from augment.model.settings import Settings
 
-NO_CONNECTIVE = -100
 
-
-class Targets(NamedTuple):
-    level1: Tensor
-    level2: Tensor
-    level3: Tensor
-    weight: Tensor
-    stripped: Tensor
-    connective: Tensor
-
-    def rows(self, index: list[int], device: torch.device) -> "Targets":
-        return Targets(*(tensor[index].to(device) for tensor in self))
-
-
-class Head(nn.Module, ABC):
-    to_level1: Tensor
-    to_level2: Tensor
-
-    def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self.settings = settings
-        self.dropout = nn.Dropout(settings.dropout)
-        for name, lower in (("to_level1", 2), ("to_level2", 3)):
-            sums = torch.from_numpy(membership(settings.labels, lower, lower - 1))
-            self.register_buffer(name, sums, persistent=False)
+@dataclass(frozen=True)
+class Head(ABC):
+    settings: Settings
+    tensors: Mapping[str, Matrix]
+    """Its weights, under the names that they have in a run's `head.safetensors`."""
 
     @abstractmethod
-    def loss(self, vectors: Tensor, targets: Targets) -> Tensor:
-        """One loss a row."""
+    def probabilities(self, vectors: Matrix) -> ByLevel:
+        """Return each sense's probability, given that there is a relation."""
 
-    @abstractmethod
-    def probabilities(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]: ...
+    def level2(self, vectors: Matrix) -> Matrix:
+        return self.probabilities(vectors)[2]
 
-    def no_relation(self, vectors: Tensor) -> Tensor | None:
-        """The probability that a pair has no relation at all, if the head has learnt that."""
+    def no_relation(self, vectors: Matrix) -> Matrix | None:
+        """Return the probability that a pair has no relation, if the head has learnt that."""
         return None
 
-    def _from_leaves(self, level3: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        level2 = level3 @ self.to_level2
-        return level2 @ self.to_level1, level2, level3
+    def linear(self, name: str, inputs: Matrix) -> Matrix:
+        """Apply the layer of that name to `inputs`, (n_pairs, width)."""
+        return np.asarray(inputs @ self.tensors[f"{name}.weight"].T + self.tensors[f"{name}.bias"])
+
+    def with_tensors(self, tensors: Mapping[str, Matrix]) -> Self:
+        return replace(self, tensors={**self.tensors, **tensors})

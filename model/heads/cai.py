@@ -1,25 +1,15 @@
 """Cai (2025): one linear layer for one level. Lower levels follow the training counts."""
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
-
-from augment.model.heads.base import Head, Targets
-from augment.model.settings import Settings
+from augment.model import hierarchy
+from augment.model.heads.base import Head
+from augment.model.hierarchy import ByLevel, Matrix
 
 
 class CaiHead(Head):
-    leaf_counts: Tensor
-
-    def __init__(self, settings: Settings, width: int) -> None:
-        super().__init__(settings)
-        self.output = nn.Linear(width, len(settings.labels.at(settings.level)))
-        self.register_buffer("leaf_counts", torch.ones(len(self.to_level2)))
-
-    def loss(self, vectors: Tensor, targets: Targets) -> Tensor:
-        logits = self.output(self.dropout(vectors))
-        return F.cross_entropy(logits, targets[self.settings.level - 1], reduction="none")
-
-    def probabilities(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        owners = self._from_leaves(self.leaf_counts.diag())[self.settings.level - 1]
-        return self._from_leaves(self.output(vectors).softmax(1) @ F.normalize(owners.T, p=1))
+    def probabilities(self, vectors: Matrix) -> ByLevel:
+        labels = self.settings.labels
+        counts = (
+            hierarchy.membership(labels, 3, self.settings.level).T * self.tensors["leaf_counts"]
+        )
+        predicted = hierarchy.softmax(self.linear("output", vectors))
+        return hierarchy.from_leaves(predicted @ (counts / counts.sum(1, keepdims=True)), labels)

@@ -1,94 +1,82 @@
-"""P(sense) times P(direction | sense), summed upwards, so that the levels cannot disagree.
+"""Hierarchical softmax (Morin and Bengio, 2005): P(sense) times P(direction | sense).
 
-This is a hierarchical softmax (Morin and Bengio, 2005). Priors are corrected by post-hoc logit
-adjustment (Menon et al., 2021).
+Level 1 is the sum of level 2. Priors are corrected by post-hoc logit adjustment (Menon et al.,
+2021). A fine-tuned head may also read the word that the language model would put in the gap, as a
+verbaliser does (Schick and Schütze, 2021). The two readings make different mistakes, so their
+logits are averaged.
 """
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional as F
+from typing import Self
 
-from augment.model.heads.base import Head, Targets
-from augment.model.settings import AROUND, Settings
+import numpy as np
 
-BLOCK = 128
-"""This many vectors stay in a processor's cache."""
+from augment.model import hierarchy
+from augment.model.heads.base import Head
+from augment.model.hierarchy import ByLevel, Matrix
+from augment.model.settings import Settings
+
+UNSEEN = -10.0
+"""The log prior of a sense that a head was not trained for."""
 
 
 class TreeHead(Head):
-    mean: Tensor
-    spread: Tensor
-    temperature: Tensor
-    log_prior: Tensor
-    knows_no_relation: Tensor
+    def probabilities(self, vectors: Matrix) -> ByLevel:
+        labels = self.settings.labels
+        logits = self.linear("direction", self.standardise(vectors))
+        direction = hierarchy.softmax(logits, hierarchy.siblings(labels))
+        parent = self.level2(vectors) @ hierarchy.membership(labels, 3, 2).T
+        return hierarchy.from_leaves(parent * direction, labels)
 
-    def __init__(self, settings: Settings, width: int) -> None:
-        super().__init__(settings)
-        n_leaves, n_senses = self.to_level2.shape
-        self.sense = nn.Linear(width, n_senses)
-        self.direction = nn.Linear(width, n_leaves)
-        self.stripped_bias = nn.Parameter(torch.zeros(n_senses))
-        self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("spread", torch.ones(width))
-        self.register_buffer("temperature", torch.ones(()))
-        self.register_buffer("log_prior", torch.zeros(n_senses))
-        if settings.no_relation:
-            with torch.random.fork_rng([]):  # The senses' model is the same with or without it.
-                self.unrelated = nn.Linear(width, 1).requires_grad_(False)
-        for parameter in self.parameters():
-            nn.init.zeros_(parameter)
-        self.register_buffer("knows_no_relation", torch.tensor(False), settings.no_relation)
+    def level2(self, vectors: Matrix) -> Matrix:
+        skew = (self.settings.prior_correction or 0) * self.tensors["log_prior"]
+        return hierarchy.softmax(self.logits(vectors) - skew)
 
-    def measure(self, vectors: Tensor) -> None:
-        """Take the scale of the inputs from `vectors`. One that is scaled down is learnt less."""
-        blocks = vectors.split(BLOCK)
-        self.mean.copy_(
-            torch.stack([block.float().sum(0) for block in blocks]).sum(0) / len(vectors)
-        )
-        squares = torch.stack([(block - self.mean).square().sum(0) for block in blocks])
-        self.spread.copy_((squares.sum(0) / len(vectors)).sqrt() + 1e-2)
-        if self.settings.around:
-            masks = len(self.settings.layers)
-            self.spread[len(self.spread) * masks // (masks + AROUND) :] /= self.settings.around
+    def logits(self, vectors: Matrix) -> Matrix:
+        """Return the senses' calibrated logits, (n_pairs, n_senses), with their priors."""
+        scaled = self._raw_logits(vectors) / self.tensors["temperature"]
+        return np.asarray(scaled + self.tensors.get("calibration_bias", 0))
 
-    def standardise(self, vectors: Tensor) -> Tensor:
-        return (vectors[:, : len(self.mean)] - self.mean) / self.spread
-
-    def sense_logits(self, vectors: Tensor) -> Tensor:
-        logits: Tensor = self.sense(self.standardise(vectors))
-        return logits
-
-    def loss(self, vectors: Tensor, targets: Targets) -> Tensor:
-        inputs = self.dropout(self.standardise(vectors))
-        direction = self.direction_loss(self.direction(inputs), targets)
-        return sense_loss(self.sense(inputs), self.stripped_bias, targets) + direction
-
-    def direction_loss(self, logits: Tensor, targets: Targets) -> Tensor:
-        return -(targets.level3 * self._among_siblings(logits)).sum(1)
-
-    def probabilities(self, vectors: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        sense = self.corrected(self.sense_logits(vectors), self.settings.prior_correction)
-        direction = self._among_siblings(self.direction(self.standardise(vectors))).exp()
-        return self._from_leaves(sense @ self.to_level2.T * direction)
-
-    def corrected(self, logits: Tensor, strength: float | None) -> Tensor:
-        """The senses' probabilities, with that much of the training set's skew taken out."""
-        return (logits / self.temperature - (strength or 0) * self.log_prior).softmax(1)
-
-    def no_relation(self, vectors: Tensor) -> Tensor | None:
-        """One more class beside the senses, fitted after them so that it cannot disturb them."""
-        if not self.knows_no_relation:
+    def no_relation(self, vectors: Matrix) -> Matrix | None:
+        inputs = self.standardise(vectors)
+        if "no_relation.weight" in self.tensors:
+            odds = self.linear("no_relation", inputs)[:, 0]
+        elif self.tensors.get("knows_no_relation"):  # In format 2 it is a class beside the senses.
+            rivals = np.logaddexp.reduce(self._raw_logits(vectors), 1)
+            odds = self.linear("unrelated", inputs)[:, 0] - rivals
+        else:
             return None
-        logits: Tensor = self.unrelated(self.standardise(vectors))[:, 0]
-        return (logits - self.sense_logits(vectors).logsumexp(1)).sigmoid()
+        return np.asarray((1 + np.tanh(odds / 2)) / 2)
 
-    def _among_siblings(self, logits: Tensor) -> Tensor:
-        """Log-softmax within each sense."""
-        logits = (logits - logits.amax(1, keepdim=True).detach()).clamp(min=-80)
-        return logits - (logits.exp() @ self.to_level2 @ self.to_level2.T).log()
+    def standardise(self, vectors: Matrix) -> Matrix:
+        """Scale an encoder's features. Principal components come scaled already."""
+        if (mean := self.tensors.get("mean")) is None:
+            return vectors
+        return np.asarray((vectors[:, : len(mean)] - mean) / self.tensors["spread"])
 
+    def calibrated(self, scale: float, bias: Matrix) -> Self:
+        """Return the head whose logits are `scale` times this one's, plus `bias`."""
+        temperature = np.asarray(self.tensors["temperature"] / scale, np.float32)
+        bias = scale * self.tensors.get("calibration_bias", np.zeros_like(bias)) + bias
+        return self.with_tensors({"temperature": temperature, "calibration_bias": bias})
 
-def sense_loss(logits: Tensor, stripped_bias: Tensor, targets: Targets) -> Tensor:
-    """Cross-entropy a row. Stripped pairs get a bias, so that their priors stay their own."""
-    logits = logits + targets.stripped[:, None] * stripped_bias
-    return F.cross_entropy(logits, targets.level2, reduction="none")
+    def with_settings(self, settings: Settings) -> Self:
+        """Return the same head under other settings. Senses that are new to it are improbable."""
+        tensors = dict(self.tensors)
+        for level, names, absent in (
+            (2, ("sense.weight",), 0),
+            (2, ("sense.bias", "log_prior"), UNSEEN),
+            (2, ("calibration_bias",), 0),
+            (3, ("direction.weight", "direction.bias"), 0),
+        ):
+            same = np.equal.outer(settings.labels.at(level), self.settings.labels.at(level))
+            for name in set(names) & set(tensors):
+                tensors[name] = same.astype(np.float32) @ tensors[name]
+                tensors[name][~same.any(1)] = absent
+        return type(self)(settings, tensors)
+
+    def _raw_logits(self, vectors: Matrix) -> Matrix:
+        logits = self.linear("sense", self.standardise(vectors))
+        if "verbal.weight" in self.tensors:
+            word = vectors[:, len(self.tensors["mean"]) :]
+            return np.asarray((logits + self.linear("verbal", word)) / 2)
+        return logits

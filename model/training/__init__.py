@@ -1,3 +1,3 @@
-"""Fitting a head on a frozen encoder, or fine-tuning the two together."""
+"""Fitting a head on a frozen encoder, on NumPy, or fine-tuning the two together, on torch."""
 
-__all__ = ["features", "trainer"]
+__all__ = ["examples", "features", "logistic", "probe", "trainer"]

@@ -1,9 +1,9 @@
-"""Training the encoder together with its head, on whatever devices Accelerate offers."""
+"""Fine-tuning: training the encoder together with its head, on Accelerate's devices."""
 
 import math
 import random
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -11,45 +11,113 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 from torch.optim import Optimizer, lr_scheduler
 from transformers import get_constant_schedule, get_linear_schedule_with_warmup
+from transformers.trainer_pt_utils import get_length_grouped_indices
 
+from augment.discourse.formats import jsonl
 from augment.discourse.progress import Track, silent
-from augment.model.classifier import Classifier
-from augment.model.encoding import pretrained
-from augment.model.encoding.inputs import Batch, Tokens, shuffled
-from augment.model.heads.base import Targets
+from augment.discourse.relation import Relation, digest
+from augment.model import hierarchy
+from augment.model.classifier import HEADS, Classifier
+from augment.model.encoding.backend import chunks
+from augment.model.encoding.encoder import Encoder
+from augment.model.encoding.tokeniser import Batch, Tokens
+from augment.model.evaluation import metrics
 from augment.model.settings import Settings
+from augment.model.training import examples, probe, verbaliser
 from augment.model.training.checkpoint import Checkpoint, from_main_process
+from augment.model.training.examples import Example
+from augment.model.training.losses import CaiLoss, CostaLoss, Loss, Targets, TreeLoss
 
 BUCKET = 20
+"""Within this many batches, rows are sorted by length to spare padding."""
 
 
 class _Objective(nn.Module):
     """Encoder and head as the one module that distributed training needs."""
 
-    def __init__(self, classifier: Classifier) -> None:
+    def __init__(self, encoder: Encoder, head: Loss) -> None:
         super().__init__()
-        self.network = classifier.encoder.network
-        self.head = classifier.head
-        self.read = classifier.encoder.read
+        self.network = encoder.torch.network
+        self.head = head
+        self.encode = encoder.torch.forward
 
     def forward(self, batch: Batch, targets: Targets) -> Tensor:
-        return self.head.loss(self.read(batch), targets) @ targets.weight
+        loss: Tensor = self.head(self.encode(batch), targets) @ targets.weight
+        return loss
 
 
 def finetune(
-    classifier: Classifier,
+    encoder: Encoder,
+    train: Sequence[Example],
+    dev: Sequence[Relation],
+    cache: Path | None = None,
+    track: Track = silent,
+) -> Classifier:
+    """Change `encoder`'s weights and train a head on it. A run that was stopped is resumed."""
+    settings, relations = encoder.settings, examples.relations(train)
+    targets = targets_for(train, settings)
+    head = _initial_head(encoder, train, targets, cache, track)
+    level = settings.level if settings.architecture == "cai" else 2
+    gold = hierarchy.targets(dev, settings.labels)[level]
+
+    def classifier() -> Classifier:
+        tensors = {name: tensor.cpu().numpy() for name, tensor in head.state_dict().items()}
+        return Classifier(encoder, HEADS[settings.architecture](settings, tensors))
+
+    def dev_accuracy() -> float:
+        if not (dev and settings.patience):
+            return 0.0  # Of equal epochs the last is kept.
+        return metrics.accuracy(gold, classifier().probabilities(dev, track=track)[level])
+
+    job = digest(repr(settings), encoder.source.identity, jsonl.fingerprint([*relations, *dev]))
+    rows = encoder.tokenise(encoder.texts(relations))
+    checkpoint = cache and cache / f"checkpoint-{job}.pt"
+    _train(encoder, head, rows, targets, dev_accuracy, checkpoint, track)
+    return classifier()
+
+
+def targets_for(train: Sequence[Example], settings: Settings) -> Targets:
+    relations = examples.relations(train)
+    levels = map(torch.from_numpy, hierarchy.targets(relations, settings.labels).values())
+    stripped = torch.tensor([float(relation.stripped) for relation in relations])
+    if settings.architecture != "mask" or stripped.all():
+        stripped.zero_()
+    weight = torch.from_numpy(examples.weights(train, settings))
+    _, connective = verbaliser.connectives(relations)
+    return Targets(next(levels), next(levels), next(levels), weight, stripped, connective)
+
+
+def _initial_head(
+    encoder: Encoder, train: Sequence[Example], targets: Targets, cache: Path | None, track: Track
+) -> Loss:
+    settings, relations = encoder.settings, examples.relations(train)
+    if settings.architecture != "mask":
+        torch.manual_seed(settings.seed)
+        if settings.architecture == "cai":
+            return CaiLoss(settings, encoder.width, targets)
+        return CostaLoss(settings, encoder.width)
+    if settings.verbalise:
+        encoder.vectors(relations[:1])  # Refuse an encoder with no head before encoding them all.
+    features = encoder.vectors(relations, cache, track)[:, : encoder.n_features]
+    start = probe.fit(settings, features, train)
+    return verbaliser.loss(start, encoder, relations) if settings.verbalise else TreeLoss(start)
+
+
+def _train(
+    encoder: Encoder,
+    head: Loss,
     rows: Sequence[Tokens],
     targets: Targets,
     dev_score: Callable[[], float],
-    checkpoint: Path | None = None,
-    track: Track = silent,
+    checkpoint: Path | None,
+    track: Track,
 ) -> None:
-    """Carries on from `checkpoint` if the main process finds it, and removes it at the end."""
-    settings, encoder = classifier.settings, classifier.encoder
-    devices = accelerator()
-    encoder.tuned = True
-    _freeze(encoder.network, round(settings.frozen_layers * encoder.depth))
-    objective = _Objective(classifier).to(devices.device)
+    """Carry on from `checkpoint` if the main process finds it, and remove it at the end."""
+    settings = encoder.settings
+    devices = _accelerator(encoder.torch.device)
+    encoder.is_changed, encoder.torch.device = True, str(devices.device)
+    _freeze(encoder.torch.network, round(settings.frozen_layers * encoder.source.description.depth))
+    objective = _Objective(encoder, head).to(devices.device)
     width = max(len(row.ids) for row in rows) if settings.padding == "dataset" else 0
     # Thousands of light pairs would take most of the time, so an epoch draws a few heavier ones.
     heavier = targets.weight.maximum(targets.stripped * settings.added_weight)
@@ -74,9 +142,7 @@ def finetune(
             # Every process must take part in every step, with a weightless row if it has no other.
             share = batch[devices.process_index :: devices.num_processes]
             inputs = encoder.tokenise.batch([rows[i] for i in share or batch[:1]], width)
-            loss = replica(
-                inputs.to(devices.device), targets.rows(share or batch[:1], devices.device)
-            )
+            loss = replica(inputs, targets.rows(share or batch[:1], devices.device))
             devices.backward(loss * bool(share) * devices.num_processes / len(batch))
             if settings.architecture != "costa":
                 nn.utils.clip_grad_norm_(weights, 1.0)
@@ -91,14 +157,13 @@ def finetune(
         state.save()
 
     objective.load_state_dict(state.best, strict=False)
-    classifier.head.cpu()
     state.remove()
 
 
-def accelerator() -> Accelerator:
+def _accelerator(device: str) -> Accelerator:
     # The pooler of BERT-like encoders is loaded but never read.
     unused = DistributedDataParallelKwargs(find_unused_parameters=True)
-    return Accelerator(cpu=pretrained.device().type == "cpu", kwargs_handlers=[unused])
+    return Accelerator(cpu=device == "cpu", kwargs_handlers=[unused])
 
 
 def scheduler(settings: Settings, optimiser: Optimizer, steps: int) -> lr_scheduler.LRScheduler:
@@ -117,12 +182,23 @@ def scheduler(settings: Settings, optimiser: Optimizer, steps: int) -> lr_schedu
 def _draw(
     rows: Sequence[Tokens], chances: Sequence[float], settings: Settings, epoch: int
 ) -> tuple[int, list[list[int]]]:
-    """An epoch's seed for dropout and its batches, which no earlier epoch affects."""
+    """Draw an epoch's seed for dropout and its batches, which no earlier epoch affects."""
     rng = random.Random(f"{settings.seed}/{epoch}")
     seed = rng.getrandbits(32)
     drawn = {i: row for i, row in enumerate(rows) if rng.random() < chances[i]}
     bucket = BUCKET if settings.padding == "batch" else 1
-    return seed, shuffled(drawn, settings.batch_size, rng, bucket)
+    return seed, _shuffled(drawn, settings.batch_size, rng, bucket)
+
+
+def _shuffled(
+    rows: Mapping[int, Tokens], size: int, rng: random.Random, bucket: int
+) -> list[list[int]]:
+    """Make random batches of row numbers, sorted by length within each `bucket` of batches."""
+    numbers, lengths = list(rows), [len(row.ids) for row in rows.values()]
+    generator = torch.Generator().manual_seed(rng.getrandbits(32))
+    order = get_length_grouped_indices(lengths, size, bucket, generator)
+    batches = chunks([numbers[i] for i in order], size)
+    return rng.sample(batches, len(batches))
 
 
 def _freeze(network: nn.Module, layers: int) -> None:

@@ -1,116 +1,162 @@
-"""Fitting a head on fixed vectors. The problem is convex, so no seed is involved."""
+"""A linear probe: the head that is fitted on a frozen encoder's vectors."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
 
-import torch
-from scipy.optimize import minimize_scalar
-from torch import Tensor, nn
-from torch.nn import functional as F
+import numpy as np
 
-from augment.model.encoding import pretrained
-from augment.model.heads.base import Targets
-from augment.model.heads.tree import BLOCK, TreeHead, sense_loss
+from augment.model import hierarchy
+from augment.model.encoding.projection import standardisation
+from augment.model.heads.tree import TreeHead
+from augment.model.hierarchy import Matrix
 from augment.model.settings import Settings
+from augment.model.training import examples, logistic
+from augment.model.training.examples import Example, Group
 
-CURVATURE = 30
-"""Roughly what one example of a class adds to the loss's curvature along that class's weights."""
-
-
-@pretrained.on_one_core()
-def fit(head: TreeHead, vectors: Tensor, targets: Targets, *, directions: bool = True) -> None:
-    """Without `directions`, level 3 stays even, which halves the work."""
-    natural = targets.stripped == 0
-    counts = (targets.level2 * targets.weight[:, None])[natural].sum(0) + 0.5
-    head.log_prior.copy_((counts / counts.sum()).log())
-    head.measure(vectors[natural])
-    solve = partial(_solve, head.settings, _inputs(head, vectors), targets.weight)
-
-    # Biases are held near the smoothed priors, so that a sense with no example keeps a finite one.
-    def of_senses(logits: Tensor, stripped_bias: Tensor) -> Tensor:
-        return sense_loss(logits + head.log_prior, stripped_bias, targets) @ targets.weight
-
-    def of_directions(logits: Tensor, _: Tensor) -> Tensor:
-        return head.direction_loss(logits, targets) @ targets.weight
-
-    head.stripped_bias.data = solve(head.sense, counts, of_senses)
-    head.sense.bias.data += head.log_prior
-    if directions:
-        solve(head.direction, targets.level3.sum(0) / 2, of_directions)
+FULL_PENALTY_AT = 3000
+"""With fewer examples the L2 penalty is eased, since it would flatten a model of a few dozen."""
+ON_TOP = 2.5
+"""The factor on that penalty for a correction to another head, which knows much already."""
+NEW_PRIORS_PENALTY = 2.0
+"""On the change that the team's labels make to a head's biases."""
+GROUP_PENALTIES = (2.0, 0.25)
+"""On how far the biases of a corpus, and of stripped pairs, are from the head's own."""
+PRIOR_WEIGHT = 300
+"""How many of the team's labels an earlier distribution of senses counts for, at most."""
 
 
-@pretrained.on_one_core()
+@logistic.on_one_core()
+def fit(
+    settings: Settings,
+    vectors: Matrix,
+    train: Sequence[Example],
+    weights: Matrix | None = None,
+    start: TreeHead | None = None,
+    *,
+    senses_only: bool = False,
+) -> TreeHead:
+    """Fit a head to `train`, or with `start` a correction to that head.
+
+    Args:
+        settings: They give the label set and the penalty.
+        vectors: One for each example, (n_examples, width).
+        train: Examples of senses, and any of having no relation.
+        weights: What each counts for, (n_examples,). By default, the weight of its group.
+        start: A head on the same vectors. The penalty then pulls towards it, not towards zero.
+        senses_only: Leave out directions and "no relation", for a head that is scored at level 2.
+    """
+    weights = examples.weights(train, settings) if weights is None else weights
+    gold = hierarchy.targets(examples.relations(train), settings.labels)
+    groups = np.array([example.group for example in train])
+    is_related = gold[2].any(1)
+    is_natural = is_related & (groups != Group.STRIPPED)
+    is_natural = is_natural if is_natural.any() else is_related
+    level2, level3 = (gold[level] * weights[:, None] for level in (2, 3))
+    is_team = is_natural & (groups == Group.TEAM)
+    if start:
+        head = recalibrate(start, vectors[is_team], level2[is_team])
+    else:
+        head = _blank(settings, vectors[is_natural], level2[is_natural & ~is_team], level2[is_team])
+
+    # The groups that the head will not be used on get a bias each, which prediction leaves out.
+    main = Group.TEAM if is_team.any() or start else groups[is_natural][0]
+    others = [(groups == group) & (group != main) for group in (Group.CORPUS, Group.STRIPPED)]
+    inputs = np.column_stack([head.standardise(vectors), np.ones(len(train)), *others])
+    if start:
+        l2, bias_penalty = settings.l2 * ON_TOP, NEW_PRIORS_PENALTY * ON_TOP
+    else:
+        l2 = settings.l2 * min(1.0, float(level2.sum() / FULL_PENALTY_AT) ** 0.5)
+        bias_penalty = logistic.BIAS_PENALTY
+    penalties = np.append(np.full(vectors.shape[1], l2), [bias_penalty, *GROUP_PENALTIES])
+    solve = partial(_solve, inputs.astype(np.float32), penalties, settings.iterations)
+
+    change = solve(level2, head.logits(vectors))
+    head = _changed(head, "sense", change * head.tensors["temperature"])
+    if settings.epochs:
+        head = head.with_tensors({"stripped_bias": change[-1]})  # Fine-tuning goes on from it.
+    if senses_only:
+        return head
+    offsets = head.linear("direction", head.standardise(vectors))
+    head = _changed(head, "direction", solve(level3, offsets, hierarchy.siblings(settings.labels)))
+    return fit_no_relation(head, vectors, train, weights)
+
+
+def recalibrate(head: TreeHead, vectors: Matrix, level2: Matrix) -> TreeHead:
+    """Fit a head's confidence and priors to the team's labels, (n_pairs, n_senses), if any."""
+    if not len(level2):
+        return head
+    head = head.calibrated(*logistic.calibrate(head.logits(vectors), level2, NEW_PRIORS_PENALTY))
+    log_prior = _log_prior(PRIOR_WEIGHT * np.exp(head.tensors["log_prior"]), level2)
+    return head.with_tensors({"log_prior": log_prior})
+
+
 def fit_no_relation(
-    head: TreeHead, vectors: Tensor, unrelated: Tensor, weight: Tensor, apart: Tensor
-) -> None:
-    """`unrelated` is each row's label. The rows that are `apart` have a base rate of their own."""
-    with torch.no_grad():
-        rivals = torch.cat([head.sense_logits(rows).logsumexp(1) for rows in vectors.split(BLOCK)])
-    solve = partial(_solve, head.settings, _inputs(head, vectors), weight)
-
-    def loss(logits: Tensor, bias: Tensor) -> Tensor:
-        odds = logits[:, 0] - rivals + apart * bias
-        return F.binary_cross_entropy_with_logits(odds, unrelated, weight, reduction="sum")
-
-    solve(head.unrelated, (unrelated @ weight)[None], loss)
-    head.knows_no_relation.fill_(True)
-
-
-@torch.no_grad()
-def calibrate(head: TreeHead, vectors: Tensor, targets: Targets) -> None:
-    """Temperature scaling (Guo et al., 2017) on held-out pairs."""
-    logits = head.sense_logits(vectors)
-    best = minimize_scalar(
-        lambda temperature: float(F.cross_entropy(logits / temperature, targets.level2)),
-        bounds=(0.5, 5),
+    head: TreeHead, vectors: Matrix, train: Sequence[Example], weights: Matrix
+) -> TreeHead:
+    """Teach a head which natural pairs have no relation, if `train` has examples of that."""
+    settings = head.settings
+    is_unrelated = np.array([not example.relation.senses for example in train])
+    if not (settings.no_relation and is_unrelated.any()):
+        return head
+    groups = np.array([example.group for example in train])
+    # What counts as no relation differs between annotators even more than senses do.
+    weights = np.where(groups == Group.CORPUS, weights**2, weights) * (groups != Group.STRIPPED)
+    has_own_rate = (groups == Group.CORPUS) & is_unrelated[groups == Group.TEAM].any()
+    features = head.standardise(vectors)
+    inputs = np.column_stack([features, np.ones(len(train)), has_own_rate]).astype(np.float32)
+    penalties = np.append(np.full(features.shape[1], 2 * settings.l2), [logistic.BIAS_PENALTY] * 2)
+    weight = head.tensors.get("no_relation.weight", np.zeros_like(features[:1]))
+    bias = head.tensors.get("no_relation.bias", np.zeros(1, np.float32))
+    offsets = np.pad(features @ weight.T + bias, [(0, 0), (0, 1)])
+    targets = np.column_stack([is_unrelated, ~is_unrelated]) * weights[:, None]
+    change = logistic.fit(inputs, targets, offsets, penalties, iterations=settings.iterations)
+    odds = change[:, :1] - change[:, 1:]
+    return head.with_tensors(
+        {"no_relation.weight": weight + odds[:-2].T, "no_relation.bias": bias + odds[-2]}
     )
-    head.temperature.fill_(best.x)
 
 
-def _inputs(head: TreeHead, vectors: Tensor) -> Tensor:
-    """A fit's time goes into reading these from memory, so bfloat16 makes it twice as fast."""
-    halved = pretrained.uses_bfloat16(head.settings, vectors.device)
-    inputs = torch.empty(len(vectors), len(head.mean), dtype=torch.bfloat16 if halved else None)
-    for block, rows in zip(inputs.split(BLOCK), vectors.split(BLOCK), strict=True):
-        block.copy_(head.standardise(rows))
-    return inputs
+def _blank(settings: Settings, vectors: Matrix, corpus: Matrix, team: Matrix) -> TreeHead:
+    """Make the head that predicts the distribution of senses, whatever it reads."""
+    log_prior = _log_prior(corpus.sum(0) + 0.5, team)
+    n_leaves, width = len(settings.labels.at(3)), vectors.shape[1]
+    tensors = {
+        "sense.weight": np.zeros((len(log_prior), width), np.float32),
+        "sense.bias": log_prior,
+        "direction.weight": np.zeros((n_leaves, width), np.float32),
+        "direction.bias": np.zeros(n_leaves, np.float32),
+        "temperature": np.ones((), np.float32),
+        "log_prior": log_prior,
+    }
+    if not settings.components:
+        tensors["mean"], tensors["spread"] = standardisation(vectors, settings)
+    return TreeHead(settings, tensors)
+
+
+def _log_prior(earlier: Matrix, team: Matrix) -> Matrix:
+    """Blend the senses of the team's labels with `earlier` counts of each sense."""
+    counts = team.sum(0) + earlier * min(1, PRIOR_WEIGHT / earlier.sum())
+    return np.asarray(np.log(counts / counts.sum()), np.float32)
 
 
 def _solve(
-    settings: Settings,
-    inputs: Tensor,
-    row_weights: Tensor,
-    layer: nn.Linear,
-    counts: Tensor,
-    loss: Callable[[Tensor, Tensor], Tensor],
-) -> Tensor:
-    """Set `layer` to minimise `loss` of its logits and of a free bias, which is returned.
-
-    Common classes curve the loss far more than rare ones. Each class is searched in units of its
-    own curvature, without which L-BFGS needs several times the steps.
-    """
-    # The penalty that suits thousands of pairs would flatten a model of a few dozen.
-    l2 = settings.l2 * min(1.0, float(row_weights.sum() / 3000) ** 0.5)
-    weight_unit = (2 * l2 + CURVATURE * counts[:, None]).rsqrt()
-    bias_unit: Tensor = ((1 + counts) / 2).rsqrt()
-    weight = torch.zeros_like(layer.weight, requires_grad=True)
-    biases = torch.zeros(2, len(counts), requires_grad=True)
-    optimiser = torch.optim.LBFGS(
-        [weight, biases],
-        max_iter=settings.iterations,
-        history_size=10,
-        line_search_fn="strong_wolfe",
+    inputs: Matrix,
+    penalties: Matrix,
+    iterations: int,
+    targets: Matrix,
+    offsets: Matrix,
+    siblings: Matrix | None = None,
+) -> Matrix:
+    """Run logistic regression on the rows that have a target."""
+    rows = targets.any(1)
+    return logistic.fit(
+        inputs[rows], targets[rows], offsets[rows], penalties, siblings, iterations=iterations
     )
 
-    def step() -> Tensor:
-        optimiser.zero_grad()
-        scaled, (bias, free) = weight * weight_unit, biases * bias_unit
-        penalty = l2 * scaled.square().sum() + bias.square().sum() / 4
-        total: Tensor = loss((scaled.to(inputs.dtype) @ inputs.T).T + bias, free) + penalty
-        total.backward()
-        return total
 
-    optimiser.step(step)
-    layer.weight.data = weight.detach() * weight_unit
-    layer.bias.data = biases.detach()[0] * bias_unit
-    return biases.detach()[1] * bias_unit
+def _changed(head: TreeHead, layer: str, change: Matrix) -> TreeHead:
+    """Add to a layer's weights and bias. The two groups' biases, which end `change`, stay out."""
+    weight, bias = head.tensors[f"{layer}.weight"], head.tensors[f"{layer}.bias"]
+    return head.with_tensors(
+        {f"{layer}.weight": weight + change[:-3].T, f"{layer}.bias": bias + change[-3]}
+    )

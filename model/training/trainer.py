@@ -1,190 +1,175 @@
 """From labelled relations to a `Classifier`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-import torch
-from torch import Tensor
+import numpy as np
 
 from augment.discourse import senses
+from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
-from augment.discourse.formats import jsonl
 from augment.discourse.progress import Track, silent
-from augment.discourse.relation import Relation, digest
-from augment.model import hierarchy
-from augment.model.classifier import Classifier, saved_settings
-from augment.model.encoding import pretrained
+from augment.discourse.relation import Relation, digest_of, draw
+from augment.model import hierarchy, starter
+from augment.model.classifier import Classifier
+from augment.model.encoding import projection
 from augment.model.encoding.encoder import Encoder
-from augment.model.evaluation import metrics
-from augment.model.heads.base import Targets
-from augment.model.heads.cai import CaiHead
+from augment.model.encoding.pretrained import Pretrained
+from augment.model.encoding.projection import Projection
 from augment.model.heads.tree import TreeHead
-from augment.model.heads.verbal import VerbalHead
+from augment.model.hierarchy import Matrix
 from augment.model.settings import Settings
-from augment.model.training import probe, sources, verbaliser
-from augment.model.training.finetune import finetune
+from augment.model.training import examples, logistic, probe
+from augment.model.training.examples import Example, Owner, TrainingData
 
-# With fewer dev pairs than this, a fitted temperature is mostly noise.
 LEAST_TO_CALIBRATE = 100
-SAME_WHEN_CUT = ("bert", "distilbert", "roberta", "xlm-roberta")
-"""Families whose layers give the same with the layers above removed. Some normalise the last."""
+"""With fewer dev relations, a fitted temperature is mostly noise."""
+PROJECTION_SAMPLE = 3000
+"""The most pairs that a projection is fitted on."""
+READING = (*starter.READING, "context", "max_tokens", "precision", "quantise")
+"""The settings that a frozen encoder's vectors depend on."""
 
 
-@dataclass
 class Trainer:
-    """Trains any number of models, sharing a frozen encoder between them."""
+    """Trains any number of models with the same settings. Frozen ones share one encoder."""
 
-    cache: Path | None = None
-    track: Track = silent
-    start: Path | None = None
-    """An earlier run whose fine-tuned encoder every model starts from."""
-    _frozen: dict[object, Encoder] = field(default_factory=dict, init=False)
-    _revisions: dict[object, str] = field(default_factory=dict, init=False)
-    _vectors: dict[Encoder, dict[object, Tensor]] = field(default_factory=dict, init=False)
+    def __init__(
+        self,
+        settings: Settings,
+        cache: Path | None = None,
+        track: Track = silent,
+        *,
+        start: Classifier | None = None,
+        encoder: Encoder | None = None,
+    ) -> None:
+        """Set up training.
+
+        Args:
+            settings: How to train.
+            cache: A folder for vectors and checkpoints.
+            track: Shows progress.
+            start: A model to build on. If it has an encoder of its own, training starts from
+                that. Otherwise each head is a correction to its head.
+            encoder: A frozen encoder to use, instead of making one from the settings.
+        """
+        self.cache, self.track = cache, track
+        self.base: TreeHead | None = None
+        """The head that each new one corrects."""
+        self._network, self._encoder = start.encoder.folder if start else None, encoder
+        if start and start.encoder.folder:
+            origin = start.settings
+            settings = replace(settings, encoder=origin.encoder, revision=origin.revision)
+        elif start:
+            if settings.epochs or not (
+                isinstance(start.head, TreeHead) and start.encoder.projection
+            ):
+                raise UserError(
+                    "That run has no fine-tuned encoder to start from. Train it with --preset "
+                    "tuned, or mix the corpora by giving --corpus twice."
+                )
+            self._encoder = start.encoder
+        else:
+            settings = starter.pin_revision(settings)
+            revision = Pretrained(settings.encoder, settings.revision).revision
+            settings = replace(settings, revision=revision)
+        if self._encoder:
+            settings = replace(settings, **{k: getattr(self._encoder.settings, k) for k in READING})
+        if start and isinstance(start.head, TreeHead) and not self._network:
+            self.base = start.head.with_settings(settings)
+        self.settings = settings
 
     def train(
         self,
-        settings: Settings,
-        train: Sequence[Relation],
+        train: Sequence[Example],
         dev: Sequence[Relation] = (),
         *,
-        directions: bool = True,
+        seed: int | None = None,
+        senses_only: bool = False,
     ) -> Classifier:
-        """A frozen model that is only scored at level 2 can do without `directions`."""
-        train = hierarchy.in_label_set(train, settings.labels)
-        dev = hierarchy.in_label_set(dev, settings.labels)
-        if not train:
-            raise UserError(f"No training relation has a sense of the {settings.label_set} set.")
-        if settings.architecture == "cai":
-            train = _one_sense_each(train, settings)
-        settings = self._pinned(settings)
-        torch.manual_seed(settings.seed)
-        encoder = Encoder(settings, self._source()) if settings.epochs else self.frozen(settings)
-        classifier = Classifier.untrained(encoder, settings)
-        head, weights = classifier.head, None
-        if isinstance(head, TreeHead):
-            vectors = self._first_vectors(settings, encoder, train)
-            classifier.weights = weights = sources.weighed(train, vectors, settings)
-        targets = targets_for(train, settings, weights)
-        if isinstance(head, TreeHead):
-            # Before fine-tuning too: a random head would undo pretrained features
-            # (Kumar et al., 2022).
-            probe.fit(head, vectors, targets, directions=directions or bool(settings.epochs))
-        elif isinstance(head, CaiHead):
-            head.leaf_counts += targets.level3.sum(0)
-        if settings.epochs:
-            torch.manual_seed(settings.seed)  # Whether or not a cold cache drew from it.
-            if isinstance(head, VerbalHead):
-                verbaliser.prime(head, encoder, train)
-            self._finetune(classifier, train, dev, targets)
-        if isinstance(head, TreeHead) and len(dev) >= LEAST_TO_CALIBRATE:
-            probe.calibrate(head, self.encode(encoder, dev), targets_for(dev, settings))
-        return classifier
+        """Train a model. `dev` relations choose its epoch and its temperature.
 
-    def teach_no_relation(
-        self, classifier: Classifier, train: Sequence[Relation], unrelated: Sequence[Relation]
-    ) -> None:
-        """From the natural pairs that it was trained on, against some that have no relation.
-
-        Of `unrelated`, a corpus's have the type EntRel or NoRel, and the team's are Implicit.
+        With `senses_only`, a frozen model learns level 2 alone, which is enough to score it on.
         """
-        head, settings = classifier.head, classifier.settings
-        related = [relation for relation in train if relation.natural]
-        if not (isinstance(head, TreeHead) and settings.no_relation and related and unrelated):
-            return
-        own = torch.tensor([*(bool(r.origins) for r in related), *(r.natural for r in unrelated)])
-        labels = torch.cat([torch.zeros(len(related)), torch.ones(len(unrelated))])
-        # What counts as no relation differs between annotators even more than senses do.
-        weight = torch.where(own, 1.0, sources.of_a_corpus(settings, int(own.sum())) ** 2)
-        vectors = self.encode(classifier.encoder, [*related, *unrelated])
-        probe.fit_no_relation(head, vectors, labels, weight, ~own & (own * labels).any())
+        settings = self.settings if seed is None else replace(self.settings, seed=seed)
+        labels = settings.labels
+        train = [e for e in train if not e.relation.senses or labels.restrict(e.relation.senses)]
+        dev = hierarchy.in_label_set(dev, labels)
+        if not any(example.relation.senses for example in train):
+            if self.base:
+                return Classifier(self.frozen_encoder(train), self.base)
+            raise UserError(f"No training relation has a sense of the {settings.label_set} set.")
+        if settings.epochs:
+            model = self._fine_tuned(settings, train, dev)
+        else:
+            model = self._probed(settings, train, senses_only)
+        if isinstance(model.head, TreeHead) and len(dev) >= LEAST_TO_CALIBRATE:
+            logits = model.head.logits(model.encoder.vectors(dev, self.cache, self.track))
+            # Temperature scaling (Guo et al., 2017): the biases are held at zero.
+            scale, bias = logistic.calibrate(logits, hierarchy.targets(dev, labels)[2], 1e9)
+            return replace(model, head=model.head.calibrated(scale, bias))
+        return model
 
-    def frozen(self, settings: Settings) -> Encoder:
-        settings = self._pinned(settings)
-        reading = (settings.layers, bool(settings.around), settings.max_tokens, settings.context)
-        key = (settings.encoder, settings.revision, settings.precision, settings.quantise, reading)
-        if key not in self._frozen:
-            self._frozen[key] = Encoder(
-                replace(settings, epochs=0, verbalise=False), self._source()
-            )
-        return self._frozen[key]
+    def frozen_encoder(self, train: Sequence[Example]) -> Encoder:
+        """Return the encoder that frozen models share. The first call chooses its projection."""
+        if not self._encoder:
+            components = self._projection(train) if self.settings.components else None
+            self._encoder = Encoder(self.settings, self._network, components)
+        return self._encoder
 
-    def vectors(self, settings: Settings, relations: Sequence[Relation]) -> Tensor:
-        """As the encoder reads them before any fine-tuning."""
-        return self.encode(self.frozen(settings), relations).float()
+    def _probed(
+        self, settings: Settings, train: Sequence[Example], senses_only: bool
+    ) -> Classifier:
+        encoder, weights = self.frozen_encoder(train), examples.weights(train, settings)
+        if not self.base:  # A head that is built on has learnt both already.
+            train, weights = _with_and_without_context(train, weights, settings)
+        vectors = encoder.vectors(examples.relations(train), self.cache, self.track)
+        head = probe.fit(settings, vectors, train, weights, self.base, senses_only=senses_only)
+        return Classifier(encoder, head)
 
-    def encode(self, encoder: Encoder, relations: Sequence[Relation]) -> Tensor:
-        """A frozen encoder's vectors stay in memory, at half precision, for the next model."""
-        if encoder.settings.epochs or not relations:
-            return encoder.vectors(relations, self.cache, self.track)
-        known = self._vectors.setdefault(encoder, {})
-        keys = list(map(encoder.tokenise.text, relations))
-        if new := {key: r for key, r in zip(keys, relations, strict=True) if key not in known}:
-            rows = list(map(encoder.tokenise, new.values()))
-            known.update(zip(new, encoder.halved(rows, self.cache, self.track), strict=True))
-        return torch.stack([known[key] for key in keys])
+    def _fine_tuned(
+        self, settings: Settings, train: Sequence[Example], dev: Sequence[Relation]
+    ) -> Classifier:
+        from augment.model.training.finetune import finetune
 
-    @torch.no_grad()
-    def level2(
-        self, model: Classifier, relations: Sequence[Relation], strengths: Iterable[float | None]
-    ) -> list[hierarchy.Matrix]:
-        """What `model` predicts with each strength of prior correction."""
-        vectors = self.encode(model.encoder, relations)
-        if not isinstance(head := model.head, TreeHead):
-            return [model.classify(vectors)[2] for _ in strengths]
-        logits = head.sense_logits(vectors)
-        return [head.corrected(logits, strength).numpy() for strength in strengths]
+        # An epoch reads each pair once, so half of them go without the sentence before.
+        related = [
+            _without_context(example) if draw(example.relation.arg2, "context") < 0.5 else example
+            for example in train
+            if example.relation.senses
+        ]
+        if settings.architecture == "cai":
+            related = _one_sense_each(related, settings)
+        model = finetune(Encoder(settings, self._network), related, dev, self.cache, self.track)
+        if not isinstance(model.head, TreeHead) or all(e.relation.senses for e in train):
+            return model
+        vectors = model.encoder.vectors(examples.relations(train), track=self.track)
+        weights = examples.weights(train, settings)
+        return replace(model, head=probe.fit_no_relation(model.head, vectors, train, weights))
 
-    def _pinned(self, settings: Settings) -> Settings:
-        """With the encoder's revision, which is looked up once for all of this trainer's models."""
-        if self.start:
-            origin = saved_settings(self.start)
-            return replace(settings, encoder=origin.encoder, revision=origin.revision)
-        if (key := (settings.encoder, settings.revision)) not in self._revisions:
-            self._revisions[key] = pretrained.Source(*key).revision
-        return replace(settings, revision=self._revisions[key])
-
-    def _first_vectors(
-        self, settings: Settings, encoder: Encoder, train: Sequence[Relation]
-    ) -> Tensor:
-        """As `encoder` reads them now: from the frozen encoder's cache, where that is the same."""
-        if settings.verbalise:
-            encoder.vectors(train[:1])  # Refuse one without a head before encoding the corpus.
-            if encoder.config.model_type not in SAME_WHEN_CUT:
-                return encoder.vectors(train, self.cache, self.track)[:, : encoder.width]
-        return self.encode(self.frozen(settings), train)
-
-    def _source(self) -> Path | None:
-        if self.start and not (self.start / "encoder").is_dir():
-            raise UserError(
-                f"{self.start.name} has a frozen encoder, so there is nothing to start from. "
-                "Train it with --preset tuned, or mix the corpora by giving --corpus twice."
-            )
-        return self.start and self.start / "encoder"
-
-    def _finetune(
-        self,
-        classifier: Classifier,
-        train: Sequence[Relation],
-        dev: Sequence[Relation],
-        targets: Targets,
-    ) -> None:
-        settings, encoder = classifier.settings, classifier.encoder
-        level = settings.level if settings.architecture == "cai" else 2
-        gold = hierarchy.targets(dev, settings.labels)[level]
-
-        def dev_accuracy() -> float:
-            if not (dev and settings.patience):
-                return 0.0  # Of equal epochs the last is kept.
-            return metrics.accuracy(gold, classifier.probabilities(dev, track=self.track)[level])
-
-        job = digest(repr(settings), encoder.source.identity, jsonl.fingerprint([*train, *dev]))
-        checkpoint = self.cache and self.cache / f"checkpoint-{job}.pt"
-        rows = [encoder.tokenise(relation) for relation in train]
-        finetune(classifier, rows, targets, dev_accuracy, checkpoint, self.track)
+    def _projection(self, train: Sequence[Example]) -> Projection:
+        """Return a starter's projection, or fit one: on any corpus, since that stays the same."""
+        if not self._network and (name := starter.matching(self.settings)):
+            return projection.load(starter.FOLDERS[name])
+        data = TrainingData(list(train), [])
+        pairs = data.of(Owner.CORPUS) or data.of(*Owner)
+        pairs = sorted(pairs, key=lambda pair: draw(pair.arg2, "projection"))[:PROJECTION_SAMPLE]
+        encoder = Encoder(self.settings, self._network)
+        keys = encoder.keys(pairs)
+        choices = f"{encoder.identity} {self.settings.around} {self.settings.components}"
+        name = f"projection-{digest_of([choices.encode(), keys.tobytes()])}"
+        if self.cache and (self.cache / name).exists():
+            return projection.load(self.cache / name)
+        features = encoder.vectors(pairs, track=self.track)
+        fitted = Projection.fit(features, self.settings)
+        Encoder(self.settings, self._network, fitted).keep(keys, fitted(features), self.cache)
+        if self.cache and is_main_process():
+            with atomic_write(self.cache / name) as draft:
+                draft.mkdir()
+                fitted.save(draft)
+        return fitted
 
 
 def is_main_process() -> bool:
@@ -192,23 +177,24 @@ def is_main_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def targets_for(
-    relations: Sequence[Relation], settings: Settings, weights: Mapping[str, float] | None = None
-) -> Targets:
-    """`weights` are by source."""
-    levels = map(torch.from_numpy, hierarchy.targets(relations, settings.labels).values())
-    stripped = torch.tensor([float(relation.stripped) for relation in relations])
-    if settings.architecture != "mask" or stripped.all():
-        stripped.zero_()
-    weights = weights or sources.by_rule(relations, settings)
-    weight = torch.tensor([weights[sources.of(relation)] for relation in relations]).float()
-    _, connective = verbaliser.connectives(relations)
-    return Targets(next(levels), next(levels), next(levels), weight, stripped, connective)
+def _with_and_without_context(
+    train: Sequence[Example], weights: Matrix, settings: Settings
+) -> tuple[list[Example], Matrix]:
+    """Split each example that has a sentence before it into two halves, one of them without."""
+    has_context = np.array([bool(e.relation.before and e.relation.natural) for e in train])
+    has_context &= settings.context > 0
+    copies = [_without_context(train[row]) for row in np.flatnonzero(has_context).tolist()]
+    weights = np.where(has_context, weights / 2, weights)
+    return [*train, *copies], np.append(weights, weights[has_context])
 
 
-def _one_sense_each(relations: Sequence[Relation], settings: Settings) -> list[Relation]:
+def _without_context(example: Example) -> Example:
+    return example._replace(relation=msgspec.structs.replace(example.relation, before=""))
+
+
+def _one_sense_each(train: Sequence[Example], settings: Settings) -> list[Example]:
     return [
-        msgspec.structs.replace(relation, senses={sense: 1.0})
-        for relation in relations
+        Example(msgspec.structs.replace(relation, senses={sense: 1.0}), owner)
+        for relation, owner in train
         for sense in senses.tops(settings.labels.restrict(relation.senses))
     ]

@@ -1,7 +1,7 @@
 """Telling a language model's head which words stand for each sense, before it is fine-tuned."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
@@ -9,8 +9,8 @@ from torch import Tensor
 from augment.discourse import senses
 from augment.discourse.relation import Relation
 from augment.model.encoding.encoder import Encoder
-from augment.model.heads.base import NO_CONNECTIVE
-from augment.model.heads.verbal import VerbalHead
+from augment.model.heads.tree import TreeHead
+from augment.model.training.losses import NO_CONNECTIVE, VerbalLoss
 
 WORDS = {
     "Synchronous": "meanwhile while simultaneously",
@@ -35,20 +35,23 @@ SAMPLE = 256
 
 
 def connectives(relations: Sequence[Relation]) -> tuple[list[str], Tensor]:
-    """The connectives that are common enough to predict, and each relation's number among them."""
+    """List the connectives that are common enough to predict, and number each relation's."""
     uses = Counter(relation.connective for relation in relations if relation.connective.strip())
     common = [connective for connective, count in uses.items() if count >= LEAST_USES]
     numbers = {connective: number for number, connective in enumerate(common)}
     return common, torch.tensor([numbers.get(r.connective, NO_CONNECTIVE) for r in relations])
 
 
-def prime(head: VerbalHead, encoder: Encoder, train: Sequence[Relation]) -> None:
-    """Start each output from the embeddings of its words, less the odds they have in any gap."""
-    typical = encoder.vectors(train[:: 1 + len(train) // SAMPLE])[:, encoder.width :].mean(0)
-    groups = [WORDS[senses.short(sense)].split() for sense in head.settings.labels.level2]
-    head.verbal.weight.data = encoder.embed(groups)
-    head.verbal.bias.data = head.log_prior - head.verbal.weight.data @ typical
-    if common := connectives(train)[0]:
-        # The last word says most: "for instance", "as a result".
-        head.connectives = encoder.embed([connective.split()[-1:] for connective in common])
-        head.connective_bias = -head.connectives @ typical
+def loss(start: TreeHead, encoder: Encoder, train: Sequence[Relation]) -> VerbalLoss:
+    """Make the head whose outputs start from the embeddings of their words."""
+    table = encoder.torch.vocabulary.weight.detach().cpu()
+
+    def embed(groups: Iterable[Sequence[str]]) -> Tensor:
+        return torch.stack([table[encoder.tokenise.whole_words(words)].mean(0) for words in groups])
+
+    vectors = encoder.vectors(train[:: 1 + len(train) // SAMPLE])
+    typical = torch.from_numpy(vectors[:, encoder.n_features :].mean(0))
+    by_sense = embed(WORDS[senses.short(sense)].split() for sense in start.settings.labels.level2)
+    # The last word says most: "for instance", "as a result".
+    by_connective = embed(name.split()[-1:] for name in connectives(train)[0] or ["and"])
+    return VerbalLoss(start, by_sense, by_connective, typical)

@@ -1,5 +1,6 @@
 """The worker, beside real servers."""
 
+import shutil
 import time
 from contextlib import ExitStack
 
@@ -10,12 +11,12 @@ from augment import create_app
 from augment.annotator.queue import intake
 from augment.annotator.store.tables import Role
 from augment.background import jobs
-from augment.background.board import Board
-from augment.retraining import runs
+from augment.background.status import StatusFiles
+from augment.runs import records
 from augment.selection import quotas
 from tests.annotator.conftest import CAUSE, CONTRAST, Team
 from tests.augment.conftest import configure
-from tests.conftest import STRIPPED, serving
+from tests.conftest import DEMO, STRIPPED, serving
 
 
 def eventually(condition):
@@ -27,9 +28,9 @@ def eventually(condition):
 
 
 def workers(*servers):
-    """The servers' children that have loaded torch."""
+    """The servers' children that have loaded an encoder."""
     children = (child for server in servers for child in psutil.Process(server.pid).children())
-    return [child for child in children if any("libtorch" in m.path for m in child.memory_maps())]
+    return [child for child in children if any("tokenizers" in m.path for m in child.memory_maps())]
 
 
 def order(workspace):
@@ -49,7 +50,7 @@ def team(cli, workspace, sample, tiny):
 
 
 def test_one_worker_learns_survives_a_crash_and_runs_an_admins_round(cli, workspace, team):
-    admin, board, before = team.browser("ana", Role.ADMIN), Board(workspace), order(workspace)
+    admin, board, before = team.browser("ana", Role.ADMIN), StatusFiles(workspace), order(workspace)
     assert "No worker is running" in admin.get("/model").text
     assert team.browser("ben").get("/model").status_code == 403
     with ExitStack() as stack:
@@ -57,7 +58,7 @@ def test_one_worker_learns_survives_a_crash_and_runs_an_admins_round(cli, worksp
         team.work("ben", CONTRAST, most=5)
         (worker,) = eventually(lambda: workers(*servers))
         worker.kill()
-        eventually(lambda: "The worker stopped" in admin.get("/model").text)
+        eventually(lambda: "was stopped" in admin.get("/model").text)
 
         team.work("ben", CAUSE, most=5)
         eventually(lambda: "Learnt from 10 labelled pairs" in admin.get("/model").text)
@@ -65,7 +66,7 @@ def test_one_worker_learns_survives_a_crash_and_runs_an_admins_round(cli, worksp
 
         admin.form("/model")
         verdict = eventually(lambda: board.status.outcomes.get("round"))
-        assert verdict.text.startswith("Adding 10 labelled pairs") and not verdict.failed
+        assert verdict.text.startswith("Too few labels: the model with 10") and not verdict.failed
         assert (
             verdict.text in admin.get("/model").text
             and verdict.text in workspace.report.read_text()
@@ -75,10 +76,27 @@ def test_one_worker_learns_survives_a_crash_and_runs_an_admins_round(cli, worksp
     assert cli("status", "--json").json["labels"] == 10
 
 
-@pytest.mark.parametrize(("current", "expected"), [("full", "full"), ("tuned", "fast")])
-def test_an_admins_round_keeps_to_a_frozen_preset(cli, workspace, team, current, expected):
-    cli("train", "--corpus", "sample", "--preset", current, "--name", "mine")
+@pytest.mark.parametrize(("current", "expected"), [("full", ("full", 7)), ("tuned", ("fast", 400))])
+def test_an_admins_round_keeps_the_current_settings_unless_they_fine_tune(
+    cli, workspace, team, current, expected
+):
+    cli("train", "--corpus", "sample", "--preset", current, "--name", "mine", "--set", "l2=7")
     workspace.current_run = "mine"
     team.work("ben", CAUSE, most=5)
     jobs.full_round(workspace)
-    assert runs.load(workspace, "round-1").settings.preset == expected
+    settings = records.load(workspace, "round-1").settings
+    assert (settings.preset, settings.l2) == expected
+
+
+def test_the_worker_reads_a_text_to_its_end_and_again_without_its_cache(cli, workspace):
+    cli("extract", "--source", "ted", DEMO / "talks")
+    team = Team(workspace.database_url)
+    team.app = create_app(workspace.path)
+    admin = team.browser("ana", Role.ADMIN)
+    assert "has read 0% of the text" in admin.get("/model").text
+    with serving(workspace):
+        for _ in range(2):
+            eventually(lambda: StatusFiles(workspace).status.outcomes.get("read"))
+            eventually(lambda: "has read all of the text" in admin.get("/model").text)
+            eventually(lambda: not StatusFiles(workspace).status.doing)
+            shutil.rmtree(workspace.cache)

@@ -47,7 +47,8 @@ def test_all_that_cannot_be_rebuilt_comes_back(released, cli, new, workspace, tm
     new("restore", tmp_path / "copy.db")
     assert labels_in(new.workspace) == labels_in(workspace) > 0
     restored, original = contents(new.workspace.path), contents(workspace.path)
-    assert restored.keys() == {p for p in original if p.parts[0] not in ("runs", "current-run")}
+    assert restored.keys() == {p for p in original if p.parts[:2] != ("runs", "round")}
+    assert new.workspace.current_run == "first"
     assert all(restored[path] == original[path] for path in restored if path.name != "augment.db")
 
 

@@ -6,12 +6,12 @@ import pytest
 from msgspec.structs import replace
 from sqlalchemy import select
 
+from augment import datasets
 from augment.annotator.store.tables import Pair, Stream
 from augment.discourse.formats import jsonl
-from augment.experiments.simulation import Point, labels_to_reach
 from augment.model.evaluation.comparison import Spread
+from augment.model.evaluation.simulation import Point, labels_to_reach
 from augment.model.training.features import FeatureTable
-from augment.retraining import datasets
 from tests.annotator.conftest import CAUSE, Team
 from tests.augment.conftest import configure
 from tests.conftest import DEMO, STRIPPED
@@ -32,11 +32,10 @@ def order(workspace, stream):
         ).all()
 
 
-def test_the_first_model_ranks_the_queue_and_leaves_the_random_slice(
+def test_a_first_model_on_another_encoder_ranks_the_queue_and_leaves_the_random_slice(
     cli, workspace, ranking, tmp_path
 ):
     cli(*STRIPPED)
-    assert "no current model" in cli.error("rank")
     by_connective, at_random = (order(workspace, s) for s in (Stream.RANKED, Stream.RANDOM))
     cli("train", "--corpus", "sample", "--name", "first")
     by_model = order(workspace, Stream.RANKED)
@@ -51,26 +50,6 @@ def test_the_first_model_ranks_the_queue_and_leaves_the_random_slice(
     assert [line["id"] for line in lines[:5]] == at_random[:5]
     assert cli("rank", "second", "--json").json["current"] == "second"
     assert order(workspace, Stream.RANKED) != by_model
-
-
-def test_pairs_that_are_mined_later_are_ranked_too(cli, workspace, ranking):
-    cli("train", "--corpus", "sample")
-    cli(*STRIPPED)
-    mined = order(workspace, Stream.RANKED)
-    cli("rank")
-    assert order(workspace, Stream.RANKED) == mined
-
-
-def test_a_round_ranks_the_rest_of_the_queue_again(cli, workspace, ranking):
-    cli(*STRIPPED)
-    cli("train", "--corpus", "sample")
-    team = Team(workspace.database_url)
-    team.set(random_first=0)
-    for name in ("ana", "ben"):
-        team.work(name, "Expansion.Instantiation", most=8)
-    before = order(workspace, Stream.RANKED)
-    cli("retrain", "--corpus", "sample")
-    assert order(workspace, Stream.RANKED) != before
 
 
 def test_suggested_pairs_go_from_plain_text_to_training_and_out_as_offsets(
@@ -89,7 +68,6 @@ def test_suggested_pairs_go_from_plain_text_to_training_and_out_as_offsets(
         12,
         "--json",
     )
-    assert "no current model" in cli.error(*extract)
     cli("train", "--corpus", "sample", "--name", "m")
     assert "labelled already" in cli.error("extract", "--source", "pdtb", talk, "--implicit")
     queued = cli(*extract).json
@@ -130,7 +108,7 @@ def test_nothing_is_suggested_for_senses_that_the_model_does_not_expect(
     configure(workspace, "[quota]\nbelow = 0\nsenses = { Similarity = 50 }")
     (talk := tmp_path / "talk.txt").write_text(TALK)
     cli("train", "--corpus", "sample", "--encoder", tiny)
-    assert cli("extract", "--source", "ted", talk, "--implicit", "--json").json["suggested"] == 0
+    assert cli("extract", "--source", "ted", talk, "--scan", "all", "--json").json["suggested"] == 0
 
 
 def test_a_simulation_buys_labels_only_from_other_documents_and_never_reads_the_test_part(
@@ -147,13 +125,11 @@ def test_a_simulation_buys_labels_only_from_other_documents_and_never_reads_the_
     fit, level2, scored = FeatureTable.fit, FeatureTable.level2, []
 
     def spy_fit(self, rows):
-        head = fit(self, rows)
-        head.seen = self[rows]
-        return head
+        return fit(self, rows).with_tensors({"seen": self[rows]})
 
     def spy_level2(self, head, rows):
         if not any(relation.stripped for relation in self[rows]):
-            scored.append((head.seen, self[rows]))
+            scored.append((head.tensors["seen"], self[rows]))
         return level2(self, head, rows)
 
     monkeypatch.setattr(FeatureTable, "fit", spy_fit)

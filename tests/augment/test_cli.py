@@ -81,7 +81,6 @@ MISTAKES = {
     "train --corpus c": "augment import",
     "train --corpus c --preset fats": "Did you mean 'fast'",
     "train --corpus c --set epochs": "NAME=VALUE",
-    "rank": "no current model",
     "rank m": "no run named",
     "simulate --corpus c": "no corpus named",
     "simulate --corpus c --plot {missing}": "must end in .png",

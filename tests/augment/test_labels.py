@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import func, select
 
 import augment
+from augment import datasets
 from augment.annotator.answers import adjudication, labels
 from augment.annotator.queue import intake, leases
 from augment.annotator.store import people
@@ -19,7 +20,6 @@ from augment.annotator.store.tables import (
     Role,
     User,
 )
-from augment.retraining import datasets
 from augment.workspace import Workspace
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD, Team
 

@@ -7,12 +7,12 @@ import shutil
 
 import pytest
 
+from augment import datasets
 from augment.annotator import curation
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
+from augment.discourse.text_index import TextIndex
 from augment.model.encoding.encoder import Encoder
-from augment.retraining import datasets
-from augment.selection.leakage import TextIndex
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
 from tests.augment.conftest import configure
 from tests.conftest import DEMO, STRIPPED, write_pdtb
@@ -235,9 +235,9 @@ def test_a_csv_export_has_no_live_formula(cli, tmp_path):
 def test_a_grid_in_folds_never_reads_the_test_part(cli, labelled, monkeypatch):
     read, vectors = set(), Encoder.vectors
 
-    def spy(self, relations, *more):
+    def spy(self, relations, *more, **options):
         read.update(relation.document for relation in relations)
-        return vectors(self, relations, *more)
+        return vectors(self, relations, *more, **options)
 
     monkeypatch.setattr(Encoder, "vectors", spy)
     cli("grid", "--corpus", "sample", "--folds", "example")

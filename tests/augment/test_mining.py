@@ -8,8 +8,9 @@ from augment.annotator.queue.outcomes import Outcome
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
 from augment.publishing import exporting, rehydrating
-from augment.selection import checking, quotas
+from augment.selection import extracting, mining, quotas
 from augment.selection.yields import Yields
+from tests.conftest import DEMO
 
 SYNCHRONOUS, CONTRAST = "Temporal.Synchronous", "Comparison.Contrast"
 TALK = """We kept bees for years. She opened the hive, using a flat steel tool. Kick the hive, and
@@ -60,11 +61,13 @@ def test_the_connective_whose_pairs_kept_their_sense_fills_the_quota(cli, worksp
     assert Counter(pair.connective for pair in upcoming(workspace)) == {"simultaneously": 5}
 
 
-def test_clauses_are_offered_only_when_asked_and_their_offsets_rehydrate(cli, workspace, talk):
+def test_clauses_are_queued_but_listed_only_when_asked_and_their_offsets_rehydrate(
+    cli, workspace, talk
+):
     output, offsets = talk.with_name("pairs.jsonl"), talk.with_name("offsets.jsonl")
     cli("extract", "--source", "ted", talk, "--output", output)
     assert {pair.stripped for pair in jsonl.load(output)} == {True}
-    assert cli("extract", "--source", "ted", talk, "--clauses", "--json").json["suggested"] == 2
+    assert cli("extract", "--source", "ted", talk, "--no-check", "--json").json["suggested"] == 2
     clauses = [pair for pair in upcoming(workspace) if pair.suggested]
 
     exporting.export(clauses, offsets, offsets=True)
@@ -88,11 +91,39 @@ def test_the_encoder_drops_what_only_looks_like_a_clause(workspace, talk):
 
 
 def test_only_pairs_that_have_room_in_the_queue_are_read(cli, workspace, talk, monkeypatch):
-    read, reader = [], checking._reader()
-    monkeypatch.setattr(checking, "_reader", lambda: lambda some: read.extend(some) or reader(some))
+    read, reader = [], mining.word_reader()
+    monkeypatch.setattr(
+        mining, "word_reader", lambda _: lambda some: read.extend(some) or reader(some)
+    )
     assert (
-        cli("extract", "--source", "ted", talk, "--check", "--sample", 0, "--json").json["mined"]
+        cli("extract", "--source", "ted", talk, "--no-clauses", "--sample", 0, "--json").json[
+            "mined"
+        ]
         == 2
     )
     assert [pair.connective for pair in upcoming(workspace)] == ["instead"]
     assert ["".join(words[-8:]) for words in read] == [" Instead, we baked our own bread."]
+
+
+def test_pairs_beyond_the_first_check_wait_for_theirs(cli, workspace, monkeypatch, tmp_path):
+    extract = (
+        "extract",
+        "--source",
+        "ted",
+        DEMO / "talks",
+        "--sample",
+        0,
+        "--no-implicit",
+        "--json",
+    )
+    monkeypatch.setattr(extracting, "FIRST_CHECK", 5)
+    first = cli(*extract).json
+    assert first["queued"] <= 5 < first["unchecked"]
+    assert f"{first['unchecked']} mined pairs wait" in cli("status").out
+    cli("rank")
+    later = {(pair.id, pair.confidence) for pair in upcoming(workspace)}
+    assert "wait" not in cli("status").out
+
+    cli.workspace = augment.Workspace(tmp_path / "at-once")
+    assert cli(*extract, "--check").json["unchecked"] == 0
+    assert {(pair.id, pair.confidence) for pair in upcoming(cli.workspace)} == later

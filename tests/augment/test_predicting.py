@@ -4,7 +4,7 @@ from augment import Classifier
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
 from augment.discourse.text import cut
-from augment.retraining.predicting import READ
+from augment.predicting import READ
 
 TALK = (
     "The ferry stayed in port all day. (Laughter) The wind was far too strong. "

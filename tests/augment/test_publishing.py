@@ -6,14 +6,13 @@ import pyarrow.parquet as pq
 import pytest
 from huggingface_hub import DatasetCard, ModelCard
 
-from augment import Classifier, UserError
+from augment import Classifier, UserError, datasets
 from augment.annotator.guidelines import Example, Guidelines
 from augment.annotator.queue import intake
 from augment.annotator.store.tables import GuidelinesVersion
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
 from augment.publishing.anonymity import without_names
-from augment.retraining import datasets
 from tests.annotator.conftest import CAUSE, CONTRAST
 from tests.conftest import DEMO
 

@@ -31,10 +31,7 @@ def test_a_report_holds_every_analysis_and_needs_no_other_file(cli, workspace, l
     result = cli("retrain", "--corpus", "sample", "--name", "after", "--json").json
     cli("train", "--corpus", "sample", "--preset", "costa-single", "--set", "epochs=1")
     written = cli("report", "--paper", folder := workspace.path / "paper", "--json").json
-    assert (written["runs"][0], sorted(written["runs"])) == (
-        workspace.current_run,
-        workspace.runs.names(),
-    )
+    assert written["runs"] == workspace.runs.names()
     page = workspace.report.read_text()
     assert set(re.findall(r"<h[23]>(?!The run)(.+?)<", page)) == {
         *("Runs", "Progress over rounds", "What to label next", "Before and after"),
@@ -42,7 +39,7 @@ def test_a_report_holds_every_analysis_and_needs_no_other_file(cli, workspace, l
     }
     assert {link[:5] for link in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:", "#run-"}
     assert written["summary"] == result["summary"] and result["summary"] in page
-    change = result["against"]["corrected"]["macro_f1"]
+    change = result["against"]["recalibrated"]["macro_f1"]
     assert f"<td>{100 * change['before']:.1f}</td><td>{100 * change['after']:.1f}</td>" in page
 
     assert sorted(written["paper"]) == sorted(map(str, folder.iterdir()))
@@ -99,7 +96,7 @@ def test_the_web_app_shows_the_report_to_those_who_are_signed_in(cli, workspace,
         people.set_password(people.add(session, "ana"), PASSWORD)
     ana, stranger = (Client(server.create_app(workspace.path)) for _ in range(2))
     ana.form("/sign-in", name="ana", password=PASSWORD)
-    assert 'href="/report"' in ana.get("/").text and "augment report" in ana.get("/report").text
+    assert 'href="/report"' in ana.get("/").text and "Confusions" not in ana.get("/report").text
     cli("train", "--corpus", "sample", "--encoder", tiny)
     cli("report")
     assert workspace.report.read_text().partition("<body>")[2] in ana.get("/report").text
@@ -134,4 +131,4 @@ def test_the_advice_counts_the_teams_labels_and_names_no_sense_whose_quota_is_fu
     assert CONTRAST in cli("report", "--json").json["label_next"]
     configure(workspace, f"[training]\nencoder = '{tiny}'\n[quota]\nsenses = {{ Contrast = 5 }}")
     assert CONTRAST not in cli("report", "--json").json["label_next"]
-    assert "your 5 labelled pairs" in workspace.report.read_text()
+    assert "your 7 labelled pairs" in workspace.report.read_text()

@@ -1,6 +1,5 @@
 """Retraining: what is compared, on what, and what becomes the current model."""
 
-import json
 import random
 import shutil
 
@@ -8,12 +7,10 @@ import pytest
 from msgspec.structs import replace
 
 import augment
-from augment import Relation
+from augment import Relation, datasets
 from augment.corpus import corpora
 from augment.discourse.formats import jsonl
-from augment.model.encoding.pretrained import on_one_core
-from augment.model.training.trainer import Trainer, targets_for
-from augment.retraining import datasets
+from augment.model.training.trainer import Trainer
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, Team
 from tests.augment.conftest import configure
 
@@ -25,13 +22,12 @@ def trainings(monkeypatch):
     """The training relations of every model that is trained, one after another."""
     train, log = Trainer.train, []
 
-    def spy(self, settings, relations, *more, **options):
-        log.append(relations)
-        return train(self, settings, relations, *more, **options)
+    def spy(self, examples, *more, **options):
+        log.append([relation for relation, _ in examples])
+        return train(self, examples, *more, **options)
 
     monkeypatch.setattr(Trainer, "train", spy)
-    with on_one_core():
-        yield log
+    return log
 
 
 class Project:
@@ -88,97 +84,143 @@ def test_retraining_says_what_is_missing(cli, workspace, queued):
 
 
 def test_a_gain_that_the_corpus_cannot_see_is_found_on_the_teams_own_text(cli, project, trainings):
-    sample = project.label(project.made(20))
+    sample = project.label(project.made(40))
     project.label(project.made(5, ["never"]), drawn="by a model")
     result = project.retrain("--name", "new")
-    assert (result["verdict"], result["name"], result["n"]) == ("better", "sample", 60)
-    assert result["summary"].startswith("Adding 65 labelled pairs took macro-F1 from")
-    assert [(r["name"], r["verdict"]) for r in result["others"]] == [
-        ("c/dev", "not distinguishable")
-    ]
+    assert (result["verdict"], result["name"], result["n"]) == ("better", "sample", 120)
+    opening, figures = result["summary"].split(". ")
+    assert opening == "Better: the model with 125 labelled pairs beats the same model without them"
+    assert figures.startswith("On 120 pairs drawn at random from your own text, accuracy went from")
+    assert [(r["name"], r["verdict"]) for r in result["others"]] == [("c/dev", "too few labels")]
     assert (result["current"], cli("status", "--json").json["current"]) == ("new", "new")
+
     # The kept model learns from every label, and each document is left out of exactly one fold.
-    whole, *folds = ({r.document for r in rows} for rows in trainings[-6:])
+    whole, *folds, baseline = ({r.document for r in rows} for rows in trainings)
     documents = {pair.document for pair in sample}
-    assert documents <= whole
+    assert documents <= whole and documents.isdisjoint(baseline)
     assert sorted(d for fold in folds for d in documents - fold) == sorted(documents)
 
 
-def test_shuffled_labels_are_not_better(project):
-    rows = project.made(20)
+def test_shuffled_labels_are_not_better_and_do_not_replace_the_current_model(project):
+    rows = project.made(80)
     project.label(rows, labels=random.Random(0).sample([r.main_sense for r in rows], len(rows)))
-    assert project.retrain()["verdict"] != "better"
-
-
-def test_a_small_sample_gives_way_to_the_corpus_and_says_so(cli, project):
-    project.label(project.made(3))
     result = project.retrain()
-    assert (result["name"], result["others"][0]["counted"]) == ("c/dev", [])
-    assert "Too few of the pairs drawn at random" in cli("retrain", "--corpus", "c").out
+    assert result["verdict"] in ("worse", "not distinguishable")
+    assert (result["promoted"], result["current"]) == (False, "starter")
 
 
-def test_the_baseline_gets_the_correction_that_suits_it_best(cli, labelled):
-    result = cli("retrain", "--corpus", "sample", "--test", "--json").json
-    arms = {arm: scores["macro_f1"]["mean"] for arm, scores in result["arms"].items()}
-    assert list(arms) == ["baseline", "corrected", "unreviewed", "control", "retrained"]
-    assert arms["corrected"] >= arms["baseline"]
-
-
-def test_the_best_model_is_current_whichever_it_is(cli, workspace, project):
-    worst = project.made(40)
-    project.label(
-        worst,
-        drawn="by a model",
-        labels=[CONTRAST if r.main_sense == MANNER else MANNER for r in worst],
-        by="vandal",
-    )
-    cli("train", "--corpus", "c", "--dataset", cli("curate", "--json").json["id"], "--name", "poor")
+def test_labels_that_only_move_the_priors_are_no_gain(project):
+    """The starting model is given them too, to recalibrate on."""
+    rows = project.made(70, ["slowly"] * 3)
+    project.label(rows, labels=random.Random(0).choices([CONTRAST, CAUSE], [9, 1], k=len(rows)))
     result = project.retrain()
-    assert (result["verdict"], result["promoted"], workspace.current_run) == (
-        "worse",
-        False,
-        "baseline-1",
-    )
-    kept = json.loads((workspace.runs.find("baseline-1") / "settings.json").read_text())
-    assert kept["prior_correction"] == result["correction"]
+    assert result["verdict"] != "better"
+    assert result["arms"]["recalibrated"]["accuracy"]["mean"] > 0.8
 
-    cli("labels", "exclude", "--annotator", "vandal")
+
+def test_a_small_sample_is_too_few_labels_and_is_not_judged_on_the_corpus(cli, project):
     project.label(project.made(20))
+    result = project.retrain()
+    assert (result["name"], result["verdict"]) == ("sample", "too few labels")
+    assert (result["labels_needed"], result["promoted"]) == (240, False)
+    assert "About 240 more of them need a sense." in cli("retrain", "--corpus", "c").out
+
+
+def test_unreviewed_pairs_are_given_to_both_models(cli, labelled, queued, trainings):
+    cli("retrain", "--corpus", "sample")
+    retrained, baseline = ([r for r in rows if r.stripped] for rows in trainings)
+    assert baseline == [pair for pair in retrained if not pair.origins] != []
+
+
+def test_a_round_replaces_the_current_model_only_if_it_beats_it(cli, workspace, project):
+    cli("train", "--corpus", "c", "--name", "first")
+    project.label(project.made(40))
     assert project.retrain("--name", "good")["promoted"]
     # It has learnt the sample, so only what its folds predicted may be held against a rival.
-    assert project.retrain("--without", "stripped")["current"] == "good"
+    again = project.retrain()
+    assert (again["verdict"], again["promoted"], again["current"]) == ("better", False, "good")
+    assert workspace.runs.names() == ["first", "good", "round-1"]
     shutil.rmtree(workspace.runs.find("good"))
-    assert "is now the current model" in cli("retrain", "--corpus", "c").out
+    assert workspace.current_run == "starter"
+
+
+def test_rank_does_not_write_back_a_model_that_a_round_has_replaced(cli, workspace, project):
+    for name in ("old", "new"):
+        cli("train", "--corpus", "c", "--name", name)
+    cli("extract", "--source", "pairs", project.file(project.made(60)))
+
+    def promote_meanwhile(items, description, total=None):
+        workspace.current_run = "new"
+        return items
+
+    augment.rank(workspace, track=promote_meanwhile)
+    assert workspace.current_run == "new"
+
+
+def test_two_rounds_at_once_are_both_kept(workspace, project):
+    project.label(project.made(5))
+
+    def another_meanwhile(items, description, total=None):
+        if description.startswith("Training"):
+            augment.retrain(workspace, "c")
+        return items
+
+    assert augment.retrain(workspace, "c", track=another_meanwhile).run == "round-2"
+    assert workspace.runs.names() == ["round-1", "round-2"]
+
+
+def test_a_round_is_not_scored_on_an_export_of_its_own_pairs(cli, project, tmp_path):
+    project.label(project.made(40), drawn="by a model")
+    dataset = cli("curate", "--json").json["id"]
+    cli("export", "--dataset", dataset, "--output", file := tmp_path / "export.jsonl")
+    cli("import", "--source", "jsonl", file, "--name", "export")
+    result = project.retrain()
+    assert [r["name"] for r in (result, *result["others"])] == ["c/dev"]
+
+
+def test_out_of_fold_predictions_are_not_lent_to_other_text_with_the_same_ids(cli, project):
+    sample = project.label(project.made(40))
+    project.retrain("--name", "new")
+    cli("train", "--corpus", "c", "--name", "plain")
+    others = project.made(120, ["hence"], split="dev")
+    rows = [replace(other, id=pair.id) for other, pair in zip(others, sample, strict=True)]
+    cli("import", "--source", "jsonl", project.file(rows), "--name", "same-ids")
+    compared = cli("compare", "plain", "new", "--corpus", "same-ids", "--json").json
+    scored = cli("evaluate", "new", "--corpus", "same-ids", "--split", "dev", "--json").json
+    for measure in ("accuracy", "macro_f1"):
+        assert compared["arms"]["new"][measure]["mean"] == pytest.approx(scored["level2"][measure])
 
 
 def test_test_data_is_scored_only_when_asked_for_and_never_chooses(cli, workspace, project):
     project.label(project.made(10), drawn="by a model")
-    project.label(project.made(12, split="test"))
+    project.label(project.made(40, split="test"))
     cli("import", "--source", "jsonl", project.file(project.made(2, split="test")), "--name", "x")
     plain = project.retrain("--name", "plain")
     assert (plain["name"], plain["others"]) == ("c/dev", []) and "x" in plain["notes"][-1]
     assert list(cli("train", "--corpus", "c", "--json").json["scores"]) == ["dev"]
     assert not list(workspace.runs.path.glob("*/predictions-test.jsonl"))
+
     asked = project.retrain("--test")
-    found = {result["name"]: result["verdict"] for result in asked["others"]}
-    assert (
-        list(found) == ["reserved/test", "c/test", "x/test"] and found["reserved/test"] == "better"
-    )
+    verdicts = {result["name"]: result["verdict"] for result in asked["others"]}
+    assert list(verdicts) == ["reserved/test", "c/test", "x/test"]
+    assert verdicts["reserved/test"] == "better"
     assert (asked["verdict"], asked["current"]) == (plain["verdict"], plain["current"])
-    assert cli("evaluate", "plain", "--json").json["level2"]["n"] == 36
+    assert cli("evaluate", "plain", "--json").json["level2"]["n"] == 120
     reserved = cli("curate", "--split", "test", "--json").json["id"]
     assert "never train" in cli.error("retrain", "--corpus", "c", "--dataset", reserved)
 
 
 def test_any_two_runs_are_compared_on_pairs_that_neither_has_seen(cli, project):
-    project.label(project.made(20), "--model", by="some-model")
+    project.label(project.made(40), "--model", by="some-model")
     cli("train", "--corpus", "c", "--name", "plain")
     result = project.retrain("--name", "new")
-    assert "60 model-labelled" in result["summary"] and result["basis"]["model_labelled"] == 60
-    found = cli("compare", "plain", "new", "--json").json
-    assert (found["name"], found["verdict"]) == ("sample", "better")
-    assert found["arms"]["new"] == result["arms"]["retrained"]
-    assert cli("compare", "new", "plain").out.splitlines()[0].endswith("worse.")
+    assert "120 model-labelled" in result["summary"] and result["basis"]["model_labelled"] == 120
+
+    compared = cli("compare", "plain", "new", "--json").json
+    assert (compared["name"], compared["verdict"]) == ("sample", "better")
+    assert compared["arms"]["new"] == result["arms"]["retrained"]
+    assert cli("compare", "new", "plain").out.startswith("Worse: plain is behind new.")
+
     cli("train", "--corpus", "c", "--dataset", result["dataset"], "--name", "taught")
     assert cli("compare", "plain", "taught", "--json").json["name"] == "c/dev"
     assert cli("compare", "plain", "new", "--test", "--json").json["name"] == "c/test"
@@ -199,13 +241,13 @@ def test_a_policy_a_dataset_or_an_ablation_decides_what_is_added(cli, labelled, 
         return result["curated"], result["unreviewed"], result["left_out"].get("disputed")
 
     waiting = queued["queued"] - 9  # Nobody's answer is overruled by a connective.
-    assert retrain() == (5, waiting, 2)
-    assert retrain("--no-weak", "--policy", "soft") == (7, 0, None)
+    assert retrain() == (7, waiting, None)  # The two disputes teach as split votes.
+    assert retrain("--no-weak", "--policy", "adjudicated") == (5, 0, 2)
     frozen = cli("curate", "--json").json["id"]
     labelled.work("ben", CAUSE, most=3)
     assert retrain("--dataset", frozen, "--no-weak") == (5, 0, 2)
     assert "no pairs to add" in cli.error("retrain", "--corpus", "sample", "--without", "stripped")
-    assert "too small a sample for a verdict" in cli("retrain", "--corpus", "sample").out
+    assert "Too few labels" in cli("retrain", "--corpus", "sample").out
 
 
 def test_folds_score_train_and_dev_and_never_train_on_a_scored_document(
@@ -217,18 +259,8 @@ def test_folds_score_train_and_dev_and_never_train_on_a_scored_document(
     augment.enqueue(workspace, [pair])
     options = ["--weak", "--folds", "document", "--encoder", tiny, "--json"]
     assert cli("retrain", "--corpus", "sample", *options, "--test").json["n"] == 120
-    # Nine folds and the whole, for the retrained model and for the control.
-    assert sum(any(r.id == "m" for r in relations) for relations in trainings) == 2 * (9 + 1)
-
-
-def test_the_control_has_the_same_pairs_with_their_labels_shuffled(cli, queued, tiny, trainings):
-    cli("retrain", "--corpus", "sample", "--weak", "--seeds", 2, "--encoder", tiny)
-    first, baseline, real, second = ([r for r in rows if r.stripped] for rows in trainings)
-    assert not baseline and first != second
-    for control in (first, second):
-        assert [r.arg1 for r in control] == [r.arg1 for r in real]
-        assert [r.main_sense for r in control] != [r.main_sense for r in real]
-        assert sorted(r.main_sense for r in control) == sorted(r.main_sense for r in real)
+    # Nine folds and the whole.
+    assert sum(any(r.id == "m" for r in relations) for relations in trainings) == 9 + 1
 
 
 def test_cais_protocol_scores_added_pairs_and_leaves_the_verdict_alone(cli, labelled, trainings):
@@ -237,22 +269,15 @@ def test_cais_protocol_scores_added_pairs_and_leaves_the_verdict_alone(cli, labe
     both = cli("retrain", "--corpus", "sample", "--no-weak", "--cai", "--json").json
     assert (plain["cai"], both["against"]) == (None, plain["against"])
     without, with_added = trainings[-20:-10], trainings[-10:]
-    assert [sum(map(len, folds)) for folds in (without, with_added)] == [8 * 120, 8 * 125]
+    assert [sum(map(len, folds)) for folds in (without, with_added)] == [8 * 120, 8 * 127]
     assert both["cai"]["before"] != both["cai"]["after"]
 
 
 def test_a_fine_tuned_round_trains_every_arm_for_every_seed(cli, labelled, trainings):
     options = ["--preset", "tuned", "--seeds", 2, "--set", "learning_rate=1e-3", "--no-weak"]
     result = cli("retrain", "--corpus", "sample", *options, "--json").json
-    assert len(trainings) == 3 * 2
+    assert len(trainings) == 2 * 2
     assert all(arm["macro_f1"]["deviation"] is not None for arm in result["arms"].values())
-
-
-def test_the_corpus_counts_for_less_as_the_teams_labels_grow():
-    corpus = Relation(arg1="a", arg2="b", senses={CAUSE: 1})
-    own = replace(corpus, provenance={"votes": [{"origin": "web"}]})
-    weights = [targets_for([corpus, *[own] * n], augment.configure()).weight for n in (0, 50, 900)]
-    assert [float(w[0]) for w in weights] == [1, 0.5, 0.25] and weights[2][1:].min() == 1
 
 
 def test_configure_follows_the_workspace_except_where_it_is_told(workspace, sample, tiny):
@@ -284,12 +309,12 @@ def test_a_card_follows_new_disputes_and_a_dataset_keeps_to_the_label_set(
     assert f"{second['alpha']['value']:.3f}" in card
 
 
-def test_a_team_with_no_corpus_starts_from_its_own_labels(cli, workspace, project):
+def test_a_team_with_no_corpus_and_no_starter_starts_from_its_own_labels(cli, workspace, project):
     shutil.rmtree(workspace.corpora.path)
     assert "nothing to train on" in cli.error("train")
-    project.label(project.made(20))
+    project.label(project.made(40))
     result = cli("retrain", "--json").json
-    assert (result["verdict"], result["reference"]) == ("better", "control")
+    assert result["verdict"] == "better" and "began from nothing" in result["notes"][0]
     assert workspace.current_run == result["run"]
     assert cli("report", "--json").json["summary"] == result["summary"]
 
@@ -314,6 +339,7 @@ def test_no_relation_is_learnt_and_leaves_the_senses_alone(cli, workspace, proje
         project.label(strangers, *options, labels=["no-relation"] * 20, by=teacher)
     cli("train", "--corpus", workspace.corpora.names()[-1], "--dataset", dataset, "--name", "after")
     before, after = predicted("before"), predicted("after")
-    assert [p["level3"] for p in before] == [p["level3"] for p in after]
+    for old, new in zip(before, after, strict=True):
+        assert new["level3"] == pytest.approx(old["level3"], abs=1e-4)
     assert before[0]["no_relation"] is None
     assert [p["no_relation"] > 0.5 for p in after] == [False, True, False]

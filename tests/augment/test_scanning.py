@@ -1,6 +1,7 @@
 """Choosing natural pairs from all of a text."""
 
 import random
+import shutil
 
 import pytest
 from distributed import LocalCluster
@@ -8,11 +9,10 @@ from distributed import LocalCluster
 import augment
 from augment.annotator.queue import intake
 from augment.discourse.formats import jsonl
-from augment.model.skimming import Skimmer
-from augment.selection import scans, suggestions
+from augment.model.encoding.encoder import Encoder
+from augment.selection import scan, suggestions
 from tests.annotator.conftest import CAUSE, Team
 from tests.augment.conftest import configure
-from tests.conftest import STRIPPED
 
 WHO = ("We", "The crew", "My neighbours", "The old pilots", "They")
 DID = ("counted", "painted", "sold", "watched", "repaired", "lost")
@@ -32,8 +32,9 @@ def extract(cli, workspace, sample, tiny, tmp_path, monkeypatch):
         numbers = range(100 * talk + 2, 100 * talk + 33)
         lines = (f"{pick(WHO)} {pick(DID)} {n} {pick(WHAT)} that year." for n in numbers)
         (talks / f"{talk}.txt").write_text(" ".join(lines))
-    monkeypatch.setattr(scans, "PART", 128)
-    monkeypatch.setattr(suggestions, "FIRST_READ", 100)
+    monkeypatch.setattr(scan, "AT_ONCE", 100)
+    monkeypatch.setattr(suggestions, "STEP", 50)
+    monkeypatch.setattr(suggestions, "FRONT", 10)
     monkeypatch.setattr(suggestions, "LEAST_LIKELY", 0.1)
 
     def extract(*options, sample=0, **how):
@@ -45,11 +46,17 @@ def extract(cli, workspace, sample, tiny, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def skimmed(monkeypatch):
-    """The sizes of the parts that get skimmed in this process."""
-    sizes, skim = [], Skimmer.__call__
-    monkeypatch.setattr(Skimmer, "__call__", lambda s, ps: (sizes.append(len(ps)), skim(s, ps))[1])
+def encoded(monkeypatch):
+    """How many pairs this process encodes, block by block."""
+    sizes, encode = [], Encoder.__call__
+    monkeypatch.setattr(
+        Encoder, "__call__", lambda e, ts: (sizes.append(len(ts)), encode(e, ts))[1]
+    )
     return sizes
+
+
+def read(cli):
+    return cli("status", "--json").json["read"]
 
 
 def queue(workspace):
@@ -57,67 +64,91 @@ def queue(workspace):
         return intake.keys(session)
 
 
-def test_with_a_model_all_the_text_is_scanned_and_the_best_pairs_found(
-    extract, workspace, tmp_path
-):
+def test_a_full_scan_finds_exactly_the_best_pairs(cli, extract, workspace, tmp_path):
     assert extract("--no-implicit").json["queued"] == 0
+    assert "No text is kept" in cli("status").out
     extract("--implicit", "--output", file := tmp_path / "all.jsonl")
     best = {}
     for pair in sorted(jsonl.load(file), key=lambda pair: -pair.confidence):
-        best.setdefault(pair.main_sense, []).append(pair.id)
-    expected = {key for keys in best.values() for key in keys[:10]}
-    result = extract().json
-    assert (result["scanned"], result["suggested"]) == (PAIRS, len(expected))
-    assert len(expected & queue(workspace)) >= 0.85 * len(expected) > 8
-    assert extract().json["queued"] == 0
+        best.setdefault(pair.main_sense, []).append(pair.confidence)
+    result = extract("--scan", "all").json
+    with workspace.reading() as session:
+        queued = sorted(pair.confidence for pair in intake.ever_queued(session))
+    assert queued == sorted(share for shares in best.values() for share in shares[:10])
+    assert (result["scanned"], result["suggested"]) == (PAIRS, len(queued)) and len(queued) > 8
+    assert extract("--scan", "all").json["queued"] == 0 and len(workspace.texts.names()) == 1
+    assert "has read all of the text, 600 natural pairs" in cli("status").out
 
 
-def test_people_can_label_during_a_scan_and_a_stopped_one_goes_on(
-    extract, workspace, skimmed, monkeypatch
-):
-    skim = Skimmer.__call__
+def test_text_is_read_only_as_it_is_needed_and_only_once(cli, extract, workspace, encoded):
+    assert extract(sample=30).json["queued"] == 30
+    assert encoded == [] and read(cli) == {"pairs": 0, "share": 0, "unchecked": 0}
+    cli("rank")
+    front = read(cli)["pairs"]
+    assert 0 < front < PAIRS / 2 and len(queue(workspace)) > 30
+    cli("rank")
+    assert read(cli)["pairs"] == sum(encoded) == front
+    assert extract("--scan", 333).json["scanned"] == 333
+    assert extract("--scan", "all").json["scanned"] == sum(encoded) == PAIRS
+    assert "neither a number" in extract("--scan", "most", code=1).err
 
-    def stop_at_the_third(skimmer, pairs):
-        if len(skimmed) == 2:
-            assert len(Team(workspace.database_url).browser("ana").api("next").json["pairs"]) > 0
+
+def test_a_stopped_scan_keeps_the_queue_and_goes_on(extract, workspace, encoded, monkeypatch):
+    encode = Encoder.__call__
+
+    def stop_at_the_third(encoder, texts):
+        if len(encoded) == 2:
             raise KeyboardInterrupt
-        return skim(skimmer, pairs)
+        return encode(encoder, texts)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Skimmer, "__call__", stop_at_the_third)
-        extract(sample=30, code=130)
+        patch.setattr(Encoder, "__call__", stop_at_the_third)
+        extract("--scan", "all", sample=30, code=130)
     assert len(queue(workspace)) == 30
-    assert extract(sample=30).json["scanned"] == sum(skimmed) == PAIRS
+    assert extract("--scan", "all", sample=30).json["scanned"] == sum(encoded) == PAIRS
 
 
-def test_a_damaged_part_is_passed_over_and_then_skimmed_again(cli, extract, workspace, skimmed):
-    extract()
-    parts, file = len(skimmed), min((workspace.cache / "scans").glob("*.parquet"))
-    file.write_bytes(file.read_bytes()[:-50])
-    cli("rank")
-    extract()
-    assert len(skimmed) == parts + 1
-
-
-def test_new_text_at_the_front_leaves_the_later_parts_as_they_are(extract, skimmed, tmp_path):
-    extract()
-    skimmed.clear()
+def test_new_text_is_all_that_is_read_again(extract, encoded, tmp_path):
+    extract("--scan", "all")
+    encoded.clear()
     (tmp_path / "talks" / "0.0.txt").write_text("We sold the old boat. The crew went home.")
-    assert extract().json["scanned"] == PAIRS + 1
-    assert 0 < sum(skimmed) < PAIRS / 2
+    assert extract("--scan", "all").json["scanned"] == PAIRS + 1
+    assert encoded == [1]
 
 
-def test_a_later_model_chooses_from_the_same_scan_unless_it_is_withdrawn(
-    cli, extract, workspace, skimmed
+@pytest.mark.parametrize("loss", ["*", "vectors-*", "scan-*", "backup"])
+def test_suggestions_go_on_without_the_cache_and_after_a_restore(
+    loss, cli, extract, workspace, tmp_path
 ):
-    batch, first = extract().json["batch"], queue(workspace)
-    cli("train", "--corpus", "sample", "--name", "other", "--set", "layers=0.3")
+    extract("--scan", 100)
+    Team(workspace.database_url).work("ana", "no-relation")
+    before = queue(workspace)
+    shutil.rmtree(tmp_path / "talks")
+    if loss == "backup":
+        cli("backup", file := tmp_path / "backup.db")
+        cli.workspace = workspace = augment.Workspace(tmp_path / "restored")
+        cli("restore", file)
+    for file in filter(lambda path: path.is_file(), workspace.cache.glob(loss)):
+        file.unlink()
+    assert cli("rank", "--json").json["current"] == "fast-1"
+    assert queue(workspace) > before
+
+
+def test_a_damaged_text_is_named(cli, extract, workspace):
+    extract(sample=5)
+    (workspace.texts.find("ted-1") / "pieces.zip").write_text("Not a zip.")
+    assert "ted-1 is damaged" in cli.error("rank")
+
+
+def test_a_later_model_chooses_from_the_same_text_unless_it_is_withdrawn(cli, extract, workspace):
+    batch, first = extract("--scan", "all").json["batch"], queue(workspace)
+    cli("train", "--corpus", "sample", "--name", "other", "--set", "l2=1")
     cli("withdraw", batch)
     cli("rank", "other")
     assert queue(workspace) == first
     cli("withdraw", batch, "--undo")
     cli("rank")
-    assert queue(workspace) > first and sum(skimmed) == PAIRS
+    assert queue(workspace) > first
     assert augment.withdraw(workspace, batch).pairs == len(queue(workspace))
 
 
@@ -133,12 +164,14 @@ def test_labelled_pairs_make_room_and_reserved_documents_give_none(cli, extract,
     assert new and new.isdisjoint(pair.document for pair in pairs if pair.split == "test")
 
 
-def test_a_cluster_skims_as_this_machine_does(extract, workspace, skimmed):
+def test_a_cluster_reads_as_this_machine_does(cli, extract, workspace, encoded):
     with LocalCluster(
         n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
     ) as cluster:
-        assert extract("--scheduler", cluster.scheduler_address).json["suggested"]
-    assert extract().json["queued"] == 0 and skimmed == []
+        assert extract("--scan", "all", "--scheduler", cluster.scheduler_address).json["suggested"]
+    assert encoded == []
+    shutil.rmtree(workspace.cache)
+    assert extract("--scan", "all").json["queued"] == 0 and sum(encoded) == PAIRS
 
 
 def test_the_first_model_learns_from_unreviewed_pairs(cli, workspace, queued, tiny):
@@ -149,18 +182,10 @@ def test_the_first_model_learns_from_unreviewed_pairs(cli, workspace, queued, ti
 
 
 def test_a_later_sample_takes_in_the_pairs_that_a_model_had_chosen(extract, workspace):
-    assert extract().json["suggested"]
+    assert extract("--scan", "all").json["suggested"]
     extract("--no-implicit", sample=PAIRS)
     with workspace.reading() as session:
         assert sum(pair.drawn_at_random for pair in intake.ever_queued(session)) == PAIRS
-
-
-def test_a_new_database_does_not_inherit_a_scan(cli, extract, workspace):
-    extract()
-    for file in workspace.path.glob("augment.db*"):
-        file.unlink()
-    cli(*STRIPPED, "--no-implicit", "--sample", 5)
-    assert list(scans.kept(augment.Workspace(workspace.path))) == []
 
 
 def test_suggestions_that_are_offered_again_do_not_fill_a_second_quota(workspace):

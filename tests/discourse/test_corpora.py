@@ -9,8 +9,9 @@ from augment.corpus import corpora, fetching
 from augment.discourse.errors import UserError
 from augment.discourse.formats import disrpt, jsonl, pdtb
 from augment.discourse.relation import Relation
-from augment.retraining.data import cross_validation
+from augment.model.training.examples import Owner
 from augment.selection import leakage
+from augment.training_data import cross_validation
 from tests.conftest import DEMO, git, write_pdtb
 
 
@@ -89,7 +90,7 @@ def test_a_second_test_set_is_held_out_and_kept_apart(cli, workspace, tmp_path):
     made = cli("import", "--source", "pdtb", root, "--splits", listing, "--name", "c", "--json")
     assert made.json["relations"]["Implicit"] == {"train": 5, "dev": 0, "test": 5, "test2": 5}
     assert {r.document for r in corpora.natural(workspace, "c", "test")} == {"a"}
-    guard = leakage.held_out(workspace)
+    guard = leakage.guard(workspace)
     assert all(relation in guard for relation in corpora.natural(workspace, "c", "test2"))
     output = tmp_path / "out.jsonl"
     cli("extract", "--source", "pdtb", root, "--connectives", "all", "--output", output)
@@ -99,7 +100,7 @@ def test_a_second_test_set_is_held_out_and_kept_apart(cli, workspace, tmp_path):
 def test_costas_split_leaves_running_text_its_training_data(cli, workspace, tmp_path):
     root = running_text(tmp_path / "corpus", [f"d{n}" for n in range(40)])
     cli("import", "--source", "pdtb", root, "--splits", "costa", "--name", "c")
-    train, guard = corpora.natural(workspace, "c", "train"), leakage.held_out(workspace)
+    train, guard = corpora.natural(workspace, "c", "train"), leakage.guard(workspace)
     assert len(train) > 100 and not any(relation in guard for relation in train)
     small = running_text(tmp_path / "small", "a")
     assert "too few" in cli.error(
@@ -211,7 +212,7 @@ def test_a_second_test_set_is_in_no_fold_and_can_be_scored(cli, workspace, tmp_p
     jsonl.write(marked, file := tmp_path / "corpus.jsonl")
     cli("import", "--source", "jsonl", file, "--name", "c")
     for fold in cross_validation(workspace, ["c"], workspace.label_set, "example", test=True):
-        assert apart not in {r.document for r in (*fold.train, *fold.dev, *fold.test)}
+        assert apart not in {r.document for r in (*fold.of(Owner.CORPUS), *fold.dev, *fold.test)}
     cli("train", "--corpus", "c", "--encoder", tiny, "--name", "m")
     for split in ("test", "test2"):
         scored = cli("evaluate", "m", "--corpus", "c", "--split", split, "--json").json

@@ -6,8 +6,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokeni
 from augment.discourse.errors import UserError
 from augment.discourse.relation import Relation
 from augment.model.classifier import Classifier
-from augment.model.training.trainer import Trainer
-from tests.model.samples import TRAIN, small, spying
+from tests.model.samples import TRAIN, small, spying, trained
 
 SIZES = {
     "hidden_size": 16,
@@ -43,7 +42,7 @@ def family(tiny, tmp_path):
 
 
 def assert_trains_and_reloads(encoder, folder, **changes):
-    model = Trainer().train(small("tuned", encoder, epochs=1, learning_rate=1e-3, **changes), FEW)
+    model = trained(small("tuned", encoder, epochs=1, learning_rate=1e-3, **changes), FEW)
     model.save(folder / "run")
     again = Classifier.load(folder / "run").probabilities(FEW)[3]
     np.testing.assert_allclose(again, model.probabilities(FEW)[3], atol=1e-6)
@@ -62,9 +61,9 @@ def test_settings_for_each_layer_are_cut_with_the_layers(name, family, tmp_path)
 @pytest.mark.parametrize("name", ["modernbert", "bert"])
 def test_fine_tuning_starts_from_a_head_that_was_fitted_on_what_it_reads(name, family):
     settings = small("tuned", family(name), epochs=1, learning_rate=1e-12, precision="fp32")
-    model = Trainer().train(settings, FEW)
-    read = model.encoder.vectors(FEW)[:, : model.encoder.width]
-    np.testing.assert_allclose(model.head.mean, read.mean(0), atol=1e-3)
+    model = trained(settings, FEW)
+    read = model.encoder.vectors(FEW)[:, : model.encoder.n_features]
+    np.testing.assert_allclose(model.head.tensors["mean"], read.mean(0), atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +77,7 @@ def test_fine_tuning_starts_from_a_head_that_was_fitted_on_what_it_reads(name, f
 def test_no_language_model_head_is_made_up(name, kind, changes, family, tmp_path):
     encoder, log = family(name, kind, **changes), []
     with pytest.raises(UserError, match="--set verbalise=false"):
-        Trainer(track=spying(log)).train(small("tuned", encoder), FEW)
+        trained(small("tuned", encoder), FEW, track=spying(log))
     assert log == []
     assert_trains_and_reloads(encoder, tmp_path, verbalise="false")
 
@@ -87,13 +86,13 @@ def test_no_layer_is_made_up(family):
     encoder = family("bert", num_hidden_layers=1)
     AutoConfig.from_pretrained(encoder, num_hidden_layers=3).save_pretrained(encoder)
     with pytest.raises(UserError, match="lacks 16 of its weights"):
-        Trainer().train(small("fast", encoder), FEW)
+        trained(small("fast", encoder), FEW)
 
 
 def test_an_encoder_decoder_is_refused(tmp_path):
     AutoConfig.for_model("bart").save_pretrained(tmp_path)
     with pytest.raises(UserError, match="is an encoder-decoder"):
-        Trainer().train(small("fast", str(tmp_path)), FEW)
+        trained(small("fast", str(tmp_path)), FEW)
 
 
 def test_a_tokeniser_that_comes_as_a_sentencepiece_model_is_read(tmp_path):
@@ -110,6 +109,9 @@ def test_a_tokeniser_that_comes_as_a_sentencepiece_model_is_read(tmp_path):
     )
     config = AutoConfig.for_model("deberta-v2", vocab_size=160, **SIZES)
     AutoModel.from_config(config).save_pretrained(tmp_path)
-    tokenise = Trainer().train(small("fast", str(tmp_path)), FEW).encoder.tokenise
-    ids = tokenise(Relation(arg1="the rain", arg2="the end")).ids
-    assert tokenise.pretrained.decode(ids).replace(" ", "") == "[CLS]therain[MASK]theend.[SEP]"
+    encoder = trained(small("fast", str(tmp_path)), FEW).encoder
+    (row,) = encoder.tokenise(encoder.texts([Relation(arg1="the rain", arg2="the end")]))
+    assert (
+        AutoTokenizer.from_pretrained(tmp_path).decode(row.ids).replace(" ", "")
+        == "[CLS]therain[MASK]theend.[SEP]"
+    )

@@ -16,9 +16,8 @@ from augment.discourse.relation import Relation
 from augment.model.classifier import Classifier
 from augment.model.settings import configure
 from augment.model.training.finetune import scheduler
-from augment.model.training.trainer import Trainer
 from tests.conftest import AUGMENT
-from tests.model.samples import MANNER, TEST, TRAIN, small, spying
+from tests.model.samples import MANNER, TEST, TRAIN, small, spying, trained
 
 
 def interrupt(items, description, total=None):
@@ -31,13 +30,13 @@ def test_a_seed_decides_the_result_and_an_interrupted_run_resumes_to_it(tiny, tm
     settings, log = small("tuned", tiny, epochs=3, learning_rate=1e-3), []
 
     with pytest.raises(KeyboardInterrupt):
-        Trainer(tmp_path, interrupt).train(settings, TRAIN)
-    resumed = Trainer(tmp_path, spying(log)).train(settings, TRAIN).probabilities(TEST)[3]
+        trained(settings, TRAIN, cache=tmp_path, track=interrupt)
+    resumed = trained(settings, TRAIN, cache=tmp_path, track=spying(log)).probabilities(TEST)[3]
     assert log == ["Epoch 3 of 3"] and not list(tmp_path.glob("checkpoint*"))
-    whole, again = (Trainer().train(settings, TRAIN).probabilities(TEST)[3] for _ in range(2))
+    whole, again = (trained(settings, TRAIN).probabilities(TEST)[3] for _ in range(2))
     np.testing.assert_array_equal(whole, again)
     np.testing.assert_allclose(resumed, whole, atol=1e-5)
-    other = Trainer().train(replace(settings, seed=1), TRAIN).probabilities(TEST)[3]
+    other = trained(replace(settings, seed=1), TRAIN).probabilities(TEST)[3]
     assert not np.allclose(whole, other, atol=1e-3)
 
 
@@ -47,9 +46,9 @@ def test_early_stopping_keeps_the_best_epoch(tiny, monkeypatch):
         "augment.model.evaluation.metrics.accuracy", lambda gold, predicted: next(scores)
     )
     settings = small("cai", tiny, epochs=5, patience=1, learning_rate=1e-3)
-    stopped = Trainer(track=spying(log)).train(settings, TRAIN, TEST)
+    stopped = trained(settings, TRAIN, TEST, track=spying(log))
     assert [line for line in log if "Epoch" in line] == ["Epoch 1 of 5", "Epoch 2 of 5"]
-    one_epoch = Trainer().train(replace(settings, epochs=1), TRAIN, TEST)
+    one_epoch = trained(replace(settings, epochs=1), TRAIN, TEST)
     np.testing.assert_array_equal(stopped.probabilities(TEST)[2], one_epoch.probabilities(TEST)[2])
 
 
@@ -63,7 +62,7 @@ def test_an_epoch_draws_few_of_many_light_pairs_and_every_natural_one(tiny):
         drawn.extend([{row for batch in items for row in batch}] * description.startswith("Epoch"))
         return items
 
-    Trainer(track=count).train(small("tuned", tiny), TRAIN + added)
+    trained(small("tuned", tiny), TRAIN + added, track=count)
     expected = len(TRAIN) * 0.1 / 0.3
     for rows in drawn:
         assert rows > set(range(len(TRAIN)))
@@ -100,10 +99,10 @@ def test_a_checkpoint_is_not_left_mapped_and_a_damaged_one_is_passed_over(tiny, 
 
     for _ in range(2):
         with pytest.raises(KeyboardInterrupt):
-            Trainer(tmp_path, inspect).train(settings, TRAIN[:9])
+            trained(settings, TRAIN[:9], cache=tmp_path, track=inspect)
     (file,) = tmp_path.glob("checkpoint*")
     file.write_bytes(file.read_bytes()[:5000])
-    Trainer(tmp_path, spying(log)).train(settings, TRAIN[:9])
+    trained(settings, TRAIN[:9], cache=tmp_path, track=spying(log))
     assert log == [f"Epoch {n} of 3" for n in (1, 2, 3)]
 
 

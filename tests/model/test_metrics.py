@@ -119,7 +119,7 @@ def test_the_baselines_follow_the_training_counts():
 
 
 def arm(gold, names, documents=10):
-    return Gold(relations([{g: 1} for g in gold], documents), LABELS).arm([certain(names)[2]])
+    return Gold(relations([{g: 1} for g in gold], documents), LABELS).scores([certain(names)[2]])
 
 
 def test_verdicts():
@@ -134,11 +134,43 @@ def test_verdicts():
     assert compare(poor, good).f1[CONTRAST] is None
 
 
-def test_a_sense_with_too_few_items_is_shown_and_decides_nothing():
+def test_a_sense_with_too_few_items_gets_no_interval():
     gold = [CAUSE] * 50 + [MANNER] * 41 + [CONTRAST] * 9
     result = compare(arm(gold, [*gold[:91], *["Expansion.Conjunction"] * 9]), arm(gold, gold))
-    assert (result.macro_f1.gain, result.verdict) == (0, "not distinguishable")
     assert (result.f1[CONTRAST].gain, result.f1[CONTRAST].bounds) == (1, "too few")
+
+
+def noisy(size, seed):
+    """Gold labels, and logits that tell something about them."""
+    rng = np.random.default_rng(seed)
+    labels = rng.choice(LABELS.level2[:6], size)
+    gold = Gold(relations([{label: 1} for label in labels], size // 4), LABELS)
+    return gold, 2 * gold.matrix + rng.standard_normal(gold.matrix.shape)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_log_loss_sees_information_but_not_confidence_or_priors(seed):
+    gold, logits = noisy(600, seed)
+    plain, distorted, informed = (
+        gold.scores([hierarchy.softmax(rows)])
+        for rows in (logits, 3 * logits + np.arange(14) / 5, logits + gold.matrix / 4)
+    )
+    assert abs(compare(plain, distorted).log_loss.gain) < 0.01
+    assert compare(plain, informed).verdict == "better"
+
+
+@pytest.mark.parametrize(
+    ("size", "verdicts"),
+    [
+        (96, ["too few labels", "too few labels"]),
+        (160, ["too few labels", "better"]),
+        (240, ["not distinguishable", "better"]),
+    ],
+)
+def test_a_small_sample_shows_no_absence_of_a_gain(size, verdicts):
+    gold, logits = noisy(size, 0)
+    plain, informed = (gold.scores([hierarchy.softmax(logits + n * gold.matrix)]) for n in (0, 2))
+    assert [gold.verdict(compare(plain, other)) for other in (plain, informed)] == verdicts
 
 
 def test_too_few_documents_give_no_verdict():
@@ -147,10 +179,10 @@ def test_too_few_documents_give_no_verdict():
     assert (result.macro_f1.interval, result.verdict) == (None, "not distinguishable")
 
 
-def test_macro_f1_bought_with_accuracy_is_not_better():
+def test_a_gain_that_is_bought_with_accuracy_is_not_better():
     gold = [CAUSE] * 90 + [MANNER] * 10
     result = compare(arm(gold, [CAUSE] * 100), arm(gold, [CAUSE] * 70 + [MANNER] * 30))
-    assert (result.macro_f1.verdict, result.verdict) == ("better", "not distinguishable")
+    assert result.log_loss.interval[1] < 0 and result.verdict == "not distinguishable"
 
 
 @pytest.mark.parametrize("by", ["document", "example"])

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from augment import Classifier, Workspace
+from augment import Classifier, Workspace, datasets
 from augment.corpus import corpora
 from augment.discourse.formats import jsonl
-from augment.retraining import datasets, results
+from augment.runs import results
 from tests.annotator.conftest import PASSWORD, Client, Team
 
 

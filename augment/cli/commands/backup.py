@@ -8,7 +8,7 @@ from augment.cli.terminal import emit, say, warn
 
 
 def backup(context: typer.Context, file: Path, as_json: Json = False) -> None:
-    """Copy labels, settings, corpora and datasets to a new file. Safe while the server runs."""
+    """Copy the labels and all that they need to a new file. Safe while the server runs."""
     from augment.workspace import backups
 
     rows = backups.backup(context.obj, file)

@@ -7,7 +7,7 @@ from augment.cli.options import Json
 from augment.cli.terminal import emit, say, track
 
 if TYPE_CHECKING:
-    from augment.retraining.comparing import Contest
+    from augment.runs.comparing import RunComparison
 
 
 def compare(
@@ -19,13 +19,13 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Test whether the second run is better than the first."""
-    from augment.retraining import comparing
+    from augment.runs import comparing
 
     result = comparing.compare(context.obj, first, second, corpus, test=test, track=track)
     emit(result, as_json, show)
 
 
-def show(result: "Contest") -> None:
+def show(result: "RunComparison") -> None:
     say(f"{result.summary}\n")
     verdicts.show(result, {})
     verdicts.show_others(result.others)

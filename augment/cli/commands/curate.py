@@ -7,7 +7,7 @@ from augment.cli.terminal import emit, say, table
 from augment.discourse import senses
 
 if TYPE_CHECKING:
-    from augment.retraining.datasets import Manifest
+    from augment.datasets import Manifest
 
 
 def curate(
@@ -19,7 +19,7 @@ def curate(
     as_json: Json = False,
 ) -> None:
     """Freeze the agreed labels as a dataset."""
-    from augment.retraining import datasets
+    from augment import datasets
 
     emit(datasets.curate(context.obj, policy, split), as_json, show)
 

@@ -10,7 +10,7 @@ from augment.discourse.relation import Split
 
 if TYPE_CHECKING:
     from augment.model.evaluation.metrics import Score
-    from augment.retraining.evaluating import Evaluation
+    from augment.runs.evaluating import Evaluation
 
 
 def evaluate(
@@ -23,7 +23,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a run on a corpus's implicit relations, or on the reserved pairs."""
-    from augment.retraining import evaluating
+    from augment.runs import evaluating
 
     result = evaluating.evaluate(context.obj, run, corpus, split, track)
     emit(result, as_json, lambda _: show(result, split))

@@ -8,11 +8,12 @@ import typer
 from augment.cli.options import Json
 from augment.cli.terminal import emit, say, table, track
 from augment.discourse import senses
+from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
 
 if TYPE_CHECKING:
-    from augment.selection.admission import Intake
+    from augment.selection.enqueueing import Summary
 
 
 def extract(
@@ -36,8 +37,7 @@ def extract(
     implicit: Annotated[
         bool | None,
         typer.Option(
-            help="Also offer sentences with no connective, chosen by the current model. "
-            "On if there is one, except with --output.",
+            help="Let models suggest sentences with no connective. On, except with --output.",
             show_default=False,
         ),
     ] = None,
@@ -49,13 +49,13 @@ def extract(
         ),
     ] = None,
     scan: Annotated[
-        int | None,
-        typer.Option(min=1, max=200_000, help="Choose from this many of them, instead of all."),
+        str | None,
+        typer.Option(metavar="N|all", help="Read that many of them now, instead of on demand."),
     ] = None,
     check: Annotated[
         bool | None,
         typer.Option(
-            help="Have RoBERTa check the boundaries. On when the queue is ranked with it.",
+            help="Have RoBERTa check the boundaries. By default the best 500 now, the rest later.",
             show_default=False,
         ),
     ] = None,
@@ -67,7 +67,7 @@ def extract(
     as_json: Json = False,
 ) -> None:
     """Queue pairs for labelling: stripped explicit relations, natural pairs, or your own."""
-    from augment.selection import extracting, ordering
+    from augment.selection import extracting
 
     workspace, files = context.obj, paths or []
     options: dict[str, Any] = {
@@ -77,38 +77,49 @@ def extract(
         "scheduler": scheduler,
         "clauses": clauses,
         "check": check,
+        "implicit": implicit,
+        "scan": _count(scan),
         "track": track,
     }
     if output:
         jsonl.check_target(output)
-        pairs = extracting.listed(workspace, source, files, bool(implicit), scan, **options)
+        pairs = extracting.listed(workspace, source, files, **options)
         mined: Counter[str] = Counter()
         jsonl.write(_counting(pairs, mined), output)
         result = {"mined": mined.total(), "queued": 0, "senses": mined, "output": output}
         return emit(result, as_json, lambda _: show_written(mined, output))
-    intake = extracting.extract(
-        workspace, source, files, sample=sample, implicit=implicit, scan=scan, **options
-    )
-    if intake.queued and workspace.current_run:
-        ordering.rank(workspace, track=track)
-    return emit(intake, as_json, show)
+    summary = extracting.extract(workspace, source, files, sample=sample, **options)
+    if summary.scanned:
+        from augment.selection import ordering
+
+        ordering.reorder(workspace, workspace.model(workspace.current_run), track)
+    return emit(summary, as_json, show)
 
 
-def show(intake: "Intake") -> None:
-    if rows := [[senses.short(s), n.mined, n.want, n.queued] for s, n in intake.senses.items()]:
+def show(summary: "Summary") -> None:
+    if rows := [[senses.short(s), n.mined, n.want, n.queued] for s, n in summary.senses.items()]:
         table(["sense", "found", "quota", "queued now"], rows)
-    batch = f", as the batch {intake.batch}" if intake.batch else ""
-    say(f"Found {intake.mined:,} pairs and queued {intake.queued:,}{batch}.")
+    batch = f", as the batch {summary.batch}" if summary.batch else ""
+    say(f"Found {summary.mined:,} pairs and queued {summary.queued:,}{batch}.")
     for count, what in (
-        (intake.sampled, "of those are natural pairs drawn at random, for rounds to be judged on"),
-        (intake.suggested, "of those are natural pairs that were chosen for their likely sense"),
-        (intake.scanned, "natural pairs were scanned"),
-        (intake.reserved, "of those are reserved as dev or test pairs, and will never train"),
-        (intake.already_queued, "were in the queue already"),
-        (intake.held_out, "were left out: their text is dev or test text"),
+        (summary.sampled, "of those are natural pairs drawn at random, for rounds to be judged on"),
+        (summary.suggested, "of those are natural pairs that were chosen for their likely sense"),
+        (summary.scanned, "natural pairs have been read"),
+        (summary.unchecked, "more wait for their boundaries to be checked, while people label"),
+        (summary.reserved, "of those are reserved as dev or test pairs, and will never train"),
+        (summary.already_queued, "were in the queue already"),
+        (summary.held_out, "were left out: their text is dev or test text"),
     ):
         if count:
             say(f"{count:,} {what}.")
+
+
+def _count(scan: str | None) -> int | str | None:
+    if scan is None or scan.lower() == "all":
+        return scan and "all"
+    if not (scan.isdecimal() and 0 < int(scan) < 10**9):
+        raise UserError(f"--scan {scan} is neither a number of pairs nor `all`.")
+    return int(scan)
 
 
 def show_written(mined: Counter[str], output: Path) -> None:

@@ -20,7 +20,7 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Give the senses of each pair in a file, or of the relations in a transcript or a text."""
-    from augment.retraining import predicting
+    from augment import predicting
 
     n = predicting.predict(context.obj, run, file, output, track, source=source)
     emit({"n": n, "output": output}, as_json, lambda _: say(f"Wrote {n:,} lines to {output}."))

@@ -17,7 +17,7 @@ from augment.cli.options import (
 from augment.cli.terminal import emit, say, track
 
 if TYPE_CHECKING:
-    from augment.retraining.results import Round
+    from augment.runs.results import Round
 
 
 def retrain(
@@ -29,9 +29,7 @@ def retrain(
     ] = None,
     weak: Annotated[
         bool | None,
-        typer.Option(
-            help="Add unreviewed stripped pairs. By default, if there are labelled pairs too."
-        ),
+        typer.Option(help="Add unreviewed stripped pairs. By default, only with a corpus."),
     ] = None,
     without: Annotated[
         Literal["stripped", "natural"] | None, typer.Option(help="Leave out this kind of pair.")
@@ -53,10 +51,10 @@ def retrain(
     name: Name = None,
     as_json: Json = False,
 ) -> None:
-    """Train with and without the team's pairs, and say whether they helped."""
+    """Fit your labels on top of the starter, or with a corpus, and say whether they helped."""
     from augment.model.training.trainer import is_main_process
     from augment.retraining import rounds
-    from augment.retraining.settings import settings_for
+    from augment.runs.settings import settings_for
     from augment.selection import ordering
 
     result = rounds.retrain(
@@ -75,12 +73,13 @@ def retrain(
         track=track,
     )
     if is_main_process():
-        ordering.rank(context.obj, track=track)
         emit(result, as_json, show)
+        if result.promoted:
+            ordering.rank(context.obj, track=track)
 
 
 def show(result: "Round") -> None:
-    from augment.retraining.results import TITLES
+    from augment.runs.results import TITLES
 
     say("\n".join([result.summary, *result.notes, ""]))
     verdicts.show(result, TITLES, result.added)
@@ -91,6 +90,6 @@ def show(result: "Round") -> None:
     if left_out := ", ".join(f"{n:,} {reason}" for reason, n in result.left_out.items()):
         say(f"Labelled pairs that were not added, by the policy {result.policy}: {left_out}.")
     if result.promoted:
-        say(f"The retrained model, {result.run}, is the best so far and is now the current model.")
+        say(f"The retrained model, {result.run}, is now the current model.")
     else:
-        say(f"The retrained model is {result.run}. The best so far, {result.current}, is current.")
+        say(f"The retrained model is {result.run}. The current model is still {result.current}.")

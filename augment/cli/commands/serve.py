@@ -57,5 +57,9 @@ def serve(
     emit(links, as_json, lambda _: say(f"Serving {context.obj.path} at {url} (Ctrl-C stops)"))
     if token and not as_json:
         say(f"Make the first admin with this link, which works once:\n{links['first_admin_url']}")
-    Supervisor(context.obj, app.extensions["site"].database).start()
-    server.run()
+    supervisor = Supervisor(context.obj, app.extensions["site"].database)
+    supervisor.start()
+    try:
+        server.run()
+    finally:
+        supervisor.stop()

@@ -7,7 +7,7 @@ from augment.cli.options import Corpus, Json, Seeds
 from augment.cli.terminal import emit, say, table, track
 
 if TYPE_CHECKING:
-    from augment.experiments.simulation import Simulation
+    from augment.model.evaluation.simulation import Simulation
 
 
 def simulate(

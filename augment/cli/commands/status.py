@@ -17,7 +17,7 @@ KEPT = ("corpora", "datasets", "runs")
 def status(context: typer.Context, as_json: Json = False) -> None:
     """Show, for each sense, what the corpora have and how far labelling has come."""
     from augment.annotator.queue import batches, progress, reserved
-    from augment.selection import quotas
+    from augment.selection import quotas, texts
 
     workspace = context.obj
     with workspace.reading() as session:
@@ -28,6 +28,7 @@ def status(context: typer.Context, as_json: Json = False) -> None:
             **{name: getattr(workspace, name).names() for name in KEPT},
             "current": workspace.current_run,
         }
+    contents["read"] = texts.progress(workspace)
     emit(msgspec.structs.asdict(work) | contents, as_json, lambda _: show(work, contents))
 
 
@@ -48,4 +49,5 @@ def show(work: "Progress", contents: dict[str, Any]) -> None:
         say(f"Documents reserved as {split} data: {documents:,}")
     for kind in KEPT:
         say(f"{kind.capitalize()}: {', '.join(contents[kind]) or 'none'}")
-    say(f"Current model: {contents['current'] or 'none'}")
+    say(f"Current model: {contents['current']}")
+    say(str(contents["read"]))

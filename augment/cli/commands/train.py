@@ -7,7 +7,7 @@ from augment.cli.options import Changes, Encoder, Json, Name, OptionalCorpora, P
 from augment.cli.terminal import emit, say, track
 
 if TYPE_CHECKING:
-    from augment.retraining.runs import Run
+    from augment.runs.records import Run
 
 
 def train(
@@ -16,12 +16,15 @@ def train(
     dataset: Annotated[str | None, typer.Option(help="A curated dataset to add.")] = None,
     weak: Annotated[
         bool | None,
-        typer.Option(help="Add unreviewed stripped pairs. By default, to the first model."),
+        typer.Option(help="Add unreviewed stripped pairs. By default, to the first run."),
     ] = None,
     preset: Preset = "fast",
     encoder: Encoder = None,
     seed: Annotated[int | None, typer.Option(help="0 by default.")] = None,
-    start: Annotated[str | None, typer.Option(help="Start from this run's encoder.")] = None,
+    start: Annotated[
+        str | None,
+        typer.Option(help="Start from this run: its encoder if fine-tuned, or its head."),
+    ] = None,
     changes: Changes = None,
     test: Test = False,
     name: Name = None,
@@ -29,12 +32,12 @@ def train(
 ) -> None:
     """Train a classifier on a corpus's implicit relations."""
     from augment.model.training.trainer import is_main_process
-    from augment.retraining import runs
-    from augment.retraining.settings import settings_for
+    from augment.runs import training
+    from augment.runs.settings import settings_for
     from augment.selection import ordering
 
     settings = settings_for(context.obj, preset, changed(changes, encoder=encoder, seed=seed))
-    run = runs.train(
+    run = training.train(
         context.obj,
         corpus or [],
         settings,

@@ -1,0 +1,12 @@
+"""Runs: trained models that a workspace keeps. Training, scoring and comparing them."""
+
+__all__ = [
+    "cards",
+    "comparing",
+    "evaluating",
+    "evaluation_sets",
+    "records",
+    "results",
+    "settings",
+    "training",
+]

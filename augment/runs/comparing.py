@@ -1,0 +1,87 @@
+"""A paired test of any two runs."""
+
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from augment.discourse.errors import UserError
+from augment.discourse.progress import Track, silent
+from augment.model.evaluation.experiment import EvaluationSet
+from augment.model.hierarchy import Matrix
+from augment.runs import evaluation_sets, results
+from augment.runs.records import KeptRun
+from augment.runs.results import Result
+from augment.selection import leakage, quotas
+from augment.workspace import Workspace, connected
+
+
+class RunComparison(Result, kw_only=True):
+    """Two runs compared. Its own scores are those that the verdict rests on."""
+
+    summary: str
+    others: list[Result]
+
+
+@connected
+def compare(
+    workspace: Workspace,
+    first: str,
+    second: str,
+    corpus: str | None = None,
+    *,
+    test: bool = False,
+    track: Track = silent,
+) -> RunComparison:
+    """Test whether the second run is better than the first, on pairs that neither has seen.
+
+    Args:
+        workspace: Where the runs are kept.
+        first: The run to measure against.
+        second: The run that the verdict is about.
+        corpus: Only on this corpus. By default on the team's own text, and then on every corpus.
+        test: On the test parts instead.
+        track: Shows progress.
+
+    Returns:
+        The verdict, with each score's change and interval.
+
+    Example:
+        >>> compare(Workspace(), "starter", "round-1").verdict
+        'better'
+    """
+    runs = {name: KeptRun(workspace, name, track) for name in (first, second)}
+    if first == second:
+        raise UserError(f"{first} is named twice. Name two different runs.")
+    labels, other_labels = (run.labels for run in runs.values())
+    if labels != other_labels:
+        raise UserError(
+            f"{first} has the label set {labels.name}, and {second} has {other_labels.name}. "
+            "Only runs with the same senses can be compared."
+        )
+    if corpus:
+        workspace.corpora.find(corpus)
+    trained = [name for run in runs.values() for name in run.record.corpora]
+    compared = []
+    for gold in evaluation_sets.available(
+        workspace, labels, leakage.guard(workspace), trained, test
+    ):
+        if gold.is_test == test and (not corpus or gold.name.startswith(f"{corpus}/")):
+            predicted = {name: run.out_of_sample(gold.relations) for name, run in runs.items()}
+            compared.append(on_shared_rows(gold, predicted))
+    if not any(compared):
+        advice = "" if test else " Test data is scored only with --test."
+        raise UserError(f"There is no labelled pair that both runs can be scored on.{advice}")
+    lead, others = results.leading(list(filter(None, compared)))
+    summary = lead.explain(second, first, quotas.targets(workspace))
+    return RunComparison(**msgspec.structs.asdict(lead), summary=summary, others=others)
+
+
+def on_shared_rows(gold: EvaluationSet, predicted: dict[str, dict[int, Matrix]]) -> Result | None:
+    """Judge the second model against the first, on the rows that both have an answer for."""
+    first, second = predicted.values()
+    if not (rows := sorted(first.keys() & second.keys())):
+        return None
+    shared = replace(gold, relations=[gold.relations[row] for row in rows])
+    matrices = {name: np.array([by_row[row] for row in rows]) for name, by_row in predicted.items()}
+    return results.judge(shared, {name: shared.scores([p]) for name, p in matrices.items()})

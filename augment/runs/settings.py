@@ -1,0 +1,64 @@
+"""Training settings in a workspace: a preset, under `[training]`, under the caller's changes."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from augment.model import settings as model
+from augment.model.settings import PRESETS, Settings
+from augment.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Request(Settings):
+    """Settings that a workspace has yet to have its say on."""
+
+    named: frozenset[str] = frozenset()
+
+
+def configure(preset: str = "fast", changes: Mapping[str, Any] | None = None) -> Settings:
+    """Choose how to train. What is not changed here follows the workspace that is trained in.
+
+    Args:
+        preset: `fast`, `full`, `tuned`, `costa-multi`, `costa-single` or `cai`.
+        changes: New values, by the names in the manual's page on settings.
+
+    Returns:
+        Settings for `train` and `retrain`.
+
+    Example:
+        >>> configure("fast", {"l2": 200}).l2
+        200.0
+    """
+    return Request(**asdict(model.configure(preset, changes)), named=frozenset(changes or ()))
+
+
+def resolved(workspace: Workspace, settings: Settings | None) -> Settings:
+    """Complete what `configure` returned. A run's own settings are complete already."""
+    if not isinstance(settings, Request):
+        return settings or settings_for(workspace, "fast", {})
+    changes = {
+        name: value
+        for name, default in asdict(PRESETS[settings.preset]).items()
+        if (value := getattr(settings, name)) != default or name in settings.named
+    }
+    return settings_for(workspace, settings.preset, changes)
+
+
+def settings_for(workspace: Workspace, preset: str, changes: Mapping[str, Any]) -> Settings:
+    label_set = "costa" if preset.startswith("costa") else workspace.config.label_set
+    return model.configure(preset, {"label_set": label_set, **workspace.config.training, **changes})
+
+
+def frozen_settings(workspace: Workspace, like: Settings | None = None) -> Settings:
+    """Return the settings of a quick, frozen model: those of `like`, if it has a projection.
+
+    Otherwise they keep only its encoder, whatever `[training]` says about fine-tuning.
+    """
+    if like and like.components:
+        device = workspace.device
+        return replace(like, label_set=workspace.config.label_set, device=device).for_rare_senses()
+    changes: dict[str, Any] = {"architecture": "mask", "epochs": 0, "loss": "ce"}
+    changes |= {"encoder": like.encoder, "revision": like.revision} if like else {}
+    is_large = like and like.encoder == PRESETS["full"].encoder
+    return settings_for(workspace, "full" if is_large else "fast", changes).for_rare_senses()

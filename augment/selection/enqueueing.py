@@ -1,0 +1,269 @@
+"""Choosing which pairs join the queue: the best of each sense, as far as its quota goes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, count, zip_longest
+from math import ceil
+
+import msgspec
+from msgspec.structs import replace
+from sqlalchemy.orm import Session
+
+from augment.annotator.queue import batches, intake, progress, reserved
+from augment.discourse.errors import UserError
+from augment.discourse.formats import jsonl
+from augment.discourse.relation import Relation, draw
+from augment.discourse.text import words
+from augment.extraction.passages import pair_id
+from augment.selection import leakage, quotas
+from augment.selection.yields import Yields
+from augment.workspace import Workspace, connected
+
+VARIETY = 0.9
+"""Each earlier pair of a sense from the same document costs a pair this factor of its score."""
+SPARE = 0.3
+"""This share more pairs are shortlisted than a quota has left, since the check drops some."""
+
+_Kind = tuple[str, bool]
+"""The sense that a pair is expected to have, and whether the pair is natural and suggested."""
+
+
+class Supply(msgspec.Struct):
+    mined: int = 0
+    want: int = 0
+    queued: int = 0
+
+
+class Summary(msgspec.Struct):
+    """What became of the pairs that were offered to the queue."""
+
+    batch: str | None = None
+    """The name of those that were queued, for `withdraw`."""
+    mined: int = 0
+    queued: int = 0
+    sampled: int = 0
+    """Of those queued, the natural pairs drawn at random, which rounds are judged on."""
+    suggested: int = 0
+    """Of those queued, the natural pairs that were chosen for their likely sense."""
+    scanned: int = 0
+    """How many natural pairs a model has read to choose those from."""
+    reserved: int = 0
+    """Of those queued, the dev and test pairs."""
+    already_queued: int = 0
+    held_out: int = 0
+    """Training pairs that were left out because their text is dev or test text."""
+    unchecked: int = 0
+    """Mined pairs that will be queued once their boundaries have been checked."""
+    senses: dict[str, Supply] = {}
+
+    def add(self, suggestions: "Summary") -> None:
+        """Count in what a model suggested afterwards."""
+        self.batch = self.batch or suggestions.batch
+        self.mined += suggestions.mined
+        self.queued += suggestions.queued
+        self.suggested += suggestions.suggested
+        self.held_out += suggestions.held_out
+        for sense, supply in suggestions.senses.items():
+            self.senses[sense].mined += supply.mined
+            self.senses[sense].queued += supply.queued
+
+
+@connected
+def enqueue(workspace: Workspace, pairs: Iterable[Relation], stem: str = "pairs") -> Summary:
+    """Queue the best pairs of each low-resource sense, as far as its quota goes.
+
+    A pair with no sense has no quota, and is always queued. The queue is not ranked again.
+
+    Args:
+        workspace: Whose queue to add to.
+        pairs: Training pairs. A sense may be spelt in any way that `import_corpus` reads.
+        stem: What the batch's name starts with.
+
+    Returns:
+        How many were queued, by sense, and why the others were not.
+
+    Example:
+        >>> pair = Relation(arg1="The ferry stayed in port.", arg2="The wind was too strong.")
+        >>> enqueue(Workspace(), [pair]).queued
+        1
+    """
+    shortlist = Shortlist(workspace)
+    shortlist.offer(pairs)
+    return shortlist.enqueue(stem=stem)
+
+
+class Shortlist:
+    """The best pairs of each sense among those offered so far. Only `enqueue` writes."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._rules = workspace, quotas.rules(workspace)
+        self._guard, self._yields = leakage.guard(workspace), Yields.of(workspace)
+        with workspace.reading() as session:
+            self._known = intake.keys(session)
+        self._summary = Summary(senses={s: Supply(want=n) for s, n in self._rules.want.items()})
+        self._by_kind: dict[_Kind, list[Relation]] = defaultdict(list)
+        self._queued_before: Counter[_Kind] = Counter()
+        self._without_sense: list[Relation] = []
+        self._sample: list[Relation] = []
+
+    def offer(self, pairs: Iterable[Relation]) -> None:
+        summary = self._summary
+        for pair in map(_standardised, pairs):
+            sense = _expected(pair)
+            supply = summary.senses.setdefault(sense, Supply()) if sense else Supply()
+            supply.mined += 1
+            summary.mined += 1
+            if pair.id in self._known:
+                summary.already_queued += 1
+                self._queued_before[sense, pair.suggested] += 1
+            elif sense and not supply.want:
+                continue
+            elif pair in self._guard:
+                summary.held_out += 1
+            elif not sense:
+                self._without_sense.append(pair)
+            else:
+                self._by_kind[kind := (sense, pair.suggested)].append(pair)
+                if (
+                    len(self._by_kind[kind]) > 3 * supply.want
+                ):  # Memory must not grow with the input.
+                    self._by_kind[kind] = self._best(kind, supply.want * (1 + SPARE))
+
+    def offer_sample(self, pairs: Iterable[Relation]) -> None:
+        """Offer pairs that were drawn at random. Any that was suggested before joins the sample."""
+        self._sample = list(map(at_random, pairs))
+        self.offer(self._sample)
+
+    def take(self) -> list[Relation]:
+        """Remove the pairs that have a place, with some to spare: the best of each sense first."""
+        with self._workspace.reading() as session:
+            senses = progress.by_sense(session, self._rules).senses
+        by_kind = [
+            self._best(kind, self._places(kind, senses[kind[0]]) * (1 + SPARE))
+            for kind in self._by_kind
+        ]
+        self._by_kind.clear()
+        return list(filter(None, chain.from_iterable(zip_longest(*by_kind))))
+
+    def put_back(self, pairs: Iterable[Relation]) -> None:
+        """Return those of the pairs from `take` that stand up. They may have been changed."""
+        for pair in pairs:
+            if pair.id not in self._known and pair not in self._guard:
+                self._by_kind[_expected(pair), pair.suggested].append(pair)
+
+    def enqueue(self, batch: str | None = None, stem: str = "pairs") -> Summary:
+        """Queue the shortlist: in `batch`, or else in a new one whose name starts with `stem`."""
+        joins_sample = [pair for pair in self._sample if pair.id in self._known]
+        if not (self._by_kind or self._without_sense or joins_sample):
+            return self._summary
+        entries = list(map(intake.Entry, self._without_sense))
+        with self._workspace.writing() as session:
+            for sense, row in progress.by_sense(session, self._rules).senses.items():
+                kinds = ((sense, True), (sense, False))
+                chosen = [p for kind in kinds for p in self._best(kind, self._places(kind, row))]
+                # A pair's position is how many examples its sense will have with it, so the sense
+                # with fewest is served next. One that labels seldom bear out has to wait longer.
+                numbered = enumerate(chosen, row.have + row.queued + row.curated)
+                delay = self._yields.retention(sense) ** -2
+                entries += [intake.Entry(pair, sense, n * delay) for n, pair in numbered]
+            if joins_sample:
+                intake.move_to_sample(session, joins_sample)
+            batch = batch or free_name(self._workspace, session, stem)
+            return add_batch(self._workspace, session, entries, batch, self._summary)
+
+    def _places(self, kind: _Kind, row: progress.SenseProgress) -> int:
+        """Count what a quota has left. Suggested pairs teach more, so only their like fill it."""
+        _, suggested = kind
+        return max(
+            0, row.want - row.curated - (self._queued_before[kind] if suggested else row.queued)
+        )
+
+    def _best(self, kind: _Kind, most: float) -> list[Relation]:
+        return ranked(self._by_kind.get(kind, []), kind[0], self._yields)[: ceil(most)]
+
+
+def enqueue_own(workspace: Workspace, pairs: Sequence[Relation], sample: int) -> Summary:
+    """Queue all of a user's pairs, whatever the quotas. Dev and test pairs are reserved.
+
+    Of the natural ones that say nothing of how they were chosen, `sample` are drawn at random.
+    """
+    rules, result = quotas.rules(workspace), Summary(mined=len(pairs))
+    unexplained = (
+        pair.id
+        for pair in pairs
+        if pair.natural and not (pair.senses or pair.suggested or "drawn" in pair.provenance)
+        if pair.split == "train"
+    )
+    drawn = set(sorted(unexplained, key=lambda key: draw(key, "sample"))[:sample])
+    with workspace.writing() as session:
+        queued = intake.arguments(session)
+        for pair in pairs:
+            if queued.get(pair.id, arguments := (words(pair.arg1), words(pair.arg2))) != arguments:
+                raise UserError(
+                    f"Another pair in the queue has the id {pair.id!r}. Change this one's."
+                )
+        splits = {p.document: p.split for p in pairs if p.split != "train" and p.id not in queued}
+        reserved.set_aside(session, splits)
+        set_aside, entries = reserved.documents(session), []
+        for position, pair in enumerate(pairs):
+            if sense := _expected(pair):
+                result.senses.setdefault(sense, Supply(want=rules.want.get(sense, 0))).mined += 1
+            if pair.id in queued:
+                result.already_queued += 1
+            elif pair.split == "train" and pair.document in set_aside:
+                result.held_out += 1
+            else:
+                pair = at_random(pair) if pair.id in drawn else pair
+                entries.append(intake.Entry(pair, sense, position, False, pair.split != "train"))
+        return add_batch(
+            workspace, session, entries, free_name(workspace, session, "pairs"), result
+        )
+
+
+def free_name(workspace: Workspace, session: Session, stem: str) -> str:
+    """Find a name that no batch has, in the queue or among the kept texts."""
+    taken = {*workspace.texts.names(), *(batch.name for batch in batches.listed(session))}
+    return next(name for number in count(1) if (name := f"{stem}-{number}") not in taken)
+
+
+def add_batch(
+    workspace: Workspace,
+    session: Session,
+    entries: Iterable[intake.Entry],
+    batch: str,
+    summary: Summary,
+) -> Summary:
+    """Queue `entries` in a batch, and count them in `summary`."""
+    for entry in intake.enqueue(session, entries, workspace.config.annotation, batch):
+        summary.batch = batch
+        summary.queued += 1
+        summary.reserved += entry.reserved
+        summary.sampled += entry.relation.drawn_at_random and not entry.reserved
+        summary.suggested += entry.relation.suggested
+        if entry.sense:
+            summary.senses.setdefault(entry.sense, Supply()).queued += 1
+    return summary
+
+
+def at_random(pair: Relation) -> Relation:
+    return replace(pair, provenance={**pair.provenance, "drawn": "random"})
+
+
+def _standardised(pair: Relation) -> Relation:
+    shares = jsonl.standard_senses(pair.senses, f"The pair {pair.id or pair.arg1[:40]!r}")
+    return replace(pair, id=pair.id or pair_id(pair), split="train", senses=shares)
+
+
+def _expected(pair: Relation) -> str:
+    """Return the level-2 sense that a pair is likely to have, if that is known."""
+    return sense if pair.senses and "." in (sense := pair.main_sense) else ""
+
+
+def ranked(pairs: Sequence[Relation], sense: str, yields: Yields) -> list[Relation]:
+    """Put the likeliest examples of `sense` first, without running through one document."""
+    scores = {p.id: yields(p)[sense] * (p.confidence or 1) for p in pairs}
+    earlier: Counter[str] = Counter()
+    for pair in sorted(pairs, key=lambda p: -scores[p.id]):
+        scores[pair.id] *= VARIETY ** earlier[pair.document]
+        earlier[pair.document] += 1
+    return sorted(pairs, key=lambda p: -scores[p.id])

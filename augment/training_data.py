@@ -1,0 +1,130 @@
+"""Assembling what a model learns from: corpora, the team's labels and unreviewed pairs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import msgspec
+
+from augment.annotator import curation
+from augment.annotator.answers import unrelated
+from augment.annotator.queue import intake
+from augment.corpus import corpora
+from augment.discourse.errors import UserError
+from augment.discourse.relation import Relation, Split
+from augment.discourse.senses import LabelSet
+from augment.discourse.text_index import TextIndex
+from augment.model.evaluation import folds
+from augment.model.training.examples import Example, Owner, TrainingData
+from augment.selection import leakage, quotas
+from augment.workspace import Workspace
+
+POLICY: curation.Policy = "scoring"
+"""How votes become a training label by default: the ruling, or else the votes as they split."""
+
+
+@dataclass(frozen=True)
+class Data(TrainingData):
+    """Training data with where it came from. Examples come in through `plus`, past the guard."""
+
+    test: list[Relation]
+    corpora: tuple[str, ...]
+    labels: LabelSet
+    guard: TextIndex
+    leaked: int = 0
+    """How many examples of a sense the guard kept out."""
+
+    def plus(self, examples: Iterable[Example]) -> Self:
+        """Add the examples that are in the label set, and share no text with held-out data."""
+        usable = [
+            example
+            for example in examples
+            if not example.relation.senses or self.labels.restrict(example.relation.senses)
+        ]
+        is_safe = [r.split == "train" and r not in self.guard for r, _ in usable]
+        safe = [example for example, keep in zip(usable, is_safe, strict=True) if keep]
+        leaked = sum(bool(r.senses) for r, _ in usable) - sum(bool(r.senses) for r, _ in safe)
+        return replace(self, examples=self.examples + safe, leaked=self.leaked + leaked)
+
+    @property
+    def added(self) -> list[Example]:
+        """The examples of a sense that no corpus gave."""
+        return [e for e in self.examples if e.owner != Owner.CORPUS and e.relation.senses]
+
+    @property
+    def development(self) -> list[Example]:
+        """The examples of a sense and the dev relations: all that advice may rest on."""
+        return [e for e in self.examples if e.relation.senses] + list(map(Example, self.dev))
+
+
+def assemble(
+    workspace: Workspace,
+    names: Sequence[str],
+    labels: LabelSet,
+    labelled: Sequence[Relation] = (),
+    *,
+    weak: bool = False,
+) -> Data:
+    """Gather a model's training data.
+
+    Args:
+        workspace: Where the corpora and the queue are.
+        names: The imported corpora to learn from.
+        labels: The senses to learn.
+        labelled: The team's pairs. With any, those that it found to have no relation come too.
+        weak: Whether to add the stripped pairs that nobody has answered.
+    """
+    relations = [relation for name in names for relation in corpora.load(workspace, name)]
+    dev, test = (corpora.natural_part(relations, split, labels) for split in ("dev", "test"))
+    data = Data([], dev, test, tuple(names), labels, leakage.guard(workspace))
+    teaching = (r for r in relations if r.split == "train" and (r.natural or r.stripped))
+    data = data.plus(Example(relation) for relation in teaching if relation.senses)
+    if names and not data.examples:
+        raise UserError(
+            f"All the training text of {', '.join(names)} is also dev or test text of an imported "
+            f"corpus. Delete the corpus that repeats it from {workspace.corpora.path}."
+            if data.leaked
+            else f"{', '.join(names)} has no implicit training relations. Import it with --splits."
+        )
+    with workspace.reading() as session:
+        rejected = unrelated.pairs(session, quotas.rules(workspace)) if labelled else []
+        unreviewed = intake.unreviewed(session) if weak else []
+    known = {pair.id for pair in labelled}
+    no_relation = [r for name in names for r in corpora.unrelated(workspace, name)]
+    return data.plus(
+        [
+            *(Example(pair, Owner.TEAM) for pair in labelled),
+            *(Example(pair, Owner.CONNECTIVE) for pair in unreviewed if pair.id not in known),
+            *(Example(msgspec.structs.replace(r, senses={})) for r in no_relation),
+            *(Example(_unrelated(pair), Owner.TEAM) for pair in rejected),
+        ]
+    )
+
+
+def labelled_so_far(workspace: Workspace) -> list[Relation]:
+    """Return the team's training pairs as they stand, without freezing them as a dataset."""
+    with workspace.reading() as session:
+        return curation.curate(session, quotas.rules(workspace), POLICY).relations
+
+
+def cross_validation(
+    workspace: Workspace, names: Sequence[str], labels: LabelSet, by: folds.Unit, *, test: bool
+) -> Iterator[Data]:
+    """Make folds over the corpora's natural relations, each with a guard of its own."""
+    splits: tuple[Split, ...] = ("train", "dev", "test") if test else ("train", "dev")
+    others = leakage.guard(workspace, but=names, free=splits)
+    relations = [relation for name in names for relation in corpora.load(workspace, name)]
+    natural = [r for split in splits for r in corpora.natural_part(relations, split, labels)]
+    if not natural:
+        raise UserError(f"{', '.join(names)} has only test data, which is used only if asked for.")
+    for train, dev, scored in folds.folds(natural, by):
+        # Neighbouring examples share a sentence. Cai's folds allow that, so these do too.
+        guard = TextIndex.of(dev + scored if by != "example" else [])
+        guard |= others
+        fold = Data([], dev, scored, tuple(names), labels, guard)
+        yield fold.plus(Example(msgspec.structs.replace(r, split="train")) for r in train)
+
+
+def _unrelated(pair: Relation) -> Relation:
+    """Drop the sense that a rejected pair was expected to have."""
+    return msgspec.structs.replace(pair, senses={}, split="train")

@@ -1,0 +1,102 @@
+"""Loading a pretrained encoder through transformers, which takes seconds to import."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import torch
+from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
+from transformers.utils import logging
+
+from augment.discourse.errors import UserError
+from augment.model.encoding.pretrained import Description, Pretrained
+
+BERTS = ("bert", "camembert", "roberta", "xlm-roberta")
+PER_LAYER = ("layer_types", "attention_window")
+"""The parts of a configuration that may have an entry for each layer."""
+
+
+def export(source: Pretrained, folder: Path) -> None:
+    """Write the encoder's description and its tokeniser."""
+    config = _load(source, AutoConfig, "config.json")
+    if config.is_encoder_decoder:
+        raise UserError(
+            f"{source.name!r} is an encoder-decoder model. Use a masked language model such as "
+            "RoBERTa."
+        )
+    splitter = tokeniser(source)
+    description = Description(
+        depth=getattr(config, "full_depth", config.num_hidden_layers),
+        saved_depth=config.num_hidden_layers,
+        hidden_size=config.hidden_size,
+        embedding_size=getattr(config, "embedding_size", config.hidden_size),
+        is_bert=config.model_type in BERTS and config.hidden_act == "gelu",
+        max_length=min(splitter.model_max_length, 1_000_000),
+        separators=splitter.num_special_tokens_to_add(True) - 2,
+        special_tokens={
+            name: getattr(splitter, f"{name}_token_id")
+            for name in ("cls", "sep", "pad", "mask", "unk")
+        },
+    )
+    (folder / "encoder.json").write_bytes(msgspec.json.encode(description))
+    if splitter.is_fast:
+        splitter.backend_tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+
+
+def tokeniser(source: Pretrained) -> Any:
+    return _load(source, AutoTokenizer, "tokenizer.json", "vocab.*", "*.model")
+
+
+def network(source: Pretrained, depth: int, *, with_head: bool = False) -> Any:
+    """Load the lowest `depth` layers. Weights that transformers would make up are refused."""
+    config = _load(source, AutoConfig, "config.json")
+    stored = config.to_dict()
+    lists = {name: stored[name][:depth] for name in PER_LAYER if type(stored.get(name)) is list}
+    config.update({"num_hidden_layers": depth, "full_depth": source.description.depth, **lists})
+    kind = AutoModelForMaskedLM if with_head else AutoModel
+    options = {"config": config, "dtype": torch.float32, "output_loading_info": True}
+    try:
+        loaded, report = _load(source, kind, "*.safetensors", "*.bin", **options)
+    except (AttributeError, NotImplementedError):  # From tying a head that has another shape.
+        if not with_head:
+            raise
+        raise headless(source) from None
+    missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)  # Never read.
+    if with_head and not all(key.startswith(f"{loaded.base_model_prefix}.") for key in missing):
+        raise headless(source)
+    if missing:
+        raise UserError(
+            f"The encoder {source.name!r} lacks {len(missing)} of its weights, such as "
+            f"{missing[0]}. Download it again, or use another."
+        )
+    return loaded
+
+
+def headless(source: Pretrained) -> UserError:
+    return UserError(
+        f"The encoder {source.name!r} has no pretrained language-model head that can be read. "
+        "Train without one by adding --set verbalise=false, or use an encoder such as RoBERTa."
+    )
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Turn off transformers' progress bars, and its report of the layers that are left out."""
+    with ExitStack() as restore:
+        restore.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()
+        if logging.is_progress_bar_enabled():
+            restore.callback(logging.enable_progress_bar)
+            logging.disable_progress_bar()
+        yield
+
+
+def _load(source: Pretrained, kind: Any, *files: str, **options: Any) -> Any:
+    """Load from the disk if one of `files` is there. Asking a hub that is down takes minutes."""
+    with source.explaining_errors(), quietly():
+        if source.commit and any(any(source.folder.glob(pattern)) for pattern in files):
+            with suppress(OSError, ValueError):  # A download was cut short.
+                return kind.from_pretrained(source.folder, **options)
+        return kind.from_pretrained(source.name, revision=source.commit or "main", **options)

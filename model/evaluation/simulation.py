@@ -1,0 +1,161 @@
+"""Pool-based active learning, simulated: what each way of choosing pairs would buy."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from augment.discourse.progress import Track, silent
+from augment.discourse.relation import Relation
+from augment.model import ranking
+from augment.model.evaluation.comparison import Gold, Spread
+from augment.model.evaluation.folds import development_folds
+from augment.model.heads.tree import TreeHead
+from augment.model.hierarchy import Matrix
+from augment.model.training.features import FeatureTable
+
+ROUNDS = (1 / 15, 2 / 15, 1 / 5, 1 / 3, 2 / 3, 1)
+"""When the model is retrained and scored, as shares of the budget."""
+RANKED, CAI, RANDOM = "ranked", "cai", "random"
+
+
+class Point(msgspec.Struct):
+    labels: int
+    """The mean number spent. It stops growing when a strategy runs out of pairs."""
+    accuracy: Spread
+    macro_f1: Spread
+
+
+class Simulation(msgspec.Struct):
+    corpus: str
+    n: int
+    seeds: int
+    start: int
+    """How many relations a model has before any label is spent."""
+    curves: dict[str, list[Point]]
+    rival: str
+    """The better of the other strategies, with the whole budget."""
+    labels_to_match: int | None
+    """What ranking needs to reach its macro-F1, by interpolation; None if it never does."""
+
+
+class Pool(NamedTuple):
+    """The pairs that labels can be bought for, each a row of `features`, with its gold senses."""
+
+    features: FeatureTable
+    unlabelled: list[Relation]
+    """The same rows as a strategy may see them: a stripped pair has its connective's senses."""
+    omissible: Collection[str]
+    """The connectives that are mined by default."""
+    quotas: Callable[[Mapping[str, int]], dict[str, int]]
+    """From the count of each sense's examples to its quota."""
+
+
+def simulate(
+    pool: Pool, corpus: str, budget: int, seeds: int, start: float, track: Track = silent
+) -> Simulation:
+    """In each fold, start a model from some documents, and buy labels from the others."""
+    features = pool.features
+    folds = list(development_folds([pair for pair in pool.unlabelled if pair.natural]))
+    totals = [0, *sorted({max(1, round(share * budget)) for share in ROUNDS})]
+
+    steps: dict[tuple[str, int], list[tuple[int, Matrix]]] = defaultdict(list)
+    sizes = []
+    for seed, (train, test) in track(list(product(range(seeds), folds)), "Simulating"):
+        replay = Replay.of(pool, train, start, random.Random(seed))
+        sizes.append(len(replay.start))
+        for strategy, step, spent, head in replay.play(totals):
+            steps[strategy, step].append((spent, features.level2(head, test)))
+
+    gold = Gold(features[[row for _, test in folds for row in test]], features.settings.labels)
+    curves = {
+        strategy: [_point(steps[strategy, s], gold, seeds) for s in range(len(totals))]
+        for strategy in (RANKED, CAI, RANDOM)
+    }
+    rival = max((CAI, RANDOM), key=lambda strategy: curves[strategy][-1].macro_f1.mean)
+    needed = labels_to_reach(curves[RANKED], curves[rival][-1].macro_f1.mean)
+    return Simulation(
+        corpus, len(gold.relations), seeds, round(np.mean(sizes)), curves, rival, needed
+    )
+
+
+def labels_to_reach(curve: Sequence[Point], macro_f1: float) -> int | None:
+    for earlier, point in zip([curve[0], *curve], curve, strict=False):
+        if (over := point.macro_f1.mean - macro_f1) >= 0:
+            rise = point.macro_f1.mean - earlier.macro_f1.mean
+            return round(point.labels - (point.labels - earlier.labels) * over / (rise or 1))
+    return None
+
+
+@dataclass
+class Replay:
+    """One fold and seed. Pairs are rows of `features`, which has their gold senses."""
+
+    features: FeatureTable
+    unlabelled: list[Relation]
+    start: list[int]
+    natural: list[int]
+    stripped: list[int]
+    """Those that would be queued: of wanted senses, omissible connectives first."""
+    wanted: list[str]
+
+    @classmethod
+    def of(cls, pool: Pool, train: list[int], share: float, rng: random.Random) -> "Replay":
+        features, unlabelled = pool.features, pool.unlabelled
+        start = features.sample_documents(train, share, rng)
+        have = Counter(relation.main_sense for relation in features[start])
+        want = pool.quotas(have)
+        natural = sorted(set(train) - set(start))
+        documents = {relation.document for relation in features[natural]}
+        stripped = [
+            row
+            for row, pair in enumerate(unlabelled)
+            if pair.stripped and want.get(pair.main_sense)
+            if pair.document in documents
+        ]
+        rng.shuffle(natural)
+        rng.shuffle(stripped)
+        stripped.sort(key=lambda row: unlabelled[row].connective not in pool.omissible)
+        return cls(features, unlabelled, start, natural, stripped, [s for s in want if want[s]])
+
+    def play(self, totals: Sequence[int]) -> Iterator[tuple[str, int, int, TreeHead]]:
+        """Yield each strategy's model at each total, with the step and the labels spent."""
+        strategies: dict[str, Callable[[TreeHead, list[int], int], list[int]]] = {
+            RANKED: lambda head, bought, total: bought + self._best(head, bought, total),
+            CAI: lambda head, bought, total: self.stripped[:total],
+            RANDOM: lambda head, bought, total: self.natural[:total],
+        }
+        first = self.features.fit(self.start)
+        for strategy, buy in strategies.items():
+            head, bought = first, list[int]()
+            for step, total in enumerate(totals):
+                if total and (more := buy(head, bought, total)) != bought:
+                    head, bought = self.features.fit(self.start + more), more
+                yield strategy, step, len(bought), head
+
+    def _best(self, head: TreeHead, bought: list[int], total: int) -> list[int]:
+        if not (rows := sorted({*self.natural, *self.stripped} - set(bought))):
+            return []
+        order, _ = ranking.rank(
+            [self.unlabelled[row] for row in rows],
+            self.features.level2(head, rows),
+            self.features.vectors[rows],
+            self.features.settings.labels,
+            have=Counter(relation.main_sense for relation in self.features[self.start + bought]),
+            wanted=self.wanted,
+            horizon=total - len(bought),
+        )
+        return [rows[i] for i in order[: total - len(bought)]]
+
+
+def _point(steps: Sequence[tuple[int, Matrix]], gold: Gold, seeds: int) -> Point:
+    """`steps` is in the order of seeds, and within each in the order of folds."""
+    spent, predicted = zip(*steps, strict=True)
+    arm = gold.scores(np.split(np.vstack(predicted), seeds))
+    scores = (Spread.of(arm.totals(measure)) for measure in ("accuracy", "macro_f1"))
+    return Point(round(np.mean(spent)), *scores)
