@@ -107,6 +107,14 @@ class Proposal(NamedTuple):
     arg2: Part
     """Includes the connective."""
 
+    @property
+    def is_set_off(self) -> bool:
+        """Whether it is an adverbial between punctuation, which is nearly always a connective."""
+        sentence, start, end = self.connective
+        opened = self.position == "start" or sentence.classes[start - 1] == "pause"
+        closed = sentence.words[end : end + 1] in ([","], ["."])
+        return self.entry.kind == "adverbial" and opened and closed
+
 
 def propose(entry: Connective, connective: Part, *, far: bool) -> Iterator[Proposal]:
     """Propose candidate spans for the two arguments of one connective occurrence.

@@ -89,7 +89,8 @@ class Miner:
     ) -> list[Relation | None]:
         """Make a pair of each occurrence's best proposal, or None if that is not good enough.
 
-        It needs the confidence that `screening` asks of its kind, and at least `floor`.
+        It needs the confidence that `screening` asks of its kind, and at least `floor` if the
+        networks have seen enough of that kind.
         """
         chances = iter((1 / (1 + np.exp(-logits))).tolist())
         pairs: list[Relation | None] = []
@@ -99,7 +100,7 @@ class Miner:
             best, (confidence, _) = max(scored, key=lambda item: item[1][0] + item[1][1] / 4)
             least = screening.threshold(best)
             least = (min(least, THRESHOLD) if self.everything else least) * (self.provisional or 1)
-            if best.position != "end":  # GDTB has too few of those to calibrate on.
+            if self._is_calibrated(best):
                 least = max(least, floor)
             pair = self.pair(best, confidence, passage) if confidence >= least else None
             if pair and self.provisional:
@@ -129,6 +130,12 @@ class Miner:
         else:
             pair = clauses.natural(proposal)
         return self._kept(pair, proposal.entry, confidence, passage)
+
+    def _is_calibrated(self, proposal: Proposal) -> bool:
+        """Tell whether training had enough like it, as it had not of "if so," or a final "too"."""
+        is_phrase = proposal.is_set_off and len(proposal.connective.words) > 1
+        is_new = is_phrase and proposal.entry.connective not in self.scorer.rows
+        return not (is_new or proposal.position == "end")
 
     def _kept(
         self, pair: Relation | None, entry: Connective, confidence: float, passage: Passage

@@ -22,14 +22,11 @@ _DEPENDENT = frozenset({"to", "preposition", "relative", "subordinator"})
 
 
 def threshold(proposal: Proposal) -> float:
-    """Give the least confidence to ask. A word set off by commas is nearly always a connective."""
-    entry, (sentence, start, end), position = proposal[:3]
-    if start == end or proposal.shape == "distant":
+    """Give the least confidence that a proposal of this kind needs."""
+    if not proposal.connective.words or proposal.shape == "distant":
         return 0.5
-    opened = position == "start" or sentence.classes[start - 1] == "pause"
-    closed = sentence.words[end : end + 1] in ([","], ["."])
-    if entry.kind == "adverbial" and opened and closed:
-        return 0.05
+    if proposal.is_set_off:
+        return 0.02
     return 0.3 if proposal.arg2.classes[0] == "pause" else 0.6
 
 

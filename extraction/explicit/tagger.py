@@ -18,6 +18,8 @@ from augment.extraction.explicit.boundaries import CandidateSpans, Matrix
 Read = Callable[[Sequence[Sequence[str]]], Sequence[Matrix]]
 """From passages, as words with the space before them, to a vector for each word."""
 
+FLAG = 5
+"""The value of a feature that is true, so that it is not lost among a vector's dimensions."""
 _DISTANCES = (-15, -6, -2, 0, 1, 3, 7, 16)
 """Words from the connective at which a new place begins. Each earlier sentence is a place too."""
 _PLACES = np.eye(len(_DISTANCES) + 3, dtype=np.float32)
@@ -54,9 +56,12 @@ class Window:
         places = np.digitize(np.arange(len(vectors)) - self.connective, _DISTANCES)
         for back, sentence in enumerate(self.sentences[-2::-1], start=1):
             places[: self.starts[sentence] + len(sentence.words)] = len(_DISTANCES) + back
-        entry, connective = self.spans[0][:2]
-        kind = [*np.equal(get_args(Kind), entry.kind), not connective.words]
-        shared = np.tile(np.hstack([vectors[self.connective], np.array(kind)]), (len(vectors), 1))
+        proposal, length = self.spans[0], len(self.spans[0].connective.words)
+        kind = [proposal.entry.kind == kind for kind in get_args(Kind)]
+        # These are all that tells it about a connective such as "simply put", which GDTB lacks.
+        marks = FLAG * np.array([*kind, length == 0, length > 1, proposal.is_set_off], np.float32)
+        connective = vectors[self.connective :][: max(1, length)].mean(0)
+        shared = np.tile(np.hstack([connective, marks]), (len(vectors), 1))
         return np.hstack([vectors, shared, _PLACES[places]])
 
     def _ends(self, argument: Part) -> tuple[int, int]:

@@ -31,6 +31,8 @@ def candidates(text):
     ("text", "arg2"),
     [
         (f"{SHUT} However, we bought our bread there.", "We bought our bread there."),
+        ("You may have a flat roof. If so, you can keep bees.", "You can keep bees."),
+        (f"{SHUT} Having said that, we bought our bread there.", "We bought our bread there."),
         (f"{SHUT} We bought our bread there, however.", "We bought our bread there."),
         (
             "Water need not be a problem. Some glues set under water, for instance.",
