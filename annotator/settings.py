@@ -25,7 +25,7 @@ class AnnotationSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True
     """The random slice is the first pairs served, and then this share of the others."""
     sample_first: Annotated[int, Meta(ge=0)] = 300
     sample_share: Share = 0.25
-    """The natural pairs that rounds are judged on come first, and then as this share."""
+    """The pairs that rounds are judged on take every other place at first, and then this share."""
     reserved_share: Share = 0.2
     """The share of pairs that comes from the reserved documents, while they have any."""
     blind_share: Share = 0.1

@@ -26,6 +26,7 @@ from .selection.extracting import extract as extract
 from .selection.extracting import withdraw as withdraw
 from .selection.mining import mine as mine
 from .selection.ordering import rank as rank
+from .selection.quotas import set_targets as set_targets
 from .selection.reserving import reserve as reserve
 from .server import create_app as create_app
 from .workspace.backups import backup as backup

@@ -40,7 +40,7 @@ def create_app(path: str | Path | None = None) -> Flask:
         return in_force
 
     def current_rules() -> Rules:
-        watched = (workspace.settings_file, workspace.corpora.path)
+        watched = (workspace.settings_file, workspace.targets_file, workspace.corpora.path)
         return rules_as_of(*(file.stat().st_mtime_ns for file in watched if file.exists()))
 
     with (database := workspace.database()).writing() as session:

@@ -86,9 +86,10 @@ def assemble(
             if data.leaked
             else f"{', '.join(names)} has no implicit training relations. Import it with --splits."
         )
+    rules = quotas.rules(workspace)
     with workspace.reading() as session:
-        rejected = unrelated.pairs(session, quotas.rules(workspace)) if labelled else []
-        unreviewed = intake.unreviewed(session) if weak else []
+        rejected = unrelated.pairs(session, rules) if labelled else []
+        unreviewed = intake.unreviewed(session, rules) if weak else []
     known = {pair.id for pair in labelled}
     no_relation = [r for name in names for r in corpora.unrelated(workspace, name)]
     return data.plus(

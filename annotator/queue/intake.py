@@ -110,9 +110,13 @@ def ever_queued(session: Session) -> list[Relation]:
     return _relations(session)
 
 
-def unreviewed(session: Session) -> list[Relation]:
-    """The stripped pairs that no person or model has answered, under their connective's senses."""
-    pairs = _relations(session, Pair.in_use(TRAINING), Pair.answers == 0, ~HAS_MODEL_LABEL)
+def unreviewed(session: Session, rules: Rules) -> list[Relation]:
+    """List the stripped pairs that nobody has answered, less those of senses with no quota."""
+    unwanted = [sense for sense, want in rules.want.items() if not want]
+    is_wanted = ~(Pair.capped & Pair.sense.in_(unwanted))
+    pairs = _relations(
+        session, Pair.in_use(TRAINING), Pair.answers == 0, ~HAS_MODEL_LABEL, is_wanted
+    )
     return [replace(pair, split="train") for pair in pairs if pair.stripped and pair.senses]
 
 

@@ -7,6 +7,9 @@ from math import floor
 from augment.annotator.settings import AnnotationSettings
 from augment.annotator.store.tables import REAL, Pair, Stream
 
+OPENING_SHARE = 0.5
+"""The sample's share of the pairs served, until `sample_first` of it have been."""
+
 
 def streams(
     serial: int, reached: Mapping[str, float], settings: AnnotationSettings
@@ -16,6 +19,9 @@ def streams(
     `reached` is how many pairs of each stream lie behind them.
     """
     in_slice, in_sample = (reached.get(s, 0) for s in (Stream.RANDOM, Stream.SAMPLE))
+    sample_share = settings.sample_share
+    if in_sample < settings.sample_first:
+        sample_share = max(sample_share, OPENING_SHARE)
 
     def is_due(share: float, delay: int = 0) -> bool:
         return floor((serial - delay) * share) > floor((serial - delay - 1) * share)
@@ -24,7 +30,7 @@ def streams(
     claims = (
         (Stream.RANDOM, in_slice < settings.everyone),
         (Stream.RESERVED, is_due(settings.reserved_share, delay=2)),
-        (Stream.SAMPLE, in_sample < settings.sample_first or is_due(settings.sample_share, 1)),
+        (Stream.SAMPLE, is_due(sample_share, delay=1)),
         (Stream.RANDOM, in_slice + in_sample < settings.opening or is_due(settings.random_share)),
     )
     return list(dict.fromkeys([*(stream for stream, holds in claims if holds), *REAL]))

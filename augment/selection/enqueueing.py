@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, count, zip_longest
 from math import ceil
+from random import Random
 
 import msgspec
 from msgspec.structs import replace
@@ -14,8 +15,10 @@ from augment.discourse.errors import UserError
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation, draw
 from augment.discourse.text import words
+from augment.extraction.connectives import lexicon
 from augment.extraction.passages import pair_id
 from augment.selection import leakage, quotas
+from augment.selection.mining import Mining
 from augment.selection.yields import Yields
 from augment.workspace import Workspace, connected
 
@@ -54,6 +57,8 @@ class Summary(msgspec.Struct):
     """Training pairs that were left out because their text is dev or test text."""
     unchecked: int = 0
     """Mined pairs that will be queued once their boundaries have been checked."""
+    next_best: dict[str, int] = {}
+    """Of those queued, how many came from each connective that is not mined by default."""
     senses: dict[str, Supply] = {}
 
     def add(self, suggestions: "Summary") -> None:
@@ -95,8 +100,10 @@ def enqueue(workspace: Workspace, pairs: Iterable[Relation], stem: str = "pairs"
 class Shortlist:
     """The best pairs of each sense among those offered so far. Only `enqueue` writes."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._rules = workspace, quotas.rules(workspace)
+    def __init__(self, workspace: Workspace, job: Mining | None = None) -> None:
+        """`job` is what mines the pairs, if they are mined."""
+        self._targets, self._next_best = (job.targets, job.next_best) if job else (None, set())
+        self._workspace, self._rules = workspace, quotas.rules(workspace, self._targets)
         self._guard, self._yields = leakage.guard(workspace), Yields.of(workspace)
         with workspace.reading() as session:
             self._known = intake.keys(session)
@@ -109,7 +116,7 @@ class Shortlist:
     def offer(self, pairs: Iterable[Relation]) -> None:
         summary = self._summary
         for pair in map(_standardised, pairs):
-            sense = _expected(pair)
+            sense = self._quota_of(pair)
             supply = summary.senses.setdefault(sense, Supply()) if sense else Supply()
             supply.mined += 1
             summary.mined += 1
@@ -149,7 +156,7 @@ class Shortlist:
         """Return those of the pairs from `take` that stand up. They may have been changed."""
         for pair in pairs:
             if pair.id not in self._known and pair not in self._guard:
-                self._by_kind[_expected(pair), pair.suggested].append(pair)
+                self._by_kind[self._quota_of(pair), pair.suggested].append(pair)
 
     def enqueue(self, batch: str | None = None, stem: str = "pairs") -> Summary:
         """Queue the shortlist: in `batch`, or else in a new one whose name starts with `stem`."""
@@ -168,8 +175,16 @@ class Shortlist:
                 entries += [intake.Entry(pair, sense, n * delay) for n, pair in numbered]
             if joins_sample:
                 intake.move_to_sample(session, joins_sample)
+            connectives = (entry.relation.connective for entry in entries)
+            self._summary.next_best = Counter(filter(self._next_best.__contains__, connectives))
             batch = batch or free_name(self._workspace, session, stem)
             return add_batch(self._workspace, session, entries, batch, self._summary)
+
+    def _quota_of(self, pair: Relation) -> str:
+        """Name the sense that a pair is queued for. Targets that share a connective split it."""
+        if pair.stripped and (shares := lexicon.signalled(pair.senses, self._targets or ())):
+            return Random(pair.id).choices(list(shares), list(shares.values()))[0]
+        return _expected(pair)
 
     def _places(self, kind: _Kind, row: progress.SenseProgress) -> int:
         """Count what a quota has left. Suggested pairs teach more, so only their like fill it."""
@@ -179,15 +194,19 @@ class Shortlist:
         )
 
     def _best(self, kind: _Kind, most: float) -> list[Relation]:
-        return ranked(self._by_kind.get(kind, []), kind[0], self._yields)[: ceil(most)]
+        """Take the best pairs of a kind. The next best connectives get the places left over."""
+        pairs = ranked(self._by_kind.get(kind, []), kind[0], self._yields)
+        return sorted(pairs, key=lambda pair: pair.connective in self._next_best)[: ceil(most)]
 
 
-def enqueue_own(workspace: Workspace, pairs: Sequence[Relation], sample: int) -> Summary:
+def enqueue_own(
+    workspace: Workspace, pairs: Sequence[Relation], sample: int, named: Sequence[str] | None
+) -> Summary:
     """Queue all of a user's pairs, whatever the quotas. Dev and test pairs are reserved.
 
     Of the natural ones that say nothing of how they were chosen, `sample` are drawn at random.
     """
-    rules, result = quotas.rules(workspace), Summary(mined=len(pairs))
+    rules, result = quotas.rules(workspace, named), Summary(mined=len(pairs))
     unexplained = (
         pair.id
         for pair in pairs

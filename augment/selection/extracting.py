@@ -14,8 +14,9 @@ from augment.discourse.formats import pairs as pair_files
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
 from augment.extraction import natural
+from augment.extraction.connectives import lexicon
 from augment.extraction.passages import pair_id
-from augment.selection import enqueueing, mining, texts
+from augment.selection import enqueueing, mining, quotas, texts
 from augment.selection.enqueueing import Shortlist, Summary
 from augment.selection.mining import Mining
 from augment.selection.options import Options, SourceKind
@@ -33,6 +34,7 @@ def extract(
     source: SourceKind | Literal["pairs"],
     paths: Sequence[Path] = (),
     *,
+    senses: str | Sequence[str] | None = None,
     sample: int = SAMPLE,
     implicit: bool | None = None,
     scan: int | Literal["all"] | None = None,
@@ -50,6 +52,8 @@ def extract(
         workspace: Whose queue to add to.
         source: `ted`, `text` or `pdtb` to mine, or `pairs` for files of your own pairs.
         paths: The files and folders.
+        senses: The senses to collect from now on, as for `set_targets`. Where their default
+            connectives cannot fill a quota, the next best are used.
         sample: How many natural pairs to draw at random, for rounds to be judged on.
         implicit: Let models suggest the text's natural pairs, and turn on `clauses`. On by default.
         scan: Read this many natural pairs now, or `all`, and fill the quotas with suggestions.
@@ -66,13 +70,16 @@ def extract(
         >>> extract(Workspace(), "ted", [Path("demo/talks")]).batch
         'ted-1'
     """
+    named = None if senses is None else quotas.parse_targets(workspace, senses)
     if source == "pairs":
-        return enqueueing.enqueue_own(workspace, _own(paths, implicit, options), sample)
+        summary = enqueueing.enqueue_own(workspace, _own(paths, implicit, options), sample, named)
+        _remember(workspace, named)
+        return summary
     implicit = source != "pdtb" if implicit is None else implicit
     check_now = None if check or scan == "all" else FIRST_CHECK
     check = mining.can_check(workspace) if check is None else check
-    job = Mining(workspace, source, _options(implicit, options), track, scheduler)
-    shortlist, drawn = Shortlist(workspace), natural.Sample(2 * sample) if sample else None
+    job = Mining(workspace, source, _options(implicit, named, options), track, scheduler)
+    shortlist, drawn = Shortlist(workspace, job), natural.Sample(2 * sample) if sample else None
 
     with scratch(workspace.texts.path) as folder:
         recording = texts.Recording(folder)
@@ -91,6 +98,7 @@ def extract(
         # Of a short text, half is left for models to suggest from.
         shortlist.offer_sample(sampled[: len(sampled) // 2 if implicit else sample])
         summary = shortlist.enqueue(stem=source)
+        _remember(workspace, named)
         summary.unchecked = len(unchecked)
         if recording.documents and (implicit or unchecked):
             manifest = texts.Manifest(
@@ -111,10 +119,8 @@ def check_the_rest(workspace: Workspace, text: KeptText, track: Track = silent) 
     """Check and queue the mined pairs that `extract` left for later. Returns how many it queued."""
     if not (manifest := text.manifest).unchecked:
         return 0
-    job, shortlist = (
-        Mining(workspace, manifest.source, manifest.options, track),
-        Shortlist(workspace),
-    )
+    job = Mining(workspace, manifest.source, replace(manifest.options, senses=None), track)
+    shortlist = Shortlist(workspace, job)
     shortlist.offer(job.candidates(text.pieces(manifest.documents), None, check=True))
     shortlist.put_back(job.checked(shortlist.take()))
     summary = shortlist.enqueue(text.batch)
@@ -127,6 +133,7 @@ def listed(
     source: SourceKind | Literal["pairs"],
     paths: Sequence[Path],
     *,
+    senses: str | Sequence[str] | None = None,
     implicit: bool | None = None,
     scan: int | Literal["all"] | None = None,
     check: bool | None = None,
@@ -137,14 +144,24 @@ def listed(
     """Give the pairs that `extract` would choose from, less the random sample."""
     if source == "pairs":
         return _own(paths, implicit, options)
-    job = Mining(workspace, source, _options(bool(implicit), options), track, scheduler)
+    named = None if senses is None else quotas.parse_targets(workspace, senses)
+    job = Mining(workspace, source, _options(bool(implicit), named, options), track, scheduler)
+    mined: Iterable[Relation] = job.pairs(paths, bool(check))
+    if named:
+        mined = (pair for pair in mined if lexicon.signalled(pair.senses, named))
     if not implicit:
-        return job.pairs(paths, bool(check))
+        return mined
     from augment.selection.suggestions import Suggester  # Mining alone needs no model.
 
-    suggester = Suggester(workspace, workspace.model(name := workspace.current_run), name)
+    suggester = Suggester(workspace, workspace.model(name := workspace.current_run), name, named)
     neighbours = job.natural_pairs(paths, None if scan == "all" else scan)
-    return chain(job.pairs(paths, bool(check)), suggester.among(neighbours, track))
+    return chain(mined, suggester.among(neighbours, track))
+
+
+def _remember(workspace: Workspace, named: Sequence[str] | None) -> None:
+    """Set the targets once the pairs are queued, so that a refused `extract` changes nothing."""
+    if named is not None:
+        quotas.set_targets(workspace, named)
 
 
 def _keep(
@@ -171,9 +188,9 @@ def _scan(
         summary.add(added)
 
 
-def _options(implicit: bool, options: dict[str, Any]) -> Options:
+def _options(implicit: bool, named: tuple[str, ...] | None, options: dict[str, Any]) -> Options:
     given = {name: value for name, value in options.items() if value is not None}
-    return Options(**{"clauses": implicit, **given})
+    return Options(**{"clauses": implicit, "senses": named, **given})
 
 
 def _own(paths: Sequence[Path], implicit: bool | None, options: dict[str, Any]) -> list[Relation]:

@@ -19,6 +19,7 @@ from augment.extraction.explicit.miner import Candidate, Miner
 from augment.extraction.passages import Piece
 from augment.extraction.transcripts import documents, minable
 from augment.model import starter
+from augment.selection import quotas
 from augment.selection.options import Options, SourceKind
 from augment.workspace import Workspace
 
@@ -32,6 +33,7 @@ def mine(
     source: SourceKind,
     paths: Sequence[Path] = (),
     *,
+    senses: str | Sequence[str] | None = None,
     everything: bool = False,
     classes: str | None = None,
     scheme: str | None = None,
@@ -46,6 +48,8 @@ def mine(
         workspace: Whose `connectives.csv` and corpora apply.
         source: `ted` for transcripts, `text` for prose, or `pdtb` for a corpus.
         paths: The files and folders. For `ted`, the workspace's `data/ted` by default.
+        senses: Also mine the next best connectives of these senses. By default, of those that the
+            workspace was told to collect.
         everything: Mine every connective, and keep pairs that are not worth labelling.
         classes: An imported corpus to measure omissibility on.
         scheme: A corpus's splits, if it has not been imported and has no `splits.md`.
@@ -62,7 +66,8 @@ def mine(
         >>> next(mine(Workspace(), "ted", [Path("demo/talks")])).stripped
         True
     """
-    options = Options(everything, classes, scheme, clauses)
+    named = None if senses is None else quotas.parse_targets(workspace, senses)
+    options = Options(everything, classes, scheme, clauses, named)
     return Mining(workspace, source, options, track, scheduler).pairs(paths, check)
 
 
@@ -85,6 +90,10 @@ class Mining:
         self.workspace, self.source, self.options = workspace, source, options
         self.track, self.scheduler = track, scheduler
         entries = connectives(workspace, options.classes)
+        self.targets = quotas.named_targets(workspace) if options.senses is None else options.senses
+        self.next_best = set() if options.everything else entries.next_best(self.targets)
+        """The connectives that are mined in case the default ones cannot fill a quota."""
+        entries = entries.with_defaults(self.next_best)
         self.miner = Miner(entries, source, options.everything, clauses=options.clauses)
 
     def pairs(self, paths: Sequence[Path], check: bool = False) -> Iterator[Relation]:

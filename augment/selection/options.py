@@ -14,3 +14,4 @@ class Options(msgspec.Struct, frozen=True):
     classes: str | None = None
     scheme: str | None = None
     clauses: bool = False
+    senses: tuple[str, ...] | None = None

@@ -1,13 +1,15 @@
 """Which senses are short of examples, and how many pairs to add to each."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from augment.annotator.queue import progress
 from augment.annotator.settings import Rules
 from augment.corpus import corpora
 from augment.discourse import senses
-from augment.discourse.errors import unknown
+from augment.discourse.atomic import atomic_write
+from augment.discourse.errors import UserError, unknown
+from augment.discourse.files import read_text
 from augment.workspace import Workspace
 from augment.workspace.config import QuotaSettings
 
@@ -33,10 +35,63 @@ PDTB3_COUNTS = {
 }
 
 
-def rules(workspace: Workspace) -> Rules:
-    """The workspace's settings for labelling, with a quota for every sense in its label set."""
+RARE = "rare"
+"""In place of the senses to collect: whichever are low-resource."""
+
+
+def set_targets(workspace: Workspace, names: str | Iterable[str]) -> list[str]:
+    """Choose the senses to collect. Mining, the queue, training and the verdict follow them.
+
+    Queued pairs of other senses keep their labels, and those without any are no longer served.
+
+    Args:
+        workspace: Which remembers them, in `targets.txt`.
+        names: Level-2 senses, as a list or with commas. `rare` goes back to the default, which is
+            every low-resource sense.
+
+    Returns:
+        The full names of the senses that have a quota now.
+
+    Example:
+        >>> set_targets(Workspace(), "Concession,Contrast")
+        ['Comparison.Concession', 'Comparison.Contrast']
+    """
+    chosen = parse_targets(workspace, names)
+    with atomic_write(workspace.targets_file) as draft:
+        draft.write_text("".join(f"{sense}\n" for sense in chosen), encoding="utf-8")
+    return targets(workspace)
+
+
+def parse_targets(workspace: Workspace, names: str | Iterable[str]) -> tuple[str, ...]:
+    """Spell the senses that a user named in full, in the label set's order. `rare` gives none."""
+    listed = names if isinstance(names, str) else ",".join(names)
+    spellings, level2 = listed.replace(",", " ").split(), workspace.label_set.level2
+    if [name.lower() for name in spellings] == [RARE]:
+        return ()
+    for name in spellings:
+        if senses.find(name) not in level2:
+            raise unknown("level-2 sense", name, map(senses.short, level2))
+    return tuple(sense for sense in level2 if sense in map(senses.find, spellings))
+
+
+def named_targets(workspace: Workspace) -> tuple[str, ...]:
+    """Return the senses that `set_targets` was given, or none if the default holds."""
+    if not (file := workspace.targets_file).exists():
+        return ()
+    try:
+        return parse_targets(workspace, read_text(file))
+    except UserError as error:
+        raise UserError(f"{file}: {error}") from None
+
+
+def rules(workspace: Workspace, named: Sequence[str] | None = None) -> Rules:
+    """Gather the settings for labelling, with a quota for every sense in the label set.
+
+    `named` stands in for the workspace's own targets.
+    """
     have, labels = corpora.training_counts(workspace), workspace.label_set
-    want = wanted(have or PDTB3_COUNTS, labels, workspace.config.quota)
+    named = named_targets(workspace) if named is None else named
+    want = wanted(have or PDTB3_COUNTS, labels, workspace.config.quota, named)
     return Rules(workspace.config.annotation, labels, want, {sense: have[sense] for sense in want})
 
 
@@ -47,9 +102,9 @@ class Needs(NamedTuple):
     """For the senses whose quota is not full, how many more pairs it takes."""
 
 
-def needs(workspace: Workspace) -> Needs:
+def needs(workspace: Workspace, named: Sequence[str] | None = None) -> Needs:
     with workspace.reading() as session:
-        rows = progress.by_sense(session, rules(workspace)).senses
+        rows = progress.by_sense(session, rules(workspace, named)).senses
     have = {sense: row.examples for sense, row in rows.items()}
     return Needs(
         have, {s: row.want - row.curated for s, row in rows.items() if row.curated < row.want}
@@ -62,8 +117,12 @@ def targets(workspace: Workspace) -> list[str]:
 
 
 def wanted(
-    counts: Mapping[str, int], labels: senses.LabelSet, settings: QuotaSettings
+    counts: Mapping[str, int],
+    labels: senses.LabelSet,
+    settings: QuotaSettings,
+    named: Sequence[str] = (),
 ) -> dict[str, int]:
+    """Give each sense its quota. If any are `named`, the others have none."""
     below = settings.share * sum(counts.values()) if settings.below is None else settings.below
     want = {s: settings.add if counts.get(s, 0) < below else 0 for s in labels.level2}
     for name, quota in settings.senses.items():
@@ -71,4 +130,6 @@ def wanted(
         if sense is None or sense not in want:
             raise unknown("sense for [quota.senses]", name, map(senses.short, want))
         want[sense] = quota
+    if named:
+        return {s: (want[s] or settings.add) if s in named else 0 for s in want}
     return want

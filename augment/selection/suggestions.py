@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -33,11 +33,13 @@ _DIGEST = re.compile(r"[0-9a-f]{16}")
 
 
 class Suggester:
-    def __init__(self, workspace: Workspace, model: Classifier, name: str) -> None:
+    def __init__(
+        self, workspace: Workspace, model: Classifier, name: str, named: Sequence[str] | None = None
+    ) -> None:
         """`name` is what the pairs will say that they were suggested by."""
         self._workspace, self._model, self._name = workspace, model, name
         self._senses = model.settings.labels.level2
-        left = quotas.needs(workspace).quota_left
+        left = quotas.needs(workspace, named).quota_left
         self._quota_left = {sense: n for sense, n in left.items() if sense in self._senses}
         self._columns = [self._senses.index(sense) for sense in self._quota_left]
 

@@ -118,7 +118,7 @@ def _parts(workspace: Workspace) -> list[Path]:
     if any(file.stat().st_size > LARGEST_FILE for file in current[0].rglob("*")):
         log.warning("%s has a file of over 1 GB, and is left out. Copy its folder.", current[0])
         current = []
-    files = (workspace.settings_file, workspace.lexicon_file, *current)
+    files = (workspace.settings_file, workspace.lexicon_file, workspace.targets_file, *current)
     return [*filter(Path.exists, files), *folders]
 
 

@@ -88,6 +88,7 @@ class Workspace:
             raise UserError(f"{self.path} is a file. A workspace is a folder: name one with -w.")
         self.settings_file = self.path / "augment.toml"
         self.lexicon_file = self.path / "connectives.csv"
+        self.targets_file = self.path / "targets.txt"
         self.database_file = self.path / "augment.db"
         self.report = self.path / "report.html"
         self.data = self.path / "data"

@@ -1,7 +1,7 @@
 """The connectives that the miner knows: how they attach, what they mean, whether they can go."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import compress, count
 from pathlib import Path
 from typing import Any, Literal
@@ -16,6 +16,8 @@ from augment.discourse.senses import Distribution
 SHIPPED = Path(__file__).with_name("lexicon.csv")
 REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks", "example")
 """Columns for a user's own use."""
+SIGNALS = 0.3
+"""A connective signals a sense that has at least this share of its uses."""
 _SHARE = re.compile(r"([a-z][\w.+-]*+)(?:[\s:=(]++(\d*[.,]?\d++)\s*+(%?)\)?)?[\s,;/|]*+")
 
 Omissibility = Literal["freely omissible", "omissible", "alternating", "not omissible"]
@@ -48,6 +50,21 @@ class Lexicon:
         for phrase in sorted(map(str.split, self.entries), key=len, reverse=True):
             self._phrases.setdefault(phrase[0], []).append(phrase)
 
+    def next_best(self, targets: Collection[str]) -> set[str]:
+        """Name the connectives that signal a target and can be removed, but are not defaults."""
+        return {
+            name
+            for name, entry in self.entries.items()
+            if not entry.default and entry.omissibility != "not omissible"
+            if signalled(entry.senses, targets)
+        }
+
+    def with_defaults(self, names: Collection[str]) -> "Lexicon":
+        return Lexicon(
+            msgspec.structs.replace(entry, default=entry.default or name in names)
+            for name, entry in self.entries.items()
+        )
+
     def matches(self, words: list[str]) -> Iterator[tuple[int, int, Connective]]:
         """Yield the start, end and entry of each connective, taking the longest that fits."""
         end = 0
@@ -58,6 +75,12 @@ class Lexicon:
                     if start or "start" in entry.positions:
                         end = start + len(phrase)
                         yield start, end, entry
+
+
+def signalled(shares: Distribution, targets: Collection[str]) -> Distribution:
+    """Keep the level-2 `targets` that a connective with these shares signals."""
+    level2 = senses.roll_up(shares, 2)
+    return {sense: level2[sense] for sense in targets if level2.get(sense, 0) >= SIGNALS}
 
 
 def load(*additions: Path) -> Lexicon:

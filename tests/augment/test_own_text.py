@@ -43,14 +43,13 @@ def talks(tmp_path):
     return folder
 
 
-def test_a_random_sample_is_drawn_by_default_and_served_first_with_no_hint(cli, workspace, sample):
+def test_a_random_sample_is_drawn_by_default_and_takes_every_other_place(cli, workspace, sample):
     configure(workspace, "[annotation]\nblind_share = 0")
     result = cli("extract", "--source", "ted", DEMO / "talks", "--json").json
     assert 10 < result["sampled"] < result["queued"]
     assert cli("extract", "--source", "ted", DEMO / "talks", "--json").json["queued"] == 0
-    assert all(p.relation.drawn_at_random for p in upcoming(workspace)[: result["sampled"]])
-    shown = Team(workspace.database_url).browser("ana").api("next").json["pairs"]
-    assert {pair["hint"] for pair in shown} == {None}
+    assert [p.relation.drawn_at_random for p in upcoming(workspace)[:10]] == [True, False] * 5
+    assert Team(workspace.database_url).browser("ana").api("next").json["pairs"][0]["hint"] is None
 
 
 def test_the_listed_order_is_the_order_served(workspace, own):
@@ -162,7 +161,7 @@ def test_nothing_from_a_reserved_document_is_served_for_training_or_curated(
     assert sum(p.provenance["weight"] for p in test_set) == pytest.approx(
         result["candidates"], rel=0.1
     )
-    assert cli("extract", "--source", "ted", talks, "--json").json["held_out"] > 0
+    assert cli("extract", "--source", "ted", talks, "--no-implicit", "--json").json["held_out"] > 0
     served = team.work("ben")
     team.work("ana")
     assert {p.id for p in test_set} <= set(served)

@@ -22,6 +22,14 @@ def extract(
         Literal["ted", "text", "pdtb", "pairs"], typer.Option(help="What the paths hold.")
     ],
     paths: Annotated[list[Path] | None, typer.Argument(help="For ted, data/ted/ if none.")] = None,
+    targets: Annotated[
+        str | None,
+        typer.Option(
+            "--senses",
+            metavar="A,B",
+            help="The senses to collect, from now on. By default, or with `rare`, the rare ones.",
+        ),
+    ] = None,
     connectives: Annotated[
         Literal["omissible", "all"], typer.Option(help="Which connectives to mine.")
     ] = "omissible",
@@ -71,6 +79,7 @@ def extract(
 
     workspace, files = context.obj, paths or []
     options: dict[str, Any] = {
+        "senses": targets,
         "everything": connectives == "all",
         "classes": classes,
         "scheme": splits,
@@ -112,6 +121,11 @@ def show(summary: "Summary") -> None:
     ):
         if count:
             say(f"{count:,} {what}.")
+    if summary.next_best:
+        counts = ", ".join(
+            f'"{name}" {n:,}' for name, n in Counter(summary.next_best).most_common()
+        )
+        say(f"The default connectives left places, which the next best took: {counts}.")
 
 
 def _count(scan: str | None) -> int | str | None:
