@@ -90,6 +90,12 @@ def follow(session: Session, originals: Collection[Pair], rules: Rules) -> None:
         copy.sense = original.outcome or copy.sense
 
 
+def retire_unchecked(session: Session) -> None:
+    """Stop serving a corpus's gold pairs that no model has found clear. Their scores are kept."""
+    for pair in session.scalars(select(Pair).filter_by(stream=Stream.GOLD, copy_of=None)):
+        pair.public = pair.relation.confidence is None
+
+
 def _answers(rules: Rules) -> tuple[str, ...]:
     """List the answers that both the team and a crowd can give."""
     return rules.choices(Role.WORKER)

@@ -1,17 +1,18 @@
 """Pairs with known answers, made to look like the rest of the queue."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 from msgspec.structs import replace
 
-from augment.annotator.queue import intake, practice
+from augment.annotator.queue import gold, intake, practice
 from augment.annotator.store.tables import Stream
 from augment.corpus import corpora
 from augment.discourse import senses, stripping
 from augment.discourse.errors import UserError
 from augment.discourse.relation import Relation, digest, draw
+from augment.model.classifier import Classifier
 from augment.selection import quotas
 from augment.workspace import Workspace
 
@@ -19,6 +20,13 @@ MODELLED_ON = 5000
 """How many of the queue's pairs show what a real one looks like."""
 MISLEADING = 0.25
 """The share of hints that are for another sense, as of 1,032 model-labelled stripped TED pairs."""
+CLEAR = 0.7
+"""The probability that the starter must give a corpus's label.
+
+On 1,000 model-labelled dev pairs of TED, a second labeller agrees with 95% of such labels, and
+with 82% of all.
+"""
+_BATCH = 16
 _PHRASES = ("Expansion.Manner", "Contingency.Purpose")
 """Within a sentence, Arg2 of these senses is seldom a clause that could stand alone."""
 
@@ -27,17 +35,19 @@ def add_known(
     workspace: Workspace, corpus: str | None, practice_pairs: int | None, gold_pairs: int
 ) -> dict[str, int]:
     """Queue the practice round and, given a corpus, hidden gold from it. Count the new pairs."""
-    gold = _gold_from(workspace, corpus, gold_pairs) if corpus else []
+    entries = _gold_from(workspace, corpus, gold_pairs) if corpus else []
     rules = quotas.rules(workspace)
     with workspace.writing() as session:
+        if corpus:
+            gold.retire_unchecked(session)
         return {
             "practice": practice.install(session, rules, practice_pairs),
-            "gold": intake.add_known(session, gold, Stream.GOLD),
+            "gold": intake.add_known(session, entries, Stream.GOLD),
         }
 
 
 def _gold_from(workspace: Workspace, corpus: str, count: int) -> list[intake.Entry]:
-    """Choose some of a corpus's one-sense training relations, rotating through the senses."""
+    """Choose some of a corpus's clear training relations, rotating through the senses."""
     everything = corpora.load(workspace, corpus)
     training = corpora.natural_part(everything, "train", workspace.label_set)
     if not (candidates := [r for r in training if len(senses.roll_up(r.senses, 2)) == 1]):
@@ -56,19 +66,39 @@ def _gold_from(workspace: Workspace, corpus: str, count: int) -> list[intake.Ent
     by_sense = defaultdict(list)
     for relation in sorted(candidates, key=stands_out):
         by_sense[relation.main_sense].append(relation)
-    chosen = islice(filter(None, chain(*zip_longest(*by_sense.values()))), count)
-    gold = [_disguised(r, digest(corpus, r.id), surroundings[r.id], real) for r in chosen]
+    starter = Classifier.load("starter")
+    rounds = zip_longest(*(_clear(starter, *group) for group in by_sense.items()))
+    chosen = islice(filter(None, chain.from_iterable(rounds)), count)
+    disguised = [
+        _disguised(r, digest(corpus, r.id, "gold"), surroundings[r.id], real) for r in chosen
+    ]
     # With the senses in rotation, a gold pair's answer would follow from the one before.
-    gold.sort(key=lambda relation: draw(relation.id, "order"))
-    return [intake.Entry(relation, relation.main_sense) for relation in gold]
+    disguised.sort(key=lambda relation: draw(relation.id, "order"))
+    return [intake.Entry(relation, relation.main_sense) for relation in disguised]
+
+
+def _clear(model: Classifier, sense: str, relations: Sequence[Relation]) -> Iterator[Relation]:
+    """Yield the relations that `model` is sure have `sense`, reading only as many as are taken.
+
+    Each is tidied as it will be shown, and has the model's probability as its confidence.
+    """
+    if sense not in (columns := model.settings.labels.at(2)):
+        return
+    for start in range(0, len(relations), _BATCH):
+        batch = [
+            r if _are_sentences(r) else stripping.tidied(r, finite=sense not in _PHRASES)
+            for r in relations[start : start + _BATCH]
+        ]
+        probabilities = model.probabilities(batch)[2][:, columns.index(sense)]
+        for relation, probability in zip(batch, probabilities.tolist(), strict=True):
+            if probability >= CLEAR:
+                yield replace(relation, confidence=probability)
 
 
 def _disguised(
     relation: Relation, key: str, surroundings: tuple[str, str], real: Sequence[Relation]
 ) -> Relation:
     """Give a relation an id like any other, and a hint, context and passage as real pairs have."""
-    if not _are_sentences(relation):
-        relation = stripping.tidied(relation, finite=relation.main_sense not in _PHRASES)
     hint = _hint(key, relation.main_sense, real)
     relation = replace(relation, id=key, connective=hint, stripped=relation.stripped or bool(hint))
     if not real or any(pair.arg1_spans for pair in real):

@@ -1,12 +1,16 @@
-"""The practice round, and hidden gold from the team's own pairs."""
+"""The practice round, and hidden gold from the team's own pairs or a corpus."""
 
 import pytest
 from sqlalchemy import select
 
+from augment.annotator.answers import boundaries
 from augment.annotator.queue import intake, practice, progress
 from augment.annotator.store.tables import REJECTIONS, Pair, Stream
 from augment.discourse import senses
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, entry
+from tests.conftest import write_pdtb
+
+SUBSTITUTION = "Expansion.Substitution"
 
 
 def gold_scores(team):
@@ -79,3 +83,31 @@ def test_a_score_follows_the_ruling_and_goes_with_the_agreement(team, settled):
     assert gold_scores(team) == {"cy": (2, 2)}
     team.answer("ben", "p0", MANNER)
     assert gold_scores(team) == {"cy": (1, 1)}
+
+
+def test_a_corpus_gives_only_clear_pairs_and_they_look_like_the_queues(team, cli, tmp_path):
+    clear = [(f"He did not buy house {n}.", f"He only rented flat {n}.") for n in range(10, 40)]
+    noise = [(f"The sky was blue on day {n}.", f"Cat {n} likes fish.") for n in range(10, 20)]
+    relations = [("Implicit", "instead", "Substitution", *pair) for pair in clear]
+    relations += [("Implicit", "if so", "Condition", *pair) for pair in noise]
+    sentences = [sentence for pair in clear + noise for sentence in pair]
+    write_pdtb(tmp_path / "corpus", "doc", " ".join(sentences), *relations)
+    (splits := tmp_path / "splits.md").write_text("## train\n* doc\n")
+    cli("import", "--source", "pdtb", tmp_path / "corpus", "--name", "c", "--splits", splits)
+    team.set(gold_share=1)
+    team.fill(5, SUBSTITUTION, connective="rather")
+    team.fill(5, CAUSE, first=5, connective="so")
+    team.fill(10, first=10, stripped=False, connective="", arg1_spans=((0, 13),))
+    with team.database.writing() as session:
+        intake.add_known(session, [entry(200)], Stream.GOLD)
+    cli("gold", "--corpus", "c", "--practice", 0)
+    served = select(Pair).filter_by(stream="gold", public=False)
+    gold = team.ask(lambda session: session.scalars(served).all())
+    assert {pair.sense for pair in gold} == {SUBSTITUTION} and "p200" not in team.lease("ana")
+    for pair in gold:
+        passage, place = boundaries.setting(pair).text, sentences.index(pair.relation.arg1)
+        assert len(passage) > 600 and "…" not in passage
+        assert pair.relation.after.startswith(sentences[place + 2])
+    hints = [pair.relation.connective for pair in gold if pair.relation.stripped]
+    assert set(hints) == {"rather", "so"} and 0.25 < len(hints) / len(gold) < 0.75
+    assert hints.count("so") < hints.count("rather")

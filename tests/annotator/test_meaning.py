@@ -12,14 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from augment.annotator.answers import boundaries, labels
+from augment.annotator.answers import labels
 from augment.annotator.queue import intake, leases, progress
 from augment.annotator.store import people
 from augment.annotator.store.tables import Assignment, Label, Pair, Role, Stream, now
 from augment.discourse.formats import table
 from augment.discourse.relation import Relation
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD, PATIENCE, entry, fields_of
-from tests.conftest import write_pdtb
 
 
 def standing(team):
@@ -208,34 +207,6 @@ def test_a_gold_pair_moves_an_annotators_progress_page_just_as_a_real_one(team):
         team.work("ana", most=1)
     assert [answers for answers, _ in seen] == ["0", "1", "2"]
     assert seen[0][1] == seen[1][1] == "6"
-
-
-def test_gold_pairs_have_context_and_only_the_hints_of_real_pairs(cli, team, tmp_path):
-    parts = [f"Sentence number {n} is here." for n in range(100, 140)]
-    relations = [("Implicit", "conversely", "Contrast", *parts[n : n + 2]) for n in range(39)]
-    write_pdtb(tmp_path / "corpus", "doc", " ".join(parts), *relations)
-    (splits := tmp_path / "splits.md").write_text("## train\n* doc\n")
-    cli("import", "--source", "pdtb", tmp_path / "corpus", "--name", "c", "--splits", splits)
-    team.fill(5, before="Earlier words.")
-    team.fill(5, CAUSE, first=5, connective="so")
-    team.fill(10, first=10, stripped=False, connective="", arg1_spans=((0, 13),))
-    cli("gold", "--corpus", "c", "--practice", 0, "--hidden", 39)
-    gold = team.ask(
-        lambda s: [p.relation for p in s.scalars(select(Pair).filter_by(stream="gold"))]
-    )
-    for pair in gold:
-        n = parts.index(pair.arg1)
-        assert pair.before.endswith(parts[n - 1] if n else "")
-        assert pair.after.startswith("".join(parts[n + 2 : n + 3]))
-    passages = team.ask(
-        lambda s: [
-            boundaries.setting(p).text for p in s.scalars(select(Pair).filter_by(stream="gold"))
-        ]
-    )
-    assert all(len(text) > 600 and "…" not in text for text in passages)
-    hints = [pair.connective for pair in gold if pair.stripped]
-    assert set(hints) == {"whereas", "so"} and 10 < len(hints) < 29
-    assert hints.count("so") < hints.count("whereas")
 
 
 def test_the_downloads_survive_a_spreadsheet_and_hold_gold_answers_and_rulings(team, cli, tmp_path):
