@@ -1,5 +1,6 @@
 """Pairs with known answers, made to look like the rest of the queue."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
@@ -12,6 +13,7 @@ from augment.corpus import corpora
 from augment.discourse import senses, stripping
 from augment.discourse.errors import UserError
 from augment.discourse.relation import Relation, digest, draw
+from augment.discourse.text import normalise
 from augment.model.classifier import Classifier
 from augment.selection import quotas
 from augment.workspace import Workspace
@@ -132,10 +134,14 @@ def _surroundings(relation: Relation, document: Sequence[Relation]) -> tuple[str
     spans = relation.arg1_spans + relation.arg2_spans
     first, last = min(spans)[0], max(spans)[1]
     pieces = {
-        other_spans[0]: text
+        piece_spans[0]: text
         for r in document
-        for other_spans, text in ((r.arg1_spans, r.arg1), (r.arg2_spans, r.arg2))
-        if len(other_spans) == 1 and r.split == "train"
+        for piece_spans, text in (
+            (r.arg1_spans, r.arg1),
+            (r.connective_spans, r.connective),
+            (r.arg2_spans, r.arg2),
+        )
+        if len(piece_spans) == 1 and r.split == "train"
     }
     before, after, reached = [], [], 0
     for (start, end), text in sorted(pieces.items(), key=lambda item: (item[0][0], -item[0][1])):
@@ -145,7 +151,12 @@ def _surroundings(relation: Relation, document: Sequence[Relation]) -> tuple[str
         elif start >= max(reached, last):
             after.append(text)
             reached = end
-    return " ".join(before), " ".join(after)
+    return _as_prose(before), _as_prose(after)
+
+
+def _as_prose(pieces: Sequence[str]) -> str:
+    """Join pieces of text. A corpus has its connectives in lower case, wherever they stood."""
+    return re.sub(r"(?<=[.?!] )[a-z]", lambda start: start[0].upper(), normalise(" ".join(pieces)))
 
 
 def _in_passage(relation: Relation, before: str, after: str) -> Relation:
