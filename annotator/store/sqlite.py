@@ -142,6 +142,7 @@ class Watch:
             if writing:
                 self.prepare_to_write()
             self._held.execute("PRAGMA journal_mode=WAL")
+            pragma(self._held, "application_id")  # In a file that had no log, this read makes it.
         except BaseException:
             self._held.close()
             raise
