@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
 from msgspec.structs import replace
-from sqlalchemy import Select, select
+from sqlalchemy import Select, or_, select
 from sqlalchemy.orm import Session
 
 from augment.annotator.answers import adjudication, boundaries, labels
@@ -23,6 +23,7 @@ from augment.annotator.store.tables import (
     Bounds,
     Label,
     Pair,
+    Ruling,
     Stream,
     User,
 )
@@ -103,6 +104,20 @@ def curate(
         result.relations.append(_labelled(relation, stream, label, how))
     result.relations.sort(key=attrgetter("id"))
     return result
+
+
+def with_boundaries(session: Session, rules: Rules) -> list[Relation]:
+    """Give the curated pairs with their passages, or none if nobody has corrected a boundary."""
+    moved = (select(table).where(table.bounds.is_not(None)).exists() for table in (Label, Ruling))
+    if not session.scalar(select(or_(*moved))):
+        return []
+    labelled = select(Pair.key, Pair.passage).where(Pair.answers > 0)
+    passages = {key: msgspec.json.decode(text) for key, text in session.execute(labelled) if text}
+    return [
+        replace(pair, provenance={**pair.provenance, "passage": passages[pair.id]})
+        for pair in curate(session, rules, "adjudicated").relations
+        if pair.id in passages
+    ]
 
 
 def decide(

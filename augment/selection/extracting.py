@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
+from augment.annotator import curation
 from augment.annotator.queue import batches
 from augment.discourse.atomic import scratch
 from augment.discourse.errors import UserError
@@ -91,7 +92,8 @@ def extract(
         checked, unchecked = candidates, []
         if check and source != "pdtb":
             now = len(candidates) if check_now is None else check_now
-            checked, unchecked = list(job.checked(candidates[:now])), candidates[now:]
+            checked = list(job.checked(candidates[:now], _labelled(workspace)))
+            unchecked = candidates[now:]
         shortlist.put_back(checked)
 
         sampled = drawn.pairs() if drawn else []
@@ -122,7 +124,7 @@ def check_the_rest(workspace: Workspace, text: KeptText, track: Track = silent) 
     job = Mining(workspace, manifest.source, replace(manifest.options, senses=None), track)
     shortlist = Shortlist(workspace, job)
     shortlist.offer(job.candidates(text.pieces(manifest.documents), None, check=True))
-    shortlist.put_back(job.checked(shortlist.take()))
+    shortlist.put_back(job.checked(shortlist.take(), _labelled(workspace)))
     summary = shortlist.enqueue(text.batch)
     text.mark_checked()
     return summary.queued
@@ -162,6 +164,11 @@ def _remember(workspace: Workspace, named: Sequence[str] | None) -> None:
     """Set the targets once the pairs are queued, so that a refused `extract` changes nothing."""
     if named is not None:
         quotas.set_targets(workspace, named)
+
+
+def _labelled(workspace: Workspace) -> list[Relation]:
+    with workspace.reading() as session:
+        return curation.with_boundaries(session, quotas.rules(workspace))
 
 
 def _keep(

@@ -13,7 +13,7 @@ from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
 from augment.extraction import natural, pipeline
 from augment.extraction.connectives import lexicon, omissibility
-from augment.extraction.explicit import reranker
+from augment.extraction.explicit import adapting, reranker
 from augment.extraction.explicit.duplicates import Duplicates
 from augment.extraction.explicit.miner import Candidate, Miner
 from augment.extraction.passages import Piece
@@ -111,13 +111,20 @@ class Mining:
         miner = replace(self.miner, provisional=1) if check else self.miner
         return filter(Duplicates().add, pipeline.mine(miner, pieces, sample, self.scheduler))
 
-    def checked(self, pairs: Iterable[Relation]) -> Iterator[Relation]:
-        """Have the reranker drop each candidate or make it a pair. Other pairs pass as they are."""
+    def checked(
+        self, pairs: Iterable[Relation], labelled: Sequence[Relation] = ()
+    ) -> Iterator[Relation]:
+        """Have the reranker drop each candidate or make it a pair. Other pairs pass as they are.
+
+        It first learns from the boundaries that were corrected among the `labelled` pairs.
+        """
         waiting, read = iter(self.track(pairs, "Checking boundaries")), None
         while block := list(islice(waiting, CHECKED_AT_ONCE)):
             if candidates := [pair for pair in block if isinstance(pair, Candidate)]:
-                read = read or word_reader(self.workspace.device)
-                yield from reranker.load()(self.miner, read, candidates)
+                if not read:
+                    read = word_reader(self.workspace.device)
+                    rerank = adapting.adapt(reranker.load(), self.miner, read, labelled)
+                yield from rerank(self.miner, read, candidates)
             yield from (pair for pair in block if not isinstance(pair, Candidate))
 
     def from_corpus(self, paths: Sequence[Path]) -> Iterator[Relation]:

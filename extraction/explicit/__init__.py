@@ -3,6 +3,7 @@
 __all__ = [
     "adapting",
     "arguments",
+    "boundaries",
     "clauses",
     "duplicates",
     "examples",
@@ -11,4 +12,5 @@ __all__ = [
     "miner",
     "reranker",
     "screening",
+    "tagger_fitting",
 ]

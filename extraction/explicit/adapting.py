@@ -27,15 +27,15 @@ STEPS = 10
 def adapt(reranker: Reranker, miner: Miner, read: Read, labelled: Sequence[Relation]) -> Reranker:
     """Return a reranker that prefers the boundaries that a team chose.
 
-    `labelled` are its curated pairs, oldest first, with their passages. If none of them has
+    `labelled` are its curated pairs, with their passages. If none of them has
     `provenance["corrected"]`, nothing is encoded and the reranker comes back as it is.
     """
     mined = [pair for pair in labelled if pair.connective_spans and "passage" in pair.provenance]
-    corrected = [pair for pair in mined if pair.provenance.get("corrected")][-MOST:]
+    corrected = [pair for pair in mined if pair.provenance.get("corrected")][:MOST]
     if not corrected:
         return reranker
     accepted = [pair for pair in mined if not pair.provenance.get("corrected")]
-    pairs = corrected + accepted[-ACCEPTED * len(corrected) :]
+    pairs = corrected + accepted[: ACCEPTED * len(corrected)]
     choices = [choice for pair in pairs for choice in _choices(miner, pair)]
     if not choices:
         return reranker

@@ -1,7 +1,5 @@
-"""Fit the span scorer: `python -m augment.extraction.explicit.fitting CORPUS SPLITS`."""
+"""Training the span scorer."""
 
-import os
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +15,6 @@ from augment.discourse.text import is_withheld
 from augment.extraction.explicit import boundaries, examples, features
 from augment.extraction.explicit.boundaries import Network
 from augment.extraction.explicit.examples import Example
-from augment.extraction.explicit.reranker import Read, Reranker
 
 LEAST_SEEN = 5
 NETWORKS = 4
@@ -42,16 +39,6 @@ def fit_scorer(fitted_on: Sequence[Example], passes: int = 4) -> boundaries.Span
     return boundaries.SpanScorer(
         {n: row for row, n in enumerate(vectoriser.feature_names_)}, padded
     )
-
-
-def fit_reranker(fitted_on: Sequence[Example], read: Read) -> Reranker:
-    """Fit the reranker, with the spaCy model that `SPACY_MODEL` names, by default the small one."""
-    import spacy
-
-    from augment.extraction.explicit import tagger_fitting  # Fitting the scorer needs no torch.
-
-    parser = spacy.load(os.getenv("SPACY_MODEL", "en_core_web_sm"), exclude=["ner", "lemmatizer"])
-    return tagger_fitting.fit(fitted_on, read, parser)
 
 
 def network(
@@ -84,7 +71,3 @@ def training_examples(folder: str, splits: str) -> list[Example]:
             corpus, [n for n, t in texts if split(n) == "train" and not is_withheld(t)]
         )
     )
-
-
-if __name__ == "__main__":
-    fit_scorer(training_examples(*sys.argv[1:])).save(boundaries.WEIGHTS)

@@ -21,6 +21,8 @@ from augment.extraction.passages import Passage
 
 THRESHOLD = 0.4
 """The least confidence when mining everything; set on the spoken genres of GDTB's dev part."""
+UNFAMILIAR = 0.02
+"""The least that the reranker must give a connective that it hardly knows, if commas mark it."""
 
 
 class Occurrence(NamedTuple):
@@ -102,6 +104,8 @@ class Miner:
             least = (min(least, THRESHOLD) if self.everything else least) * (self.provisional or 1)
             if self._is_calibrated(best):
                 least = max(least, floor)
+            elif floor and best.is_set_off:
+                least = UNFAMILIAR
             pair = self.pair(best, confidence, passage) if confidence >= least else None
             if pair and self.provisional:
                 sentence, start, end = best.connective

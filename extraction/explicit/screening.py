@@ -26,7 +26,7 @@ def threshold(proposal: Proposal) -> float:
     if not proposal.connective.words or proposal.shape == "distant":
         return 0.5
     if proposal.is_set_off:
-        return 0.02
+        return 0.05
     return 0.3 if proposal.arg2.classes[0] == "pause" else 0.6
 
 
