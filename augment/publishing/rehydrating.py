@@ -1,8 +1,11 @@
 """Putting the text back into what was published without it."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,11 +17,13 @@ from augment.discourse.formats import jsonl, pairs, pdtb, table
 from augment.discourse.relation import Relation
 from augment.extraction.transcripts import documents, format1, format2, sentences, sources
 from augment.publishing import cards, exporting, offsets, parquet
-from augment.selection import mining
+from augment.selection import mining, naming
 from augment.workspace import Workspace
 
 Line = tuple[str, Relation, str]
 """A place, the relation there, and the checksum of its text."""
+Form = Callable[[bool], str]
+"""Gives a document's text, as a transcript's or as prose."""
 
 
 def rehydrate(workspace: Workspace, published: Path, paths: Sequence[Path], output: Path) -> int:
@@ -69,8 +74,8 @@ def _restored(
 ) -> Iterator[Relation]:
     own = {path: _pairs(path) for path in paths}
     given = {offsets.checksum(pair): pair for found in own.values() for pair in found}
-    mined_as = {relation.document: relation.source for _, relation, _ in lines}
-    texts = _texts([path for path in paths if not own[path]], mined_as)
+    names = {relation.document for _, relation, _ in lines}
+    texts = _Texts([path for path in paths if not own[path]], names)
     connectives = mining.connectives(workspace).entries
     for place, relation, checksum in lines:
         if pair := given.get(checksum):
@@ -84,7 +89,7 @@ def _restored(
             raise UserError(f"{place}: {missing} is in none of the sources. Name them all.")
         entry = connectives.get(relation.connective)
         finite = not entry or entry.finite
-        readings = (_reading(relation, text, finite=finite) for text in texts[relation.document])
+        readings = (_reading(relation, text, finite=finite) for text in texts.of(relation))
         if not (whole := next((r for r in readings if offsets.checksum(r) == checksum), None)):
             raise UserError(f"{place}: {relation.document} is not the text that it was counted in.")
         yield whole
@@ -106,22 +111,61 @@ def _pairs(path: Path) -> list[Relation]:
     return []
 
 
-def _texts(paths: Sequence[Path], mined_as: dict[str, str]) -> dict[str, list[str]]:
-    """The documents that `mined_as` names, in each form that offsets have been counted in."""
-    texts: dict[str, list[str]] = {}
-    for path in paths:
-        if pdtb.trees(path):
-            texts |= {name: [text] for name, text in pdtb.read(path).documents.items()}
-            continue
-        for source in sources.read([path], tables=True):
-            if source.name in mined_as:
-                current = documents.prepare(source, spoken=mined_as[source.name] == "ted")
-                texts[source.name] = [sentences.segment(current)[0]]
-        for source in format2.read(path):
-            if source.name in mined_as:
-                spoken = mined_as[source.name] == "ted"
-                text, _ = sentences.segment(format2.prepare(source, spoken=spoken))
-                texts.setdefault(source.name, []).extend(
-                    [text, format1.text(source, spoken=spoken)]
-                )
-    return texts
+class _Texts:
+    """The sources' documents that published names may stand for. Pairs' checksums decide."""
+
+    def __init__(self, paths: Sequence[Path], names: Collection[str]) -> None:
+        wanted = {key for name in names for key in _keys(name)}
+        self._by_key: dict[str, list[Form]] = defaultdict(list)
+        for name, checksum, form in chain.from_iterable(map(_forms, paths)):
+            cached = cache(form)
+            for key in wanted & {
+                name,
+                checksum,
+                naming.without_folders(name),
+                naming.file_in(name),
+            }:
+                self._by_key[key].append(cached)
+
+    def __contains__(self, name: str) -> bool:
+        return any(key in self._by_key for key in _keys(name))
+
+    def of(self, relation: Relation) -> Iterator[str]:
+        """Yield the texts that a relation's offsets may count in, the likeliest first."""
+        for key in _keys(relation.document):
+            for form in self._by_key.get(key, ()):
+                yield form(relation.source == "ted")
+
+
+def _keys(name: str) -> tuple[str, ...]:
+    """A document is looked for by its content or full name, and then by its file's name."""
+    if checksum := naming.checksum_in(name):
+        return checksum, naming.file_in(name)
+    return (name,) if "://" in name else (name, naming.without_folders(name))
+
+
+def _forms(path: Path) -> Iterator[tuple[str, str, Form]]:
+    """Yield each document's name and checksum, with each form that offsets have been counted in."""
+    if pdtb.trees(path):
+        for name, text in pdtb.read(path).documents.items():
+            yield name, "", partial(_as_it_is, text)
+        return
+    for source in sources.read([path], tables=True):
+        yield source.name, source.checksum, partial(_segmented, documents.prepare, source)
+    for source in format2.read(path):
+        yield source.name, "", partial(_segmented, format2.prepare, source)
+        yield source.name, "", partial(_in_format_1, source)
+
+
+def _as_it_is(text: str, spoken: bool) -> str:
+    return text
+
+
+def _segmented(
+    prepare: Callable[..., documents.Document], source: sources.RawText, spoken: bool
+) -> str:
+    return sentences.segment(prepare(source, spoken=spoken))[0]
+
+
+def _in_format_1(source: sources.RawText, spoken: bool) -> str:
+    return format1.text(source, spoken=spoken)

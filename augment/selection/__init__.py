@@ -6,6 +6,7 @@ __all__ = [
     "known",
     "leakage",
     "mining",
+    "naming",
     "options",
     "ordering",
     "quotas",

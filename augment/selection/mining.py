@@ -19,7 +19,7 @@ from augment.extraction.explicit.miner import Candidate, Miner
 from augment.extraction.passages import Piece
 from augment.extraction.transcripts import documents, minable
 from augment.model import starter
-from augment.selection import quotas
+from augment.selection import naming, quotas
 from augment.selection.options import Options, SourceKind
 from augment.workspace import Workspace
 
@@ -142,14 +142,15 @@ class Mining:
         within: Callable[[str], bool] = lambda document: True,
     ) -> Iterable[Relation]:
         """Give the neighbouring sentences that no connective joins: all, or a random sample."""
-        chosen = (document for document in self.documents(paths) if within(document.name))
+        named = naming.named(self.workspace, self.documents(paths))
+        chosen = (document for document in named if within(document.name))
         if size:
             return pipeline.sample(self.miner, chosen, size)
         pieces, entries = pipeline.pieces(chosen), self.miner.lexicon
         return (pair for piece in pieces for pair in natural.pairs(piece, entries, self.source))
 
     def pieces(self, paths: Sequence[Path]) -> Iterator[Piece]:
-        return pipeline.pieces(self.documents(paths))
+        return pipeline.pieces(naming.named(self.workspace, self.documents(paths)))
 
     def documents(self, paths: Sequence[Path]) -> Iterable[documents.Document]:
         paths = paths or [_default_path(self.workspace, self.source)]

@@ -78,7 +78,7 @@ class Recording:
     def __call__(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
         with ZipFile(self._file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
             for piece in pieces:
-                (name, text, spoken, turns, _), offset, own = piece
+                (name, text, spoken, turns, *_), offset, own = piece
                 stored = _StoredPiece(name, text, spoken, turns, offset, (own.start, own.stop))
                 content = msgspec.json.encode(stored)
                 if (key := digest_of([content])) not in self.documents:

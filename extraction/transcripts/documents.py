@@ -19,6 +19,8 @@ class Document(NamedTuple):
     """Where the speaker changes, if the file said so in a way that `text` does not show."""
     rest: Iterable[str] = ()
     """If the document is streamed, what follows `text`."""
+    checksum: str = ""
+    """Of the text as it is stored, unless `name` is an id of its own."""
 
 
 def read(paths: Iterable[Path], *, spoken: bool, stream: bool = False) -> Iterator[Document]:
@@ -42,10 +44,10 @@ def _streamed(source: sources.RawText, *, spoken: bool) -> Document:
         source = sources.whole(source)
         if cues := captions.cues(source, spoken=spoken):
             text, turns = speech.joined(speech.said_once(cues))
-            return Document(source.name, text, True, turns)
+            return Document(source.name, text, True, turns, checksum=source.checksum)
     patterns = [markup.INLINE] if source.kind == "cell" else [markup.FIELD, markup.IN_FILES]
     parts = prose(source, *patterns)
-    return Document(source.name, next(parts, ""), spoken, rest=parts)
+    return Document(source.name, next(parts, ""), spoken, rest=parts, checksum=source.checksum)
 
 
 def prose(source: sources.RawText, *not_prose: re.Pattern[str]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TextIO
 from augment.discourse.errors import UserError
 from augment.discourse.files import decoded, files_in, legible, open_text, reading
 from augment.discourse.formats import table
+from augment.discourse.relation import digest_of
 from augment.extraction.transcripts import speakers
 
 MAX_DOCUMENT = 20_000_000
@@ -55,6 +56,17 @@ class RawText(NamedTuple):
     kind: Kind
     rest: Iterable[str] = ()
     """If the source is streamed, what follows `text`. It can be read until the next source is."""
+    checksum: str = ""
+    """Of its whole text, unless its name is an id of its own, such as a URL."""
+
+
+def checksum(blocks: Iterable[str]) -> str:
+    """Hash a text, whatever its line endings and spacing."""
+    return digest_of("".join(block.split()).encode() for block in blocks)
+
+
+def _raw(name: str, place: str, text: str, kind: Kind, url: str | None = None) -> RawText:
+    return RawText(url or name, place, text, kind, checksum="" if url else checksum([text]))
 
 
 def _in_table(file: TextIO, name: str, place: str) -> Iterator[RawText]:
@@ -65,11 +77,12 @@ def _in_table(file: TextIO, name: str, place: str) -> Iterator[RawText]:
     speaker = speaker or ("name" if "name" in sheet.columns else "")
     if not _has_segments(sheet.columns):
         for number, (line, row) in enumerate(sheet.rows(), 1):
-            yield RawText(row.get("url") or f"{name}:{number}", line, row[text], "cell")
+            yield _raw(f"{name}:{number}", line, row[text], "cell", row.get("url"))
         return
     for title, rows in groupby((row for _, row in sheet.rows()), lambda row: talk and row[talk]):
         cues = (_cue(row[text], speaker and row[speaker]) for row in rows)
-        yield RawText(f"{name}:{title}" if title else name, place, bounded(cues, place), "cues")
+        url = title if talk == "url" else None
+        yield _raw(f"{name}:{title}" if title else name, place, bounded(cues, place), "cues", url)
 
 
 def _has_segments(columns: Sequence[str]) -> bool:
@@ -110,10 +123,17 @@ def read(
                 with open_text(path) as file:
                     short = path.stat().st_size <= MAX_DOCUMENT  # Any other is refused at once.
                     if stream and short and path.suffix.lower() in PLAIN:
-                        rest = _blocks(file, str(path))
-                        yield RawText(legible(name), str(path), next(rest, ""), "prose", rest)
+                        yield _streamed(file, legible(name), path)
                     else:
                         yield from _sources(file, legible(name), str(path), in_table)
+
+
+def _streamed(file: TextIO, name: str, path: Path) -> RawText:
+    rest = _blocks(file, str(path))
+    if len(first := next(rest, "")) < BLOCK:
+        return _raw(name, str(path), first, "prose")
+    with open_text(path) as again:
+        return RawText(name, str(path), first, "prose", rest, checksum(_blocks(again, str(path))))
 
 
 def _blocks(file: TextIO, place: str) -> Iterator[str]:
@@ -148,7 +168,7 @@ def _sources(file: TextIO, name: str, place: str, in_table: TableReader) -> Iter
         yield from in_table(file, name, place)
     else:
         text = bounded([file.read(MAX_DOCUMENT + 1)], place)
-        yield RawText(name, place, text, _KINDS.get(suffix, "prose"))
+        yield _raw(name, place, text, _KINDS.get(suffix, "prose"))
 
 
 def whole(source: RawText) -> RawText:

@@ -192,9 +192,8 @@ def test_fetched_talks_are_mined_with_no_path(cli, workspace, tmp_path, monkeypa
     (workspace.data / "ted").mkdir(parents=True)
     shown = cli("fetch", "ted", "--mirror", tmp_path / "repo").out
     assert "CC BY-NC-ND" in shown and shown.split()[-3:] == ["extract", "--source", "ted"]
-    assert [pair.document for pair in augment.mine(workspace, "ted", everything=True)] == [
-        "A_to_O/Ann's_talk.md"
-    ]
+    (pair,) = augment.mine(workspace, "ted", everything=True)
+    assert pair.document.startswith("Ann's_talk.md#")
 
 
 def test_fetch_reports_the_error_of_git_and_not_its_warning(cli, tmp_path):
