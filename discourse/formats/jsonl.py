@@ -19,6 +19,7 @@ from augment.discourse.text import normalise
 
 MAX_LINE = 2_000_000
 SUFFIXES = (".jsonl", ".json", ".ndjson")
+OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".rels", ".parquet", ".gz", ".zip")
 SENSES = ("senses", "sense", "label")
 
 
@@ -32,6 +33,10 @@ def encode_line(record: object) -> bytes:
 
 
 def check_target(path: Path) -> None:
+    if path.suffix.lower() in OTHER_FORMATS:
+        raise UserError(
+            f"{path} would hold JSON Lines, which its name hides. Name it {path.stem}.jsonl."
+        )
     if path.exists() and path.suffix.lower() not in SUFFIXES:
         raise UserError(f"{path} exists and is not JSON Lines. Name a .jsonl file to write to.")
 

@@ -196,3 +196,9 @@ def test_everyone_labels_the_first_pairs_even_if_all_are_in_the_sample(workspace
     team = Team(workspace.database_url)
     team.rules = quotas.rules(workspace)
     assert team.work("ana")[:4] == team.work("ben")
+
+
+@pytest.mark.parametrize("command", [["rank"], ["extract", "--source", "ted", DEMO / "talks"]])
+def test_json_lines_are_not_written_under_a_tables_name(cli, tmp_path, command):
+    assert "Name it x.jsonl" in cli.error(*command, "--output", tmp_path / "x.CSV")
+    assert not (tmp_path / "x.CSV").exists()
