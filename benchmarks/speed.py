@@ -145,7 +145,7 @@ def team(is_old):
         pairs = [p | {"split": "train", "provenance": {}} for p in pool if p["split"] == "dev"]
         jsonl.write(pairs, file := WORK / "pool.jsonl")
         release(*IMPORT)
-        release("extract", "--source", "pairs", file)
+        release("extract", "--source", "pairs", file, "--sample", 1000)
         release("train", "--corpus", "gdtb")
         release.label([pair["id"] for pair in release.queue()[:600]], labels.get)
     return release

@@ -5,11 +5,15 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
+from augment import datasets
+from augment.annotator.curation import DISPUTED
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
+from augment.model import starter
 from augment.model.evaluation.experiment import EvaluationSet
 from augment.model.hierarchy import Matrix
 from augment.runs import evaluation_sets, results
+from augment.runs.evaluation_sets import SAMPLE
 from augment.runs.records import KeptRun
 from augment.runs.results import Result
 from augment.selection import leakage, quotas
@@ -62,19 +66,37 @@ def compare(
     if corpus:
         workspace.corpora.find(corpus)
     trained = [name for run in runs.values() for name in run.record.corpora]
-    compared = []
+    compared, advice = [], "" if test else " Test data is scored only with --test."
     for gold in evaluation_sets.available(
         workspace, labels, leakage.guard(workspace), trained, test
     ):
         if gold.is_test == test and (not corpus or gold.name.startswith(f"{corpus}/")):
             predicted = {name: run.out_of_sample(gold.relations) for name, run in runs.items()}
+            partial = [runs[n] for n, rows in predicted.items() if len(rows) < len(gold.relations)]
+            if gold.name == SAMPLE and (
+                skewed := [r for r in partial if _lacks_disputes(workspace, r)]
+            ):
+                advice = (
+                    f" {skewed[0].record.name} has learnt the random sample's agreed pairs, so "
+                    "what is left of it is not random. `augment retrain` scores it in folds."
+                )
+                continue
             compared.append(on_shared_rows(gold, predicted))
     if not any(compared):
-        advice = "" if test else " Test data is scored only with --test."
         raise UserError(f"There is no labelled pair that both runs can be scored on.{advice}")
     lead, others = results.leading(list(filter(None, compared)))
     summary = lead.explain(second, first, quotas.targets(workspace))
     return RunComparison(**msgspec.structs.asdict(lead), summary=summary, others=others)
+
+
+def _lacks_disputes(workspace: Workspace, run: KeptRun) -> bool:
+    """Tell whether a run's dataset may have left out disputed pairs that are scored."""
+    if not (dataset := run.record.dataset) or run.record.name in starter.FOLDERS:
+        return False
+    if dataset not in workspace.datasets.names():
+        return True
+    manifest = datasets.manifest(workspace, dataset)
+    return manifest.policy != "scoring" and DISPUTED in manifest.left_out
 
 
 def on_shared_rows(gold: EvaluationSet, predicted: dict[str, dict[int, Matrix]]) -> Result | None:

@@ -36,7 +36,7 @@ def extract(
     paths: Sequence[Path] = (),
     *,
     senses: str | Sequence[str] | None = None,
-    sample: int = SAMPLE,
+    sample: int | None = None,
     implicit: bool | None = None,
     scan: int | Literal["all"] | None = None,
     check: bool | None = None,
@@ -55,7 +55,8 @@ def extract(
         paths: The files and folders.
         senses: The senses to collect from now on, as for `set_targets`. Where their default
             connectives cannot fill a quota, the next best are used.
-        sample: How many natural pairs to draw at random, for rounds to be judged on.
+        sample: How many natural pairs to draw at random, for rounds to be judged on. By default
+            1,000 from text, and none from your own pairs, which may have been picked.
         implicit: Let models suggest the text's natural pairs, and turn on `clauses`. On by default.
         scan: Read this many natural pairs now, or `all`, and fill the quotas with suggestions.
         check: Whether RoBERTa checks each mined pair before it is queued. By default the best 500
@@ -73,9 +74,11 @@ def extract(
     """
     named = None if senses is None else quotas.parse_targets(workspace, senses)
     if source == "pairs":
-        summary = enqueueing.enqueue_own(workspace, _own(paths, implicit, options), sample, named)
+        pairs = _own(paths, implicit, options)
+        summary = enqueueing.enqueue_own(workspace, pairs, sample or 0, named)
         _remember(workspace, named)
         return summary
+    sample = SAMPLE if sample is None else sample
     implicit = source != "pdtb" if implicit is None else implicit
     check_now = None if check or scan == "all" else FIRST_CHECK
     check = mining.can_check(workspace) if check is None else check

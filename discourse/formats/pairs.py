@@ -24,6 +24,8 @@ def read(path: Path) -> Iterator[tuple[str, Relation]]:
         label: object = next((given[key] for key in jsonl.SENSES if key in given), {})
         defaults = {"arg1": "", "arg2": "", "split": "train"}
         pair = jsonl.to_relation(defaults | given | {"senses": _shares(label, place)}, place)
+        if drawn := str(given.get("drawn", pair.provenance.get("drawn", ""))).strip().lower():
+            pair = replace(pair, provenance={**pair.provenance, "drawn": drawn})
         if not (words(pair.arg1) and words(pair.arg2)):
             raise UserError(f"{place} needs words in both arg1 and arg2. Fill it in, or remove it.")
         kind = "Explicit" if pair.stripped else pair.type
@@ -33,13 +35,11 @@ def read(path: Path) -> Iterator[tuple[str, Relation]]:
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     for place, row in table.rows(path, "arg1", "arg2"):
         record: dict[str, Any] = {
-            k: row.get(k) for k in ("arg1", "arg2", *TEXT_COLUMNS, *jsonl.SENSES)
+            k: row.get(k) for k in ("arg1", "arg2", "drawn", *TEXT_COLUMNS, *jsonl.SENSES)
         }
         for flag in FLAG_COLUMNS:
             cell = row.get(flag, "").lower()
             record[flag] = {"yes": True, "no": False}.get(cell, cell)
-        if row.get("drawn"):
-            record["provenance"] = {"drawn": row["drawn"].lower()}
         yield place, record
 
 

@@ -62,8 +62,8 @@ def test_the_listed_order_is_the_order_served(workspace, own):
 
 
 def test_pairs_that_are_queued_later_join_the_random_order(workspace, own):
-    own(map(pair, range(40)))
-    own(map(pair, range(40, 80)))
+    own(pair(n, drawn="random") for n in range(40))
+    own(pair(n, drawn="random") for n in range(40, 80))
     assert 3 < sum(int(p.key[1:]) >= 40 for p in upcoming(workspace)[:20]) < 17
 
 
@@ -192,7 +192,7 @@ def test_a_test_set_has_the_size_that_was_asked_for(rows, size, seed):
 
 def test_everyone_labels_the_first_pairs_even_if_all_are_in_the_sample(workspace, own):
     configure(workspace, "[annotation]\noverlap = 1\neveryone = 4")
-    assert own(map(pair, range(10))).json["sampled"] == 10
+    assert own(map(pair, range(10)), "--sample", 10).json["sampled"] == 10
     team = Team(workspace.database_url)
     team.rules = quotas.rules(workspace)
     assert team.work("ana")[:4] == team.work("ben")
@@ -202,3 +202,15 @@ def test_everyone_labels_the_first_pairs_even_if_all_are_in_the_sample(workspace
 def test_json_lines_are_not_written_under_a_tables_name(cli, tmp_path, command):
     assert "Name it x.jsonl" in cli.error(*command, "--output", tmp_path / "x.CSV")
     assert not (tmp_path / "x.CSV").exists()
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv"])
+def test_own_pairs_are_a_random_sample_only_if_they_say_so(cli, workspace, tmp_path, suffix):
+    lines = [pair(n, drawn=drawn) for n, drawn in enumerate(["", "by hand", "Random"])]
+    if (file := tmp_path / f"own{suffix}").suffix == ".csv":
+        file.write_text("\n".join(map(",".join, [lines[0], *(line.values() for line in lines)])))
+    else:
+        jsonl.write(lines, file)
+    assert cli("extract", "--source", "pairs", file, "--json").json["sampled"] == 1
+    drawn = {p.key: p.relation.provenance.get("drawn") for p in upcoming(workspace)}
+    assert drawn == {"p0": None, "p1": "by hand", "p2": "random"}

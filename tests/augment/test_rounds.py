@@ -343,3 +343,17 @@ def test_no_relation_is_learnt_and_leaves_the_senses_alone(cli, workspace, proje
         assert new["level3"] == pytest.approx(old["level3"], abs=1e-4)
     assert before[0]["no_relation"] is None
     assert [p["no_relation"] > 0.5 for p in after] == [False, True, False]
+
+
+def test_compare_does_not_take_the_disputes_that_a_run_left_out_for_a_sample(
+    cli, workspace, project, tiny
+):
+    configure(workspace, f"[training]\nencoder = '{tiny}'")
+    rows = project.label(project.made(40))
+    labels = [row.main_sense if n % 2 else "Equivalence" for n, row in enumerate(rows)]
+    project.label(rows, labels=labels, by="ben")
+    dataset = cli("curate", "--policy", "unanimous", "--json").json["id"]
+    cli("train", "--corpus", "c", "--name", "without")
+    cli("train", "--corpus", "c", "--dataset", dataset, "--name", "with")
+    result = cli("compare", "without", "with", "--json").json
+    assert [r["name"] for r in (result, *result["others"])] == ["c/dev"]

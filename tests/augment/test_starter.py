@@ -25,7 +25,7 @@ def label_the_sample(cli, folder):
     """Queue the demo's corpus as the team's random sample, under its model-written labels."""
     blank = [replace(r, split="train", senses={}, document=r.id, connective="") for r in ROWS]
     jsonl.write(blank, file := folder / "pairs.jsonl")
-    cli("extract", "--source", "pairs", file)
+    cli("extract", "--source", "pairs", file, "--sample", len(blank))
     rows = "".join(f"{r.id},a-model,{r.main_sense}\n" for r in ROWS)
     (table := folder / "labels.csv").write_text(f"item,annotator,label\n{rows}")
     cli("labels", "import", table, "--model")

@@ -40,8 +40,13 @@ def extract(
         str | None, typer.Option(help="For pdtb: the splits, if the corpus is not imported.")
     ] = None,
     sample: Annotated[
-        int, typer.Option(min=0, max=200_000, help="Natural pairs to draw at random, for verdicts.")
-    ] = 1000,
+        int | None,
+        typer.Option(
+            min=0,
+            max=200_000,
+            help="Natural pairs to draw at random, for verdicts: 1,000 from text, 0 from pairs.",
+        ),
+    ] = None,
     implicit: Annotated[
         bool | None,
         typer.Option(
@@ -96,13 +101,16 @@ def extract(
         mined: Counter[str] = Counter()
         jsonl.write(_counting(pairs, mined), output)
         result = {"mined": mined.total(), "queued": 0, "senses": mined, "output": output}
-        return emit(result, as_json, lambda _: show_written(mined, output))
+        emit(result, as_json, lambda _: show_written(mined, output))
+        return
     summary = extracting.extract(workspace, source, files, sample=sample, **options)
     if summary.scanned:
         from augment.selection import ordering
 
         ordering.reorder(workspace, workspace.model(workspace.current_run), track)
-    return emit(summary, as_json, show)
+    emit(summary, as_json, show)
+    if source == "pairs" and summary.queued > summary.reserved and not (summary.sampled or as_json):
+        say("Rounds are judged only on pairs whose `drawn` is `random`, and none of these says so.")
 
 
 def show(summary: "Summary") -> None:
