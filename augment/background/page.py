@@ -3,8 +3,9 @@
 from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
+from augment.annotator.queue import progress
 from augment.annotator.store.tables import Role
-from augment.annotator.web.site import require
+from augment.annotator.web.site import require, site
 from augment.background.status import StatusFiles
 from augment.selection import texts
 from augment.workspace import Workspace
@@ -20,7 +21,13 @@ def blueprint(workspace: Workspace) -> Blueprint:
     @pages.get("/model")
     def show() -> str:
         now = Workspace(workspace.path)
-        return render_template("model.html", worker=worker, workspace=now, read=texts.progress(now))
+        with site().database.reading() as session:
+            senses = progress.by_sense(session, site().rules()).senses.values()
+        shown = {
+            "read": texts.progress(now),
+            "has_labels": any(s.curated or s.by_model for s in senses),
+        }
+        return render_template("model.html", worker=worker, workspace=now, **shown)
 
     @pages.post("/model")
     def start_round() -> ResponseReturnValue:

@@ -123,7 +123,7 @@ def report(
         rounds=rounds,
         current=workspace.current_run,
         advice=advised,
-        notes=notes,
+        notes=[note.partition(" Install ")[0] for note in notes],  # That is for the terminal.
         today=date.today(),
     )
     with atomic_write(output) as draft:

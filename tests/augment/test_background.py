@@ -52,6 +52,7 @@ def team(cli, workspace, sample, tiny):
 def test_one_worker_learns_survives_a_crash_and_runs_an_admins_round(cli, workspace, team):
     admin, board, before = team.browser("ana", Role.ADMIN), StatusFiles(workspace), order(workspace)
     assert "No worker is running" in admin.get("/model").text
+    assert "Start a round" not in admin.get("/model").text
     assert team.browser("ben").get("/model").status_code == 403
     with ExitStack() as stack:
         servers = [stack.enter_context(serving(workspace)) for _ in range(2)]
