@@ -60,7 +60,7 @@ def enqueue(
     for stream, arrivals in streams.items():
         _insert(session, stream, arrivals, batch)
         if arrivals and stream != Stream.RANKED:
-            _arrange(session, stream, lambda key, _: draw(key, "order"))
+            shuffle(session, stream)
     return new
 
 
@@ -74,7 +74,7 @@ def move_to_sample(session: Session, drawn: Iterable[Relation]) -> None:
             pair.stream = Stream.SAMPLE if pair.stream == Stream.RANKED else pair.stream
     if moved:
         session.flush()
-        _arrange(session, Stream.SAMPLE, lambda key, _: draw(key, "order"))
+        shuffle(session, Stream.SAMPLE)
 
 
 def add_known(session: Session, entries: Iterable[Entry], stream: Stream) -> int:
@@ -137,6 +137,11 @@ def reorder(session: Session, order: Sequence[str]) -> None:
     """Serve ranked pairs in this order of keys, after those that someone has started on."""
     places = {key: place for place, key in enumerate(order)}
     _arrange(session, Stream.RANKED, lambda key, old: places.get(key, len(order) + old))
+
+
+def shuffle(session: Session, stream: Stream) -> None:
+    """Put a stream's untouched pairs in an order that is random, and the same every time."""
+    _arrange(session, stream, lambda key, _: draw(key, "order"))
 
 
 def renumber(session: Session) -> None:

@@ -7,6 +7,7 @@ from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Split
 from augment.model import hierarchy
 from augment.model.evaluation import baselines, metrics
+from augment.publishing import licences
 from augment.runs import evaluation_sets
 from augment.runs.evaluation_sets import Basis
 from augment.runs.records import KeptRun
@@ -58,6 +59,11 @@ def evaluate(
     # A team may ask how well its own run fits its training data. A starter's is nobody's choice.
     fits_itself = split == "train" and corpus in run.record.corpora
     relations = covered if fits_itself else [covered[row] for row in run.unseen(covered)]
+    if covered and not (relations or corpus):
+        raise UserError(
+            f"{name} learnt from the documents of every reserved {split} pair, before they were "
+            "reserved. Train it again, which leaves them out, and score the new run."
+        )
     if not (relations or corpus):
         raise UserError(
             f"No reserved {split} pair has been labelled. Name a --corpus, or set documents aside "
@@ -72,6 +78,10 @@ def evaluate(
     warnings = basis.warnings
     if fits_itself and (seen := len(covered) - len(run.unseen(covered))):
         warnings.append(f"{name} was trained on {seen:,} of the scored pairs.")
+    if run.starter and not corpus and any(licences.terms(r) == licences.TED for r in relations):
+        warnings.append(
+            "The starter has learnt other pairs of most TED talks, so these may not be new to it."
+        )
     return Evaluation(
         **metrics.evaluate(relations, predicted, run.labels),
         baselines={kind: metrics.evaluate(relations, p, run.labels) for kind, p in trivial.items()},

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from augment.annotator.queue import reserved
 from augment.annotator.store.tables import Origin
 from augment.discourse.atomic import atomic_write
 from augment.discourse.formats import jsonl
@@ -15,7 +16,7 @@ from augment.discourse.relation import Relation
 from augment.discourse.senses import Distribution
 from augment.discourse.text_index import TextIndex
 from augment.extraction.passages import pair_id
-from augment.model import classifier, hierarchy
+from augment.model import classifier, hierarchy, starter
 from augment.model.classifier import Classifier
 from augment.model.evaluation import baselines, metrics
 from augment.model.hierarchy import ByLevel, Matrix
@@ -77,16 +78,37 @@ class KeptRun:
     def trained_on(self) -> TextIndex:
         return TextIndex.load(self.folder / TRAINED_ON)
 
+    @cached_property
+    def starter(self) -> "KeptRun | None":
+        """The starter that it is, or was built on."""
+        if self.record.name in starter.FOLDERS:
+            return self
+        known = {*self._workspace.runs.names(), *starter.FOLDERS} - {self.record.name}
+        origin = self.record.started_from
+        return KeptRun(self._workspace, origin).starter if origin and origin in known else None
+
+    @cached_property
+    def reserved_too_late(self) -> set[str]:
+        """The documents that it learnt a queued pair from, before they were reserved."""
+        with self._workspace.reading() as session:
+            queued = reserved.queued_before(session)
+        shipped = self.starter.trained_on if self.starter else TextIndex()
+        return {pair.document for pair in queued if pair in self.trained_on and pair not in shipped}
+
     def predict(self, relations: Sequence[Relation]) -> ByLevel:
         return self.model.probabilities(relations, self._workspace.cache, self._track)
 
     def unseen(self, relations: Sequence[Relation]) -> list[int]:
-        """Return the rows that it was not trained on."""
+        """Return the rows that it has not learnt, less those of reserved documents that it has."""
         # Its own corpora's dev and test parts were there for the guard to keep out of it.
         guarded = {self.record.hashes.get(split) for split in ("dev", "test")}
         if not self.record.started_from and jsonl.fingerprint(relations) in guarded:
             return list(range(len(relations)))
-        return [row for row, relation in enumerate(relations) if relation not in self.trained_on]
+        return [
+            row
+            for row, relation in enumerate(relations)
+            if relation not in self.trained_on and relation.document not in self.reserved_too_late
+        ]
 
     def out_of_sample(self, relations: Sequence[Relation]) -> dict[int, Matrix]:
         """Give level 2 by row: its own answer, or for a pair that taught it that of a fold."""

@@ -16,7 +16,13 @@ def guard(workspace: Workspace, but: Collection[str] = (), free: Collection[str]
     The corpora in `but` are being split anew, so their `free` parts are not held out.
     """
     with workspace.reading() as session:
-        index = TextIndex.of(reserved.pairs(session), reserved.documents(session))
+        return with_corpora(workspace, reserved.index(session), but, free)
+
+
+def with_corpora(
+    workspace: Workspace, index: TextIndex, but: Collection[str] = (), free: Collection[str] = ()
+) -> TextIndex:
+    """Add the corpora's held-out text to an index, as for `guard`."""
     for name in workspace.corpora.names():
         open_parts = ("train", *(free if name in but else ()))
         changed = tuple(file.stat().st_mtime_ns for file in workspace.corpora.find(name).iterdir())

@@ -1,24 +1,33 @@
 """Setting documents aside as a test set to publish."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
+from sqlalchemy.orm import Session
 
 from augment.annotator.queue import intake, reserved
 from augment.discourse.errors import UserError
+from augment.discourse.files import files_in
 from augment.discourse.progress import Track, silent
 from augment.discourse.provenance import Provenance
 from augment.discourse.relation import Relation, draw
+from augment.discourse.text_index import TextIndex
+from augment.extraction.transcripts import sources
 from augment.model.evaluation import sampling
 from augment.model.hierarchy import Matrix
-from augment.selection import enqueueing, leakage, mining
+from augment.runs.records import KeptRun
+from augment.selection import enqueueing, leakage, mining, naming
 from augment.workspace import Workspace, connected
 
 SHARE, PAIRS, SCAN = 0.2, 600, 3000
+LOOKED_UP = 20
+"""How many files are looked for in the queue, to tell what kind of text they are."""
 
 
 class Reservation(msgspec.Struct):
@@ -29,32 +38,49 @@ class Reservation(msgspec.Struct):
     """The pairs that those were drawn from."""
     stratified_by: str | None
     """The run whose guesses gave rare senses better chances. With none, all had the same."""
+    source: str | None = None
+    """What the paths were read as."""
+    learnt_by: dict[str, int] = {}
+    """The runs that have learnt from some of the documents, and from how many."""
+
+
+class _Pool(NamedTuple):
+    """What a test set can be drawn from."""
+
+    taken: set[str]
+    """The documents that cannot be reserved."""
+    sample: list[Relation]
+    guard: TextIndex
 
 
 @connected
 def reserve(
     workspace: Workspace,
     paths: Sequence[Path] = (),
-    source: Literal["ted", "text"] = "ted",
+    source: Literal["ted", "text"] | None = None,
     *,
     share: float = SHARE,
     pairs: int = PAIRS,
     scan: int = SCAN,
+    undo: bool = False,
     track: Track = silent,
 ) -> Reservation:
     """Set documents aside at random, and queue some of their natural pairs as a test set.
 
     Nothing from those documents trains or chooses anything from then on. A document that already
     has a label is passed over. Pairs that the current model takes for a rare sense get better
-    chances, and a weight that keeps scores unbiased.
+    chances, and a weight that keeps scores unbiased. A run that has learnt from a document is never
+    scored on it. Until a reserved pair has a label, reserving again replaces the test set.
 
     Args:
         workspace: Whose queue to add to.
         paths: The text. With none, the natural pairs that `extract` drew at random stand for it.
-        source: What the paths hold.
+        source: What the paths hold. By default, what they were extracted as. Failing that, tables,
+            zips, subtitles and the workspace's `data/ted` are `ted`, and other files are `text`.
         share: The share of the documents to set aside.
         pairs: How many pairs to queue.
         scan: How many pairs to draw those from.
+        undo: Give the test set up instead, and put its documents' pairs back into the queue.
         track: Shows progress.
 
     Returns:
@@ -65,10 +91,14 @@ def reserve(
         400
     """
     with workspace.reading() as session:
-        if "test" in reserved.documents(session).values():
-            raise UserError("This workspace has a test set already. `augment status` shows it.")
-        taken = reserved.started(session) | set(reserved.documents(session))
-        queued = reserved.sample(session)
+        is_drawn = reserved.is_drawn(session)
+    if undo:
+        if not is_drawn:
+            raise UserError("`augment reserve` has drawn no test set here, so none can be undone.")
+        with workspace.writing() as session:
+            return Reservation(None, *reserved.release(session), 0, None)
+    with workspace.writing() if is_drawn else workspace.reading() as session:
+        taken, queued, guard = _pool(workspace, session, is_drawn)
     documents = set()
 
     def is_chosen(document: str) -> bool:
@@ -77,11 +107,11 @@ def reserve(
         return chosen
 
     if paths:
+        source = source or _source_of(workspace, paths)
         job = mining.Mining(workspace, source, track=track)
         natural = job.natural_pairs(paths, max(scan, pairs), is_chosen)
     else:
         natural = [pair for pair in queued if is_chosen(pair.document)]
-    guard = leakage.guard(workspace)
     if not (candidates := [pair for pair in natural if pair not in guard]):
         raise UserError(
             "No unlabelled document with a natural pair was drawn. Name more text, as in "
@@ -95,11 +125,47 @@ def reserve(
         for pair, drawn in [(candidates[row], Provenance(drawn="random", weight=1 / chances[row]))]
     ]
     with workspace.writing() as session:
+        if is_drawn:
+            reserved.release(session)
         reserved.set_aside(session, dict.fromkeys(documents, "test"), {p.id for p in test_set})
         entries = (intake.Entry(pair, reserved=True) for pair in test_set)
-        batch = enqueueing.free_name(workspace, session, "test")
+        batch = enqueueing.free_name(workspace, session, reserved.STEM)
         added = enqueueing.add_batch(workspace, session, entries, batch, enqueueing.Summary())
-    return Reservation(added.batch, len(documents), added.queued, len(candidates), run)
+    learnt = {name: KeptRun(workspace, name).reserved_too_late for name in workspace.runs.names()}
+    learnt_by = {name: len(its) for name, seen in learnt.items() if (its := seen & documents)}
+    return Reservation(
+        added.batch, len(documents), added.queued, len(candidates), run, source, learnt_by
+    )
+
+
+def _pool(workspace: Workspace, session: Session, is_drawn: bool) -> _Pool:
+    """See the workspace as it would be without the test set that was drawn. Nothing is changed."""
+    trial = session.begin_nested()
+    if is_drawn:
+        reserved.release(session)
+    if "test" in (set_aside := reserved.documents(session)).values():
+        raise UserError("This workspace has a test set already: the test pairs that you queued.")
+    taken = reserved.started(session) | set(set_aside)
+    sample, index = reserved.sample(session), reserved.index(session)
+    trial.rollback()
+    return _Pool(taken, sample, leakage.with_corpora(workspace, index))
+
+
+def _source_of(workspace: Workspace, paths: Sequence[Path]) -> Literal["ted", "text"]:
+    """Tell transcripts from prose, so that a user's own prose is not credited to TED."""
+    prose = (*sources.PLAIN, *sources.MARKDOWN)
+    sizes = Counter[bool]()
+    for path in paths:
+        for file in files_in(path, *prose, *sources.SUBTITLES, *sources.TABLES, ".zip"):
+            is_fetched = file.resolve().is_relative_to((workspace.data / "ted").resolve())
+            sizes[file.suffix.lower() in prose and not is_fetched] += file.stat().st_size
+    if sizes[False] > sizes[True]:
+        return "ted"
+    with workspace.reading() as session:
+        spoken = {pair.document for pair in intake.ever_queued(session) if pair.source == "ted"}
+    known = {naming.checksum_in(name) or name for name in spoken}
+    texts = islice(sources.read(paths, tables=False, stream=True), LOOKED_UP)
+    return "ted" if any(known & {text.checksum, text.name} for text in texts) else "text"
 
 
 def _predicted(

@@ -15,27 +15,48 @@ def reserve(
     paths: Annotated[
         list[Path] | None, typer.Argument(help="The text. If none, the queue's random sample.")
     ] = None,
-    source: Annotated[Literal["ted", "text"], typer.Option(help="What the paths hold.")] = "ted",
+    source: Annotated[
+        Literal["ted", "text"] | None,
+        typer.Option(help="What the paths hold. By default, as extracted, or by the kind of file."),
+    ] = None,
     share: Annotated[float, typer.Option(min=0, max=1, help="Of the documents.")] = 0.2,
     pairs: Annotated[int, typer.Option(min=1, help="How many pairs to have labelled.")] = 600,
     scan: Annotated[
         int, typer.Option(min=1, max=200_000, help="How many pairs to draw those from.")
     ] = 3000,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Give it up, while it has no label.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Set documents aside as a test set to publish."""
     from augment.selection import reserving
 
     result = reserving.reserve(
-        context.obj, paths or [], source, share=share, pairs=pairs, scan=scan, track=track
+        context.obj,
+        paths or [],
+        source,
+        share=share,
+        pairs=pairs,
+        scan=scan,
+        undo=undo,
+        track=track,
     )
-    emit(result, as_json, show)
+    emit(result, as_json, show_undone if undo else show)
+
+
+def show_undone(result: "Reservation") -> None:
+    say(f"Gave up a test set of {result.pairs:,} pairs. {result.documents:,} documents are free.")
 
 
 def show(result: "Reservation") -> None:
+    if result.source == "text":
+        say("Read the files as prose. If they are transcripts, reserve again with --source ted.")
     say(f"Set {result.documents:,} documents aside. Nothing from them will train a model.")
     say(f"Queued {result.pairs:,} of {result.candidates:,} natural pairs, as {result.batch}.")
     if result.stratified_by:
         say(f"Those that {result.stratified_by} takes for a rare sense had better chances.")
         say("Scores are weighted to undo that.")
+    for run, documents in result.learnt_by.items():
+        say(f"{run} has learnt from {documents:,} of the documents, and is not scored on those.")
     say("Once they are labelled, `augment evaluate RUN` scores a run on them.")
