@@ -7,7 +7,6 @@ from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Split
 from augment.model import hierarchy
 from augment.model.evaluation import baselines, metrics
-from augment.publishing import licences
 from augment.runs import evaluation_sets
 from augment.runs.evaluation_sets import Basis
 from augment.runs.records import KeptRun
@@ -78,7 +77,7 @@ def evaluate(
     warnings = basis.warnings
     if fits_itself and (seen := len(covered) - len(run.unseen(covered))):
         warnings.append(f"{name} was trained on {seen:,} of the scored pairs.")
-    if run.starter and not corpus and any(licences.terms(r) == licences.TED for r in relations):
+    if run.starter and not corpus and any(pair.source == "ted" for pair in relations):
         warnings.append(
             "The starter has learnt other pairs of most TED talks, so these may not be new to it."
         )

@@ -21,7 +21,6 @@ from augment.discourse.text_index import TextIndex
 from augment.extraction.transcripts import sources
 from augment.model.evaluation import sampling
 from augment.model.hierarchy import Matrix
-from augment.runs.records import KeptRun
 from augment.selection import enqueueing, leakage, mining, naming
 from augment.workspace import Workspace, connected
 
@@ -40,8 +39,6 @@ class Reservation(msgspec.Struct):
     """The run whose guesses gave rare senses better chances. With none, all had the same."""
     source: str | None = None
     """What the paths were read as."""
-    learnt_by: dict[str, int] = {}
-    """The runs that have learnt from some of the documents, and from how many."""
 
 
 class _Pool(NamedTuple):
@@ -131,11 +128,7 @@ def reserve(
         entries = (intake.Entry(pair, reserved=True) for pair in test_set)
         batch = enqueueing.free_name(workspace, session, reserved.STEM)
         added = enqueueing.add_batch(workspace, session, entries, batch, enqueueing.Summary())
-    learnt = {name: KeptRun(workspace, name).reserved_too_late for name in workspace.runs.names()}
-    learnt_by = {name: len(its) for name, seen in learnt.items() if (its := seen & documents)}
-    return Reservation(
-        added.batch, len(documents), added.queued, len(candidates), run, source, learnt_by
-    )
+    return Reservation(added.batch, len(documents), added.queued, len(candidates), run, source)
 
 
 def _pool(workspace: Workspace, session: Session, is_drawn: bool) -> _Pool:

@@ -24,7 +24,7 @@ def state(workspace):
 
 
 def test_a_run_is_not_scored_on_documents_that_it_learnt_before_they_were_reserved(
-    workspace, sample, texts, tiny
+    cli, workspace, sample, texts, tiny
 ):
     configure(workspace, f"[training]\nencoder = '{tiny}'\n[annotation]\noverlap = 1")
     for n in range(4):
@@ -32,8 +32,7 @@ def test_a_run_is_not_scored_on_documents_that_it_learnt_before_they_were_reserv
         (texts / f"episode{n}.txt").write_text(f"{episode(n + 1)}\n\n{ending}")
     extract(workspace, "text", [texts], senses="Substitution", sample=0, **QUICK)
     assert train(workspace, "sample", name="before").unreviewed == 4
-    result = reserve(workspace, [texts], share=1, **ALL)
-    assert (result.pairs, result.learnt_by) == (84, {"before": 4})
+    assert "before learnt from 4 reserved" in cli("reserve", texts, "--share", 1).out
     train(workspace, "sample", name="after", weak=True)
     Team(workspace.database_url).work("ana")
     scores = [evaluate(workspace, name) for name in ("before", "after")]

@@ -30,6 +30,7 @@ def reserve(
     as_json: Json = False,
 ) -> None:
     """Set documents aside as a test set to publish."""
+    from augment.runs.records import KeptRun
     from augment.selection import reserving
 
     result = reserving.reserve(
@@ -43,6 +44,9 @@ def reserve(
         track=track,
     )
     emit(result, as_json, show_undone if undo else show)
+    for run in [] if undo or as_json else context.obj.runs.names():
+        if learnt := KeptRun(context.obj, run).reserved_too_late:
+            say(f"{run} learnt from {len(learnt):,} reserved documents, so is not scored on them.")
 
 
 def show_undone(result: "Reservation") -> None:
@@ -57,6 +61,4 @@ def show(result: "Reservation") -> None:
     if result.stratified_by:
         say(f"Those that {result.stratified_by} takes for a rare sense had better chances.")
         say("Scores are weighted to undo that.")
-    for run, documents in result.learnt_by.items():
-        say(f"{run} has learnt from {documents:,} of the documents, and is not scored on those.")
     say("Once they are labelled, `augment evaluate RUN` scores a run on them.")
