@@ -1,4 +1,4 @@
-"""A model's probabilities for a file of pairs, or for the relations in a text."""
+"""A model's labels and probabilities for a file of pairs, or for the relations in a text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ def predict(
     *,
     source: Literal["ted", "text"] = "ted",
 ) -> int:
-    """Add `level1` to `level3` to each line of a file of pairs, or to each relation in a text.
+    """Add what `Classifier.predict` gives to each line of pairs, or to each relation in a text.
 
     Args:
         workspace: Where the run is kept.
@@ -108,9 +108,18 @@ def _described(relations: Sequence[Relation], predictions: Iterator[Any]) -> Ite
     """The model knows only implicit relations, so an explicit one has its connective's senses."""
     for relation in relations:
         if relation.type == "Explicit":
-            levels = {f"level{n}": senses.roll_up(relation.senses, n) for n in LEVELS}
-            predicted: Line = {**levels, "no_relation": None, "senses_from": "connective"}
+            prediction = _by_connective(relation) | {"senses_from": "connective"}
         else:
-            predicted = next(predictions) | {"senses_from": "model"}
+            prediction = next(predictions) | {"senses_from": "model"}
         fields = {field: getattr(relation, field) for field in FOUND}
-        yield fields | {"sense": senses.top(predicted["level2"]), **predicted}
+        yield fields | {"sense": prediction["predicted"]["level2"], **prediction}
+
+
+def _by_connective(relation: Relation) -> Line:
+    below = [s for s in relation.senses if senses.at_level(s, 2) == relation.main_sense]
+    leaf = max(below, key=relation.senses.__getitem__)
+    return {
+        "predicted": {f"level{n}": senses.at_level(leaf, n) for n in LEVELS},
+        **{f"level{n}": senses.roll_up(relation.senses, n) for n in LEVELS},
+        "no_relation": None,
+    }

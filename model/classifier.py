@@ -1,6 +1,7 @@
 """A trained model: predict with it, save it, load it."""
 
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,8 +16,8 @@ from safetensors.numpy import load, save
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Relation
-from augment.discourse.senses import Distribution, LabelSet
-from augment.model import starter
+from augment.discourse.senses import Distribution, LabelSet, top
+from augment.model import hierarchy, starter
 from augment.model.encoding import projection
 from augment.model.encoding.encoder import Encoder
 from augment.model.heads.base import Head
@@ -33,6 +34,7 @@ HEADS: dict[str, type[Head]] = {"mask": TreeHead, "costa": CostaHead, "cai": Cai
 
 
 class Prediction(TypedDict):
+    predicted: dict[str, str]
     level1: Distribution
     level2: Distribution
     level3: Distribution
@@ -51,7 +53,7 @@ class Classifier:
         >>> model = Classifier.load("starter")
         >>> pair = ("The ferry stayed in port.", "The wind was too strong.")
         >>> (prediction,) = model.predict([pair])
-        >>> max(prediction["level2"], key=prediction["level2"].get)
+        >>> prediction["predicted"]["level2"]
         'Contingency.Cause'
     """
 
@@ -99,6 +101,8 @@ class Classifier:
             encoder.projection.save(folder)
         if with_encoder or encoder.is_changed or encoder.folder:
             encoder.torch.save(folder / "encoder")
+            for weights in folder.glob("encoder/*.safetensors"):  # The library ignores the umask.
+                shutil.copymode(folder / "settings.json", weights)
 
     @property
     def settings(self) -> Settings:
@@ -120,7 +124,7 @@ class Classifier:
         cache: Path | None = None,
         track: Track = silent,
     ) -> list[Prediction]:
-        """Give the probability of every sense, for each pair.
+        """Give each pair its predicted labels, and the probability of every sense.
 
         Args:
             pairs: `Relation`s, or `(arg1, arg2)` texts without a connective.
@@ -130,18 +134,24 @@ class Classifier:
         Returns:
             For each pair, `level1` to `level3`: maps from full sense name to probability, given
             that there is a relation. `no_relation` is the probability that there is none, or None
-            if the model had no example of that.
+            if the model had no example of that. `predicted` has the label at each of the three
+            levels. They lie on one branch, except in the `costa` architecture.
         """
         relations = [
             p if isinstance(p, Relation) else Relation(arg1=p[0], arg2=p[1]) for p in pairs
         ]
         predictions = []
+        labels, deciding = self.settings.labels, hierarchy.deciding_level(self.settings)
         for vectors in self._chunks(relations, cache, track):
-            levels = named(self.head.probabilities(vectors), self.settings.labels)
+            probabilities = self.head.probabilities(vectors)
+            levels = named(probabilities, labels)
+            agreeing = named(hierarchy.on_one_branch(probabilities, labels, deciding), labels)
             unrelated = self.head.no_relation(vectors)
             chances = [None] * len(levels) if unrelated is None else unrelated.tolist()
-            for senses, chance in zip(levels, chances, strict=True):
-                predictions.append(cast(Prediction, senses | {"no_relation": chance}))
+            for senses, branch, chance in zip(levels, agreeing, chances, strict=True):
+                predicted = {level: top(shares) for level, shares in branch.items()}
+                prediction = {"predicted": predicted, **senses, "no_relation": chance}
+                predictions.append(cast(Prediction, prediction))
         return predictions
 
     def probabilities(
@@ -203,6 +213,12 @@ def _on_disk(model: str | Path, revision: str | None) -> Path:
 def _undamaged(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (FileNotFoundError, KeyError, ValueError, msgspec.DecodeError, SafetensorError) as error:
+    except (
+        FileNotFoundError,
+        LookupError,
+        ValueError,
+        msgspec.DecodeError,
+        SafetensorError,
+    ) as error:
         cause = str(error).splitlines()[0]
         raise UserError(f"{folder} is damaged ({cause}). Delete it and train anew.") from None

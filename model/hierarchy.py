@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from augment.discourse import senses
 from augment.discourse.relation import Relation
 from augment.discourse.senses import LabelSet
+from augment.model.settings import Settings
 
 LEVELS = (1, 2, 3)
 Matrix = NDArray[np.floating]
@@ -41,6 +42,29 @@ def matrix(distributions: Sequence[senses.Distribution], labels: LabelSet, level
 
 def in_label_set(relations: Iterable[Relation], labels: LabelSet) -> list[Relation]:
     return [relation for relation in relations if labels.restrict(relation.senses)]
+
+
+def deciding_level(settings: Settings) -> int | None:
+    """Return the level whose label a model chooses first, or None if its levels are independent."""
+    return {"mask": 2, "cai": settings.level}.get(settings.architecture)
+
+
+def on_one_branch(probabilities: ByLevel, labels: LabelSet, deciding: int | None) -> ByLevel:
+    """Zero the senses that disagree with the likeliest sense at the `deciding` level.
+
+    Each row's maximum is then the predicted label: above that level its parent, and below it
+    its likeliest child.
+    """
+    if deciding is None or deciding not in probabilities:
+        return probabilities
+    kept = dict(probabilities)
+    for level in reversed(range(1, deciding)):
+        parent = membership(labels, level + 1, level)[kept[level + 1].argmax(1)]
+        kept[level] = kept[level] * parent
+    for level in range(deciding + 1, max(kept) + 1):
+        children = membership(labels, level, level - 1).T[kept[level - 1].argmax(1)]
+        kept[level] = kept[level] * children
+    return kept
 
 
 def log_softmax(logits: Matrix, siblings: Matrix | None = None) -> Matrix:

@@ -12,6 +12,7 @@ from augment.discourse.progress import Track, silent
 from augment.discourse.relation import Split
 from augment.model.evaluation import folds, metrics
 from augment.model.evaluation.comparison import Spread
+from augment.model.hierarchy import deciding_level
 from augment.model.settings import Settings
 from augment.model.training.trainer import Trainer
 from augment.runs.settings import settings_for
@@ -48,11 +49,12 @@ def grid(
     cells = []
     for changes, settings in zip(combinations, planned, strict=True):
         trainer, results = Trainer(settings, workspace.cache, track), []
+        deciding = deciding_level(settings)
         for data in _parts(workspace, corpus, settings, split, by):
             for seed in range(settings.seed, settings.seed + (seeds if settings.epochs else 1)):
                 model = trainer.train(data.examples, data.dev, seed=seed)
                 predicted = model.probabilities(data.test, workspace.cache, track)
-                results.append(metrics.evaluate(data.test, predicted, settings.labels))
+                results.append(metrics.evaluate(data.test, predicted, settings.labels, deciding))
         by_level = {level: [s for r in results if (s := r[level])] for level in results[0]}
         scores = {
             level: {m: Spread.of([getattr(score, m) for score in runs]) for m in MEASURES}

@@ -151,6 +151,7 @@ class NewRun:
         train, encoder = data.of(*Owner), model.encoder
         natural = [relation for relation in data.of(Owner.CORPUS) if relation.natural]
         hashed = {"train": train, "dev": data.dev, "test": data.test}
+        deciding = hierarchy.deciding_level(model.settings)
         weights = examples.group_weights(data.examples, model.settings)
         self.record = Run(
             name="",
@@ -170,7 +171,7 @@ class NewRun:
             cut=sum(row.cut for row in encoder.tokenise(encoder.texts(train))),
             label_counts=baselines.leaf_counts(natural or train, data.labels).tolist(),
             scores={
-                split: metrics.evaluate(relations, predicted, data.labels)
+                split: metrics.evaluate(relations, predicted, data.labels, deciding)
                 for split, (relations, predicted) in self._predicted.items()
             },
         )

@@ -1,7 +1,8 @@
 """Where a model goes wrong: confusions, agreement between its levels, and reliance on cues."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -47,13 +48,26 @@ class Decisions(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
+    """A system's predictions, beside the gold labels."""
+
     relations: Sequence[Relation]
     probabilities: ByLevel
+    """Down to the lowest level that the system predicts."""
     labels: LabelSet
+    deciding: int | None = 2
+    """The level whose label the others follow, or None if they are independent."""
+
+    @cached_property
+    def scores(self) -> dict[str, metrics.Score | None]:
+        return metrics.evaluate(self.relations, self.probabilities, self.labels, self.deciding)
+
+    @cached_property
+    def _agreeing(self) -> ByLevel:
+        return hierarchy.on_one_branch(self.probabilities, self.labels, self.deciding)
 
     def decisions(self, level: int) -> Decisions:
         gold = hierarchy.targets(self.relations, self.labels)[level]
-        truth, choice = metrics.decisions(gold, self.probabilities[level])
+        truth, choice = metrics.decisions(gold, self._agreeing[level])
         names = np.array(self.labels.at(level))
         return Decisions(np.where(gold.sum(1) > 0, names[truth], ""), names[choice])
 
@@ -69,7 +83,7 @@ class Analysis:
     def confused_pairs(self, level: int) -> list[list[Mistake]]:
         """The mistakes between each two senses: commonest pair first, and surest mistake first."""
         gold, predicted = self.decisions(level)
-        surety = self.probabilities[level].max(1)
+        surety = self._agreeing[level].max(1)
         mistakes = [
             Mistake(self.relations[i], str(gold[i]), str(predicted[i]), float(surety[i]))
             for i in np.argsort(-surety)
@@ -122,4 +136,5 @@ class Analysis:
         if not rows:
             return None
         predicted = {level: matrix[list(rows)] for level, matrix in self.probabilities.items()}
-        return metrics.evaluate([self.relations[i] for i in rows], predicted, self.labels)["level2"]
+        relations = [self.relations[row] for row in rows]
+        return replace(self, relations=relations, probabilities=predicted).scores["level2"]

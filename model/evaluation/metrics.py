@@ -56,16 +56,21 @@ class Score(msgspec.Struct):
 
 
 def evaluate(
-    relations: Sequence[Relation], predicted: ByLevel, labels: LabelSet
+    relations: Sequence[Relation], predicted: ByLevel, labels: LabelSet, deciding: int | None = 2
 ) -> dict[str, Score | None]:
-    """`level1` to `level3`, each over the relations whose label reaches that level, if any do."""
-    scores: dict[str, Score | None] = {}
-    for level, gold in hierarchy.targets(relations, labels).items():
-        rows = np.flatnonzero(gold.sum(1)).tolist()
-        known = [relations[row] for row in rows]
-        scores[f"level{level}"] = (
-            _score(known, gold[rows], predicted[level][rows], labels.at(level)) if known else None
-        )
+    """Score `level1` to `level3`, each over the relations whose label reaches that level.
+
+    A level has no score if no label reaches it, or if `predicted` lacks it. The predicted labels
+    follow that of the `deciding` level; with None, each level has its own likeliest sense.
+    """
+    scores: dict[str, Score | None] = {f"level{level}": None for level in hierarchy.LEVELS}
+    targets = hierarchy.targets(relations, labels)
+    for level, agreeing in hierarchy.on_one_branch(predicted, labels, deciding).items():
+        if rows := np.flatnonzero(targets[level].sum(1)).tolist():
+            known, gold = [relations[row] for row in rows], targets[level][rows]
+            scores[f"level{level}"] = _score(
+                known, gold, agreeing[rows], predicted[level][rows], labels.at(level)
+            )
     return scores
 
 
@@ -181,8 +186,13 @@ def _js(gold: Matrix, predicted: Matrix, weight: Matrix) -> float:
 
 
 def _score(
-    relations: Sequence[Relation], gold: Matrix, predicted: Matrix, names: Sequence[str]
+    relations: Sequence[Relation],
+    gold: Matrix,
+    predicted: Matrix,
+    distribution: Matrix,
+    names: Sequence[str],
 ) -> Score:
+    """Score one level. `predicted` is the part of `distribution` that the other levels allow."""
     by_document, weight = Tally.by_document(relations, gold, predicted), weights(relations)
     total, resampled = by_document.total(), by_document.resampled()
     several = len(by_document.gold) >= LEAST_DOCUMENTS
@@ -195,8 +205,8 @@ def _score(
         accuracy=float(total.accuracy),
         macro_f1=float(total.macro_f1),
         weighted_f1=float(total.weighted_f1),
-        js=_js(gold, predicted, weight),
-        js_shifted=_js(gold, shifted(predicted), weight),
+        js=_js(gold, distribution, weight),
+        js_shifted=_js(gold, shifted(distribution), weight),
         calibration_error=calibration_error(gold, predicted, weight),
         accuracy_interval=interval(resampled.accuracy) if several else None,
         macro_f1_interval=interval(resampled.macro_f1) if several else None,

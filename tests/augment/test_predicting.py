@@ -3,6 +3,7 @@ import pytest
 from augment import Classifier
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
+from augment.discourse.senses import top
 from augment.discourse.text import cut
 from augment.predicting import READ
 
@@ -26,14 +27,17 @@ def test_a_text_gives_its_relations_with_offsets_and_senses(cli, workspace, samp
     for line in lines:
         assert all(cut(TALK, line[f"{arg}_spans"]) == line[arg] for arg in ("arg1", "arg2"))
         assert sum(line["level3"].values()) == pytest.approx(1)
+        upper, middle, lower = line["predicted"].values()
+        assert middle == line["sense"] and middle.startswith(upper) and lower.startswith(middle)
     assert cut(TALK, explicit["connective_spans"]) == "However"
     assert (explicit["sense"], explicit["senses_from"]) == ("Comparison.Concession", "connective")
     pairs = [Relation(**{key: line[key] for key in READ}) for line in (first, last)]
     for line, expected in zip((first, last), Classifier.load(folder).predict(pairs), strict=True):
         assert line["level2"] == pytest.approx(expected["level2"]) and set(expected) < set(line)
 
-    talk.write_text('{"arg1": "It rained.", "arg2": "We left.", "mine": 1}')
+    talk.write_text('{"arg1": "It rained.", "arg2": "We left.", "sense": "mine"}')
     cli("predict", "m", talk, "--output", output)
-    assert [line["mine"] for _, line in jsonl.records(output)] == [1]
+    ((_, line),) = jsonl.records(output)
+    assert line["sense"] == "mine" and line["predicted"]["level2"] == top(line["level2"])
     talk.write_text("Hello.")
     assert "No relation was found" in cli.error("predict", "m", talk, "--output", output)

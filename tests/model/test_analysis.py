@@ -29,7 +29,7 @@ def analysis():
         level: hierarchy.matrix([{(*row, REASON)[level]: 1} for row in rows], LABELS, level)
         for level in (1, 2, 3)
     }
-    return Analysis(relations, predicted, LABELS)
+    return Analysis(relations, predicted, LABELS, deciding=None)
 
 
 def test_confusions_accept_either_gold_sense_and_skip_labels_that_stop_higher(analysis):

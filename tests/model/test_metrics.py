@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold
 
+from augment.discourse import senses
 from augment.discourse.relation import Relation
 from augment.discourse.senses import label_set
 from augment.model import hierarchy
@@ -200,3 +201,23 @@ def test_folds_are_those_of_scikit_learn_which_earlier_rounds_used():
     documents = [pair.document for pair in pairs]
     theirs = GroupKFold(5, shuffle=True, random_state=0).split(documents, groups=documents)
     assert folds.parts(pairs, "document", 5) == [rows.tolist() for _, rows in theirs]
+
+
+@pytest.mark.parametrize(
+    ("deciding", "expected"),
+    [
+        (2, ["Contingency", "Cause", "Reason"]),
+        (1, ["Expansion", "Conjunction", "Conjunction"]),
+        (3, ["Temporal", "Synchronous", "Synchronous"]),
+        (None, ["Expansion", "Cause", "Synchronous"]),
+    ],
+)
+def test_the_predicted_labels_follow_the_deciding_level(deciding, expected):
+    shares = {"Reason": 18, "Result": 15, "Synchronous": 25, "Conjunction": 22, "Equivalence": 20}
+    leaves = {senses.find(name): share / 100 for name, share in shares.items()}
+    predicted = hierarchy.from_leaves(hierarchy.matrix([leaves], LABELS, 3), LABELS)
+    scores = metrics.evaluate(relations([{f"{CAUSE}.Reason": 1}]), predicted, LABELS, deciding)
+    chosen = [name for s in scores.values() for name, x in s.senses.items() if x.predicted]
+    assert list(map(senses.short, chosen)) == expected
+    independent = metrics.evaluate(relations([{f"{CAUSE}.Reason": 1}]), predicted, LABELS, None)
+    assert scores["level1"].js == independent["level1"].js
