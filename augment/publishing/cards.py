@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from itertools import filterfalse
 from pathlib import Path
@@ -20,14 +20,11 @@ from augment.datasets import Manifest
 from augment.discourse import senses
 from augment.discourse.files import read_text
 from augment.discourse.relation import Relation
-from augment.discourse.text import words
-from augment.publishing import licences, parquet
+from augment.publishing import licences, parquet, quotations
 from augment.runs.cards import TAGS
 from augment.workspace import Workspace
 
 FILE = "README.md"
-QUOTATION = 7
-"""So many words in a row, shared with text that is withheld, are taken for a quotation of it."""
 REHYDRATED = (
     "> **This copy has had all its text put back by `augment rehydrate`.** It is under the "
     "sources' licences, below, and is not for uploading.\n\n"
@@ -97,7 +94,6 @@ def _card(
     labelled_by = Counter(map(parquet.labelled_by, relations))
     creators = ["other" if kind == "people" else "machine-generated" for kind in labelled_by]
     header = DatasetCardData(
-        language="en",
         task_categories=["text-classification"],
         annotations_creators=sorted(set(creators)),
         tags=TAGS,
@@ -105,6 +101,7 @@ def _card(
     )
     # A pinned example is a pair, which may be of a source that the dataset does not even hold.
     rules = guidelines.written(msgspec.structs.replace(edition, pinned=()), labels)
+    defaults = guidelines.written(guidelines.Guidelines(), labels)
     votes = [vote for relation in relations for vote in relation.provenance["votes"]]
     by_machine = (Origin.MODEL, Origin.SIMULATED)
     content = _TEMPLATES.get_template("data_card.md").render(
@@ -124,25 +121,7 @@ def _card(
         declared=declared,
         agreement=summary.summarise_workspace(table) if len(table) else None,
         edition=edition,
-        guidelines=_without_quotations(rules, filterfalse(has_text, quotable)),
+        guidelines=quotations.removed(rules, filterfalse(has_text, quotable), defaults),
         today=date.today(),
     )
     return DatasetCard(content)
-
-
-def _without_quotations(text: str, withheld: Iterable[Relation]) -> str:
-    """A team pastes hard cases into its guidelines, and those are the sources' text too."""
-
-    def phrases(passage: str) -> set[tuple[str, ...]]:
-        said = words(passage)
-        return set(zip(*(said[start:] for start in range(QUOTATION)), strict=False))
-
-    written, quoted = phrases(text), set()
-    for relation in withheld:
-        quoted |= written & phrases(
-            " ".join([relation.before, *relation.in_reading_order, relation.after])
-        )
-    return "\n".join(
-        "[A line that quotes a source is left out.]" if phrases(line) & quoted else line
-        for line in text.splitlines()
-    )

@@ -168,7 +168,8 @@ def _write_model(workspace: Workspace, name: str, folder: Path, licence: str | N
     from augment.runs.cards import model_card
 
     if name not in workspace.runs.names():
-        shutil.copytree(workspace.runs.find(name), folder, dirs_exist_ok=True)  # A starter.
+        for file in workspace.runs.find(name).iterdir():  # A starter, without its permissions.
+            shutil.copyfile(file, folder / file.name)
         return
     run, model = runs.load(workspace, name), workspace.model(name)
     local = Path(run.settings.encoder).is_absolute()

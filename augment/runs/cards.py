@@ -19,10 +19,12 @@ TAGS = ["discourse-relations", "pdtb"]
 def model_card(
     run: "Run", verdict: Round | None = None, licence: str | None = None, *, on_hub: bool = True
 ) -> ModelCard:
-    """`on_hub` is whether the encoder's name can be one of the hub's."""
+    """Write a run's card. It names no language, since nothing records that of the training text.
+
+    `on_hub` is whether the encoder's name can be one of the hub's.
+    """
     encoder = run.settings.encoder
     header = ModelCardData(
-        language="en",
         license=licence,
         pipeline_tag="text-classification",
         library_name="discourse-augment",

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import datasets as hugging_face
@@ -12,7 +13,9 @@ from augment.annotator.queue import intake
 from augment.annotator.store.tables import GuidelinesVersion
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation
+from augment.publishing import quotations
 from augment.publishing.anonymity import without_names
+from augment.runs import records
 from tests.annotator.conftest import CAUSE, CONTRAST
 from tests.conftest import DEMO
 
@@ -172,3 +175,43 @@ def test_a_published_model_predicts_alike_from_a_path_and_a_hub_name_with_nothin
     assert Classifier.load("team/senses").predict(PAIR) == expected
     with pytest.raises(UserError, match="'team/other' is not a folder"):
         Classifier.load("team/other")
+
+
+@pytest.mark.parametrize(
+    ("typed", "left_out"),
+    [
+        ("See: the old ferry\nstayed in\nport all week.\nThink twice.", [0, 1, 2]),
+        ("Think twice.\nHard: Nobody missed it.", [1]),
+        ("Is “port all\nweek” a time?", [0, 1]),
+        ("Arg1: It rained.\nis not Cause with\nArg2: We left.", [0, 2]),
+        ("As in: all week. However, nobody missed", [0]),
+        ('If it rained, try "however". The old pairs stayed in the queue.', []),
+        ("Our own line: nobody missed it.", []),
+    ],
+)
+def test_a_quotation_is_left_out_however_short_or_wrapped(typed, left_out):
+    ferry = {"arg1": "The old ferry stayed in port all week.", "arg2": "Nobody missed it."}
+    pairs = [Relation(**ferry, connective="however"), Relation(arg1="It rained.", arg2="We left.")]
+    lines = quotations.removed(typed, pairs, "Our own line: nobody missed it.").splitlines()
+    assert [n for n, line in enumerate(lines) if line == quotations.LEFT_OUT] == left_out
+
+
+def test_every_file_follows_the_umask_and_no_card_guesses_the_language(
+    cli, workspace, sample, tiny, tmp_path
+):
+    usual = os.umask(0o002)
+    try:
+        tuning = ["--preset", "tuned", "--set", "epochs=1", "--encoder", tiny]
+        cli("train", "--corpus", "sample", *tuning, "--name", "m")
+        for run in ("m", "starter"):
+            cli("publish", tmp_path / run, "--run", run)
+    finally:
+        os.umask(usual)
+    assert list(tmp_path.glob("m/encoder/*.safetensors"))
+    for folder in (workspace.runs.find("m"), tmp_path / "m", tmp_path / "starter"):
+        for path in (folder, *folder.rglob("*")):
+            assert path.stat().st_mode & 0o777 == (0o775 if path.is_dir() else 0o664), path
+    card = ModelCard.load(tmp_path / "m/README.md")
+    assert card.data.language is None and "English" not in card.text
+    accuracy = records.load(workspace, "m").scores["dev"]["level2"].accuracy
+    assert f" | {100 * accuracy:.1f} | " in card.text
