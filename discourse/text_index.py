@@ -41,7 +41,7 @@ class TextIndex:
         index = cls()
         try:
             index._shingles = set(np.load(path).tolist())
-        except (EOFError, OSError, ValueError) as error:
+        except (EOFError, OSError, TypeError, ValueError) as error:
             raise UserError(f"{path} is damaged ({error}). Delete its folder.") from None
         return index
 

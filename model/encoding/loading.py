@@ -46,7 +46,12 @@ def export(source: Pretrained, folder: Path) -> None:
 
 
 def tokeniser(source: Pretrained) -> Any:
-    return _load(source, AutoTokenizer, "tokenizer.json", "vocab.*", "*.model")
+    splitter = _load(source, AutoTokenizer, "tokenizer.json", "vocab.*", "*.model")
+    if len(splitter) <= len(splitter.all_special_ids):  # transformers makes up an empty one.
+        raise UserError(
+            f"The encoder {source.name!r} has lost its tokeniser's files. Copy it again."
+        )
+    return splitter
 
 
 def network(source: Pretrained, depth: int, *, with_head: bool = False) -> Any:
@@ -95,7 +100,9 @@ def quietly() -> Iterator[None]:
 
 def _load(source: Pretrained, kind: Any, *files: str, **options: Any) -> Any:
     """Load from the disk if one of `files` is there. Asking a hub that is down takes minutes."""
-    with source.explaining_errors(), quietly():
+    # A damaged configuration or tokeniser raises anything, down to a bare Exception.
+    also = [Exception] if kind in (AutoConfig, AutoTokenizer) else []
+    with source.explaining_errors(*also), quietly():
         if source.commit and any(any(source.folder.glob(pattern)) for pattern in files):
             with suppress(OSError, ValueError):  # A download was cut short.
                 return kind.from_pretrained(source.folder, **options)

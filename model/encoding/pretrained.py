@@ -107,10 +107,11 @@ class Pretrained:
         return folder
 
     @contextmanager
-    def explaining_errors(self) -> Iterator[None]:
+    def explaining_errors(self, *also: type[Exception]) -> Iterator[None]:
+        usual = (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError)
         try:
             yield
-        except (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError) as error:
+        except (*usual, *also) as error:
             at = f" at revision {self.commit}" if self.commit else ""
             cause = str(error).partition("\n")[0]
             raise EncoderUnavailable(
