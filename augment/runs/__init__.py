@@ -5,6 +5,7 @@ __all__ = [
     "comparing",
     "evaluating",
     "evaluation_sets",
+    "predictions",
     "records",
     "results",
     "settings",

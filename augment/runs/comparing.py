@@ -74,7 +74,7 @@ def compare(
             predicted = {name: run.out_of_sample(gold.relations) for name, run in runs.items()}
             partial = [runs[n] for n, rows in predicted.items() if len(rows) < len(gold.relations)]
             if gold.name == SAMPLE and (
-                skewed := [r for r in partial if _lacks_disputes(workspace, r)]
+                skewed := [r for r in partial if lacks_disputes(workspace, r)]
             ):
                 advice = (
                     f" {skewed[0].record.name} has learnt the random sample's agreed pairs, so "
@@ -89,7 +89,7 @@ def compare(
     return RunComparison(**msgspec.structs.asdict(lead), summary=summary, others=others)
 
 
-def _lacks_disputes(workspace: Workspace, run: KeptRun) -> bool:
+def lacks_disputes(workspace: Workspace, run: KeptRun) -> bool:
     """Tell whether a run's dataset may have left out disputed pairs that are scored."""
     if not (dataset := run.record.dataset) or run.record.name in starter.FOLDERS:
         return False

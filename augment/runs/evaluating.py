@@ -1,20 +1,25 @@
-"""Scoring a kept run, and never on text that it was trained on."""
+"""Scoring a run, never on text that it was trained on, or another system's predictions."""
+
+from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
-from augment.discourse.relation import Split
+from augment.discourse.relation import Relation, Split
 from augment.model import hierarchy
+from augment.model.analysis.errors import Analysis
 from augment.model.evaluation import baselines, metrics
 from augment.runs import evaluation_sets
+from augment.runs import predictions as other_systems
 from augment.runs.evaluation_sets import Basis
 from augment.runs.records import KeptRun
 from augment.workspace import Workspace, connected
 
 
 class Evaluation(msgspec.Struct):
-    """A level's score is None if no label reaches it."""
+    """A level's score is None if no gold label reaches it, or some prediction does not."""
 
     level1: metrics.Score | None
     level2: metrics.Score | None
@@ -32,19 +37,23 @@ class Evaluation(msgspec.Struct):
 @connected
 def evaluate(
     workspace: Workspace,
-    name: str,
+    name: str | None = None,
     corpus: str | None = None,
     split: Split = "test",
     track: Track = silent,
+    *,
+    predictions: Path | None = None,
 ) -> Evaluation:
-    """Score a run on natural implicit relations.
+    """Score a run, or another system's predictions, on natural implicit relations.
 
     Args:
-        workspace: Where the run is kept.
+        workspace: Where the run and the corpus are kept.
         name: The run.
         corpus: An imported corpus. With none, the team's reserved pairs.
         split: The part to score on.
         track: Shows progress.
+        predictions: In place of a run, JSON Lines or a table with each relation's `id`, and its
+            `predicted` sense or its probabilities by sense.
 
     Returns:
         The scores at each level with their intervals, and what they rest on.
@@ -53,40 +62,74 @@ def evaluate(
         >>> evaluate(Workspace(), "starter", "gdtb", "dev").level2.n
         548
     """
-    run, natural = KeptRun(workspace, name, track), evaluation_sets.part(workspace, corpus, split)
-    covered = hierarchy.in_label_set(natural, run.labels)
+    if bool(name) == bool(predictions):
+        raise UserError("Name a run or give --predictions FILE: one of the two.")
+    run = KeptRun(workspace, name, track) if name else None
+    labels = run.labels if run else workspace.label_set
+    natural = evaluation_sets.part(workspace, corpus, split)
+    covered = hierarchy.in_label_set(natural, labels)
+    unseen = [covered[row] for row in run.unseen(covered)] if run else covered
     # A team may ask how well its own run fits its training data. A starter's is nobody's choice.
-    fits_itself = split == "train" and corpus in run.record.corpora
-    relations = covered if fits_itself else [covered[row] for row in run.unseen(covered)]
-    if covered and not (relations or corpus):
-        raise UserError(
-            f"{name} learnt from the documents of every reserved {split} pair, before they were "
-            "reserved. Train it again, which leaves them out, and score the new run."
-        )
-    if not (relations or corpus):
-        raise UserError(
-            f"No reserved {split} pair has been labelled. Name a --corpus, or set documents aside "
-            "with `augment reserve`."
-        )
+    fits_itself = run and split == "train" and corpus in run.record.corpora
+    relations = covered if fits_itself else unseen
     if not relations:
-        reason = f" that {name} was not trained on" if covered else ""
-        raise UserError(f"The {split} part of {corpus} has no implicit relation{reason}.")
-    predicted, basis = run.predict(relations), Basis.of(relations, [name])
-    trivial = baselines.predictions(run.record.label_counts, run.labels, len(relations))
-    level2, weights = hierarchy.targets(relations, run.labels)[2], metrics.weights(relations)
+        raise nothing_to_score(corpus, split, name if covered else None)
+    basis = Basis.of(relations, [name] if name else [])
     warnings = basis.warnings
-    if fits_itself and (seen := len(covered) - len(run.unseen(covered))):
-        warnings.append(f"{name} was trained on {seen:,} of the scored pairs.")
-    if run.starter and not corpus and any(pair.source == "ted" for pair in relations):
-        warnings.append(
-            "The starter has learnt other pairs of most TED talks, so these may not be new to it."
-        )
+    if run:
+        analysis, counts = analyse(run, relations), run.record.label_counts
+        if seen := len(relations) - len(unseen):
+            warnings.append(f"{name} was trained on {seen:,} of the scored pairs.")
+        warnings += [] if corpus else starter_warnings(run, relations)
+    else:
+        assert predictions
+        analysis = other_systems.analyse(Path(predictions), relations, labels)
+        train = hierarchy.in_label_set(evaluation_sets.part(workspace, corpus, "train"), labels)
+        counts = baselines.leaf_counts(train, labels).tolist() if train else []
+        if 2 not in analysis.probabilities:
+            warnings.append("Some predictions stop at level 1, so level 2 is not scored.")
+    trivial = baselines.predictions(counts, labels, len(relations)) if counts else {}
     return Evaluation(
-        **metrics.evaluate(relations, predicted, run.labels),
-        baselines={kind: metrics.evaluate(relations, p, run.labels) for kind, p in trivial.items()},
-        top_k={k: metrics.top_k_agreement(predicted[2], level2, k, weights) for k in (1, 3, 5)},
+        **analysis.scores,
+        baselines={k: metrics.evaluate(relations, p, labels, None) for k, p in trivial.items()},
+        top_k=_top_k(analysis) if 2 in analysis.probabilities else {},
         outside_label_set=len(natural) - len(covered),
         seen_in_training=len(covered) - len(relations),
         basis=basis,
         warnings=warnings,
     )
+
+
+def analyse(run: KeptRun, relations: Sequence[Relation]) -> Analysis:
+    deciding = hierarchy.deciding_level(run.record.settings)
+    return Analysis(relations, run.predict(relations), run.labels, deciding)
+
+
+def starter_warnings(run: KeptRun, pairs: Sequence[Relation]) -> list[str]:
+    """Warn if the team's pairs are from talks that the run's starter may know."""
+    if run.starter and any(pair.source == "ted" for pair in pairs):
+        return [
+            "The starter has learnt other pairs of most TED talks, so these may not be new to it."
+        ]
+    return []
+
+
+def nothing_to_score(corpus: str | None, split: Split, seen_by: str | None = None) -> UserError:
+    if seen_by and not corpus:
+        return UserError(
+            f"{seen_by} learnt from the documents of every reserved {split} pair, before they were "
+            "reserved. Train it again, which leaves them out, and score the new run."
+        )
+    if not corpus:
+        return UserError(
+            f"No reserved {split} pair has been labelled. Name a --corpus, or set documents aside "
+            "with `augment reserve`."
+        )
+    reason = f" that {seen_by} was not trained on" if seen_by else ""
+    return UserError(f"The {split} part of {corpus} has no implicit relation{reason}.")
+
+
+def _top_k(analysis: Analysis) -> dict[int, float]:
+    gold = hierarchy.targets(analysis.relations, analysis.labels)[2]
+    predicted, weights = analysis.probabilities[2], metrics.weights(analysis.relations)
+    return {k: metrics.top_k_agreement(predicted, gold, k, weights) for k in (1, 3, 5)}

@@ -15,20 +15,11 @@ from augment.discourse.formats import jsonl
 from augment.discourse.text_index import TextIndex
 from augment.model import starter
 from augment.runs import records
+from tests.augment.conftest import label_the_sample
 from tests.conftest import DEMO
 from tests.model.samples import ROWS
 
 PAIR = {"arg1": "The ferry stayed in port.", "arg2": "The wind was too strong."}
-
-
-def label_the_sample(cli, folder):
-    """Queue the demo's corpus as the team's random sample, under its model-written labels."""
-    blank = [replace(r, split="train", senses={}, document=r.id, connective="") for r in ROWS]
-    jsonl.write(blank, file := folder / "pairs.jsonl")
-    cli("extract", "--source", "pairs", file, "--sample", len(blank))
-    rows = "".join(f"{r.id},a-model,{r.main_sense}\n" for r in ROWS)
-    (table := folder / "labels.csv").write_text(f"item,annotator,label\n{rows}")
-    cli("labels", "import", table, "--model")
 
 
 def test_it_predicts_in_a_workspace_that_does_not_exist(cli, workspace, tmp_path):

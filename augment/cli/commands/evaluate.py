@@ -1,9 +1,10 @@
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from augment.cli.options import Json, RunName
+from augment.cli.options import Json
 from augment.cli.terminal import emit, figure, say, table, track
 from augment.discourse import senses
 from augment.discourse.relation import Split
@@ -15,17 +16,23 @@ if TYPE_CHECKING:
 
 def evaluate(
     context: typer.Context,
-    run: RunName,
+    run: Annotated[
+        str | None, typer.Argument(metavar="[RUN]", help="A trained model's name, or starter.")
+    ] = None,
     corpus: Annotated[
         str | None, typer.Option(help="An imported corpus. If none, the reserved pairs.")
     ] = None,
     split: Annotated[Split, typer.Option(help="The part to score on.")] = "test",
+    predictions: Annotated[
+        Path | None,
+        typer.Option(help="Score another system's labels or probabilities, by id.", dir_okay=False),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Score a run on a corpus's implicit relations, or on the reserved pairs."""
+    """Score a run or another system on a corpus's implicit relations, or the reserved pairs."""
     from augment.runs import evaluating
 
-    result = evaluating.evaluate(context.obj, run, corpus, split, track)
+    result = evaluating.evaluate(context.obj, run, corpus, split, track, predictions=predictions)
     emit(result, as_json, lambda _: show(result, split))
 
 
@@ -35,28 +42,35 @@ def show(result: "Evaluation", split: str) -> None:
     show_levels(split, levels | trivial)
     if score := result.level2:
         rows = (
-            [senses.short(name), s.support or "absent", *map(figure, (s.precision, s.recall, s.f1))]
+            [senses.short(name), s.support or "absent", *_percents(s.precision, s.recall, s.f1)]
             for name, s in score.senses.items()
         )
         table(["sense", "support", "precision", "recall", "F1"], rows)
         intervals = {"accuracy": score.accuracy_interval, "macro-F1": score.macro_f1_interval}
         for name, bounds in intervals.items():
             if bounds:
-                say(f"Level-2 {name}, 95% over documents: {bounds[0]:.3f} to {bounds[1]:.3f}")
+                say(f"Level-2 {name}, 95% over documents: {' to '.join(_percents(*bounds))}")
     say(f"Not scored, because outside the label set: {result.outside_label_set:,}")
-    say(f"Not scored, because their text was trained on: {result.seen_in_training:,}")
+    if result.seen_in_training:
+        say(f"Not scored, because their text was trained on: {result.seen_in_training:,}")
     for warning in result.warnings:
         say(warning)
 
 
 def show_levels(split: str, levels: Mapping[str, "Score | None"]) -> None:
+    say("Scores are in percent. Macro-F1 is over the senses that occur in the gold labels.\n")
     rows = (
         [
             name,
             s.n,
-            *map(figure, (s.accuracy, s.macro_f1, s.weighted_f1, s.js, s.calibration_error)),
+            *_percents(s.accuracy, s.macro_f1, s.weighted_f1, s.calibration_error),
+            figure(s.js),
         ]
         for name, s in levels.items()
         if s
     )
-    table([split, "n", "accuracy", "macro-F1", "weighted F1", "JS", "ECE"], rows)
+    table([split, "n", "accuracy", "macro-F1", "weighted F1", "ECE", "JS distance (0 to 1)"], rows)
+
+
+def _percents(*shares: float | None) -> list[str]:
+    return [figure(share and 100 * share, 1) for share in shares]

@@ -1,0 +1,154 @@
+"""Reading files of predictions: a run's own, or any system's labels or probabilities by id."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from augment.discourse import senses
+from augment.discourse.errors import UserError
+from augment.discourse.formats import jsonl, table
+from augment.discourse.relation import Relation
+from augment.discourse.senses import Distribution, LabelSet
+from augment.model import hierarchy
+from augment.model.analysis.errors import Analysis
+from augment.model.hierarchy import LEVELS, ByLevel
+
+ID = "id|item"
+PREDICTED, PROBABILITIES = r"(y_)?pred(ict\w*)?(_\w+)?", "prob(s|abilities)"
+LEVEL = "level_?[123]"
+GOLD_OR_PREDICTED = ("label", "sense", "senses")
+Record = dict[str, Any]
+Prediction = dict[int, Distribution]
+"""By level. Where one distribution gives them all, the levels are its sums."""
+
+
+def analyse(file: Path, relations: Sequence[Relation], labels: LabelSet) -> Analysis:
+    """Join a file's predictions to the relations, each of which must have one.
+
+    A predicted sense outside the label set is a miss. Predictions for other ids are passed over.
+    """
+    by_id = _read(file)
+    if missing := [relation.id for relation in relations if relation.id not in by_id]:
+        raise UserError(
+            f"{file} has no prediction for {len(missing):,} of the {len(relations):,} relations "
+            f"to score, such as {missing[0]!r}. Check --corpus and the split. `augment export` "
+            "writes the relations with their ids."
+        )
+    rows = [by_id[relation.id] for relation in relations]
+    named = {senses.at_level(s, 2) for row in rows for shares in row.values() for s in shares}
+    widened = LabelSet(
+        labels.name, tuple(s for s in senses.LEVEL2 if s in {*labels.level2, *named})
+    )
+    probabilities: ByLevel = {}
+    for level in LEVELS:
+        matrix = hierarchy.matrix([row[level] for row in rows], widened, level)
+        if not np.allclose(matrix.sum(1), 1, atol=1e-3):  # Some predictions stop above it.
+            break
+        probabilities[level] = matrix
+    gold = [msgspec.structs.replace(r, senses=labels.restrict(r.senses)) for r in relations]
+    return Analysis(gold, probabilities, widened, 2 if _adds_up(probabilities, widened) else None)
+
+
+def stored(file: Path, relations: Sequence[Relation], labels: LabelSet) -> ByLevel:
+    """Read the predictions that a run keeps, which are in the order of its relations."""
+    lines = [line for _, line in jsonl.records(file)]
+    with suppress(KeyError, msgspec.ValidationError):
+        by_level = {
+            n: msgspec.convert([line[f"level{n}"] for line in lines], list[Distribution])
+            for n in LEVELS
+        }
+        if [line["id"] for line in lines] == [relation.id for relation in relations]:
+            return {n: hierarchy.matrix(rows, labels, n) for n, rows in by_level.items()}
+    raise UserError(f"{file} is damaged. Delete it, and the run's model will predict anew.")
+
+
+def _adds_up(probabilities: ByLevel, labels: LabelSet) -> bool:
+    """Tell whether each level is the sum of the one below, and not an output of its own."""
+    return all(
+        np.allclose(lower @ hierarchy.membership(labels, n, n - 1), probabilities[n - 1], atol=1e-3)
+        for n, lower in probabilities.items()
+        if n > 1
+    )
+
+
+def _read(file: Path) -> dict[str, Prediction]:
+    by_id: dict[str, Prediction] = {}
+    for place, record in _records(file):
+        key = str(record.get("id", record.get("item", ""))).strip()
+        if not key:
+            raise UserError(f"{place} has no `id`. Give it that of the relation that it predicts.")
+        prediction = _prediction(record, place)
+        if by_id.setdefault(key, prediction) != prediction:
+            raise UserError(f"{place} is a second, different prediction for {key!r}. Keep one.")
+    return by_id
+
+
+def _records(file: Path) -> Iterator[tuple[str, Record]]:
+    if file.suffix.lower() in jsonl.SUFFIXES:
+        for place, record in jsonl.records(file):
+            yield place, {table.column(key): value for key, value in record.items()}
+    else:
+        for place, row in table.rows(file, ID):
+            yield place, {key: table.unguarded(cell) for key, cell in row.items()}
+
+
+def _prediction(record: Record, place: str) -> Prediction:
+    given = {key: _distribution(value, place) for key, value in _fields(record, place).items()}
+    if not all(re.fullmatch(LEVEL, key) for key in given):
+        return dict.fromkeys(LEVELS, *given.values())
+    by_level = {int(key[-1]): shares for key, shares in given.items()}
+    # A level that is not given is the sum of the next below it, if there is one.
+    return {
+        n: by_level[min((k for k in by_level if k >= n), default=max(by_level))] for n in LEVELS
+    }
+
+
+def _fields(record: Record, place: str) -> Record:
+    """Pick out the prediction, and never a gold label that stands beside it."""
+    holding = [key for key, value in record.items() if _names_senses(value)]
+    levels = {key: value for key, value in record.items() if re.fullmatch(LEVEL, key) and value}
+    if levels and isinstance(record.get("predicted"), dict) and "predicted" not in holding:
+        return levels  # As `augment predict` writes them.
+    for pattern in (PREDICTED, PROBABILITIES):
+        keys = [key for key in record if re.fullmatch(pattern, key)]
+        keys = [key for key in keys if key in holding] or keys
+        if len(keys) > 1:
+            raise UserError(f"{place} has both {keys[0]} and {keys[1]}. Keep one of them.")
+        if keys:
+            return {keys[0]: record[keys[0]]}
+    columns = {key.replace("_", "-"): value for key, value in record.items()}
+    by_sense = {title: value for title, value in columns.items() if senses.find(title)}
+    if len(by_sense) > 1:
+        return {"probabilities": by_sense}
+    if levels and set(holding) <= {*levels, *GOLD_OR_PREDICTED}:
+        return levels
+    keys = list(dict.fromkeys([*holding, *(key for key in GOLD_OR_PREDICTED if key in record)]))
+    if len(keys) == 1 and keys[0] in GOLD_OR_PREDICTED:
+        return {keys[0]: record[keys[0]]}
+    raise UserError(
+        f"{place} does not say which of {', '.join(record)} is the prediction. Name it "
+        "`predicted`, or give each sense a column of probabilities."
+    )
+
+
+def _names_senses(value: object) -> bool:
+    names = value if isinstance(value, dict) else [value]
+    return any(isinstance(name, str) and senses.find(name) for name in names)
+
+
+def _distribution(value: object, place: str) -> Distribution:
+    try:
+        weights = {value: 1} if isinstance(value, str) else value
+        shares = jsonl.standard_senses(msgspec.convert(weights, Distribution, strict=False), place)
+    except msgspec.ValidationError:
+        shares = {}
+    if not shares:
+        raise UserError(
+            f"{place}: {str(value)[:60]} is neither a sense's name nor probabilities by sense."
+        )
+    return shares
