@@ -110,6 +110,16 @@ def ever_queued(session: Session) -> list[Relation]:
     return _relations(session)
 
 
+def training_pairs(session: Session) -> list[Relation]:
+    return _relations(session, Pair.in_use(TRAINING))
+
+
+def labelled_ids(session: Session, overlap: int) -> set[str]:
+    """Return the keys of the pairs that people have finished, or that only a model has labelled."""
+    is_labelled = Pair.is_finished(overlap) | ((Pair.answers == 0) & HAS_MODEL_LABEL)
+    return set(session.scalars(select(Pair.key).where(is_labelled)))
+
+
 def unreviewed(session: Session, rules: Rules) -> list[Relation]:
     """List the stripped pairs that nobody has answered, less those of senses with no quota."""
     unwanted = [sense for sense, want in rules.want.items() if not want]

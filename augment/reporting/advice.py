@@ -1,5 +1,6 @@
 """What to label next, from learning curves over the corpus and the team's own labels."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,19 +14,21 @@ from augment.model.training.examples import Owner
 from augment.model.training.features import FeatureTable
 from augment.model.training.trainer import Trainer
 from augment.retraining.rounds import starting_point
-from augment.runs.records import Run
+from augment.runs.evaluation_sets import Basis
+from augment.runs.records import KeptRun, Run
 from augment.runs.settings import frozen_settings
 from augment.selection import quotas
+from augment.training_data import Data
 from augment.workspace import Workspace
 
 
 class Advice(NamedTuple):
-    curves: list[learning_curves.Curve]
-    labelled: int
-    """How many of the team's pairs the curves take in."""
-    label_next: list[str]
+    curves: Sequence[learning_curves.Curve] = ()
+    data: str = ""
+    """What the curves were fitted and scored on, as a sentence."""
+    label_next: Sequence[str] = ()
     """The senses that lack data and whose quota is not full, the scarcest first."""
-    not_queued: list[str]
+    not_queued: Sequence[str] = ()
     """Those that lack data, and are not being queued."""
 
 
@@ -42,11 +45,11 @@ def advise(workspace: Workspace, run: Run, track: Track) -> Advice:
         row for row, (r, owner) in enumerate(rows) if r.drawn_at_random or owner == Owner.CORPUS
     }
     fair = fair.intersection(start.unseen(relations)) if start else fair
+    if not fair:
+        raise UserError("No pair that was drawn at random has a label yet.")
     folds = [
         (train, sorted(fair.intersection(test))) for train, test in development_folds(relations)
     ]
-    if not fair:
-        raise UserError("No pair that was drawn at random has a label yet.")
     vectors = trainer.frozen_encoder(data.examples).vectors(relations, workspace.cache, track)
     features = FeatureTable(rows, vectors, trainer.settings, trainer.base)
     curves = learning_curves.curves(features, folds, track)
@@ -54,6 +57,16 @@ def advise(workspace: Workspace, run: Run, track: Track) -> Advice:
     lacking = [curve.sense for curve in by_size if curve.diagnosis == "lacks data"]
     wanted = quotas.needs(workspace).quota_left
     label_next = [sense for sense in lacking if sense in wanted]
-    return Advice(
-        curves, len(data.of(Owner.TEAM)), label_next, [s for s in lacking if s not in wanted]
+    not_queued = [sense for sense in lacking if sense not in wanted]
+    return Advice(curves, _described(data, start), label_next, not_queued)
+
+
+def _described(data: Data, start: KeptRun | None) -> str:
+    sources = [f"the training and dev relations of {name}" for name in data.corpora]
+    if labelled := data.of(Owner.TEAM):
+        sources.append(f"{len(labelled):,} labelled pairs (only those drawn at random are scored)")
+    model = f"A linear head on top of the {start.record.name}" if start else "A linear head"
+    warnings = Basis.of([pair for pair in labelled if pair.drawn_at_random]).warnings
+    return " ".join(
+        [f"{model}, in five folds by document over {' and '.join(sources)}.", *warnings]
     )

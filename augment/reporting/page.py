@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from augment.discourse import senses
-from augment.discourse.atomic import atomic_write
+from augment.discourse.atomic import atomic_write, check_new
 from augment.discourse.errors import UserError
+from augment.discourse.formats import jsonl
 from augment.discourse.progress import Track, silent
 from augment.model.analysis import cues, learning_curves
 from augment.publishing import exporting
-from augment.reporting import advice, analyses, figures, tables
+from augment.reporting import advice, analyses, figures, mined, tables
 from augment.reporting import paper as for_paper
-from augment.reporting.analyses import RunAnalysis
-from augment.workspace import Workspace
+from augment.reporting.analyses import Loader, System
+from augment.runs.results import Round
+from augment.workspace import Workspace, connected
 
 NO_ROUND = "No round of retraining is in this report, so it cannot say what your labels gained."
 
@@ -50,11 +53,14 @@ class ReportSummary(msgspec.Struct):
     """The tables and figures that were written for a paper."""
 
 
+@connected
 def report(
     workspace: Workspace,
     runs: Sequence[str] = (),
     output: Path | None = None,
     *,
+    corpus: str | None = None,
+    predictions: Sequence[Path] = (),
     cue_free: Path | None = None,
     paper: Path | None = None,
     parser: str | None = None,
@@ -65,13 +71,16 @@ def report(
 
     Args:
         workspace: Where the runs are kept.
-        runs: Their names. By default all, with the current model first. The first one's corpus
-            gives the learning curves, and the test set for `cue_free`.
+        runs: Their names, or `starter`. By default all: the current model, and then the latest
+            round. The first gives the learning curves, `cue_free` and a paper's detailed tables.
         output: The file to write; by default the one that the web app shows.
-        cue_free: A file to export the test relations with no surface cue to.
-        paper: A folder to write every table to as LaTeX and CSV, and every figure as PDF.
+        corpus: Analyse every system on this corpus. By default a run is analysed on its own
+            corpus, or else on the reserved pairs, the random sample or another corpus.
+        predictions: Files of other systems' predictions, as `evaluate` reads them.
+        cue_free: A new file to export the test relations with no surface cue to.
+        paper: A folder to write a paper's tables to as LaTeX and CSV, and its figures as PDF.
         parser: A spaCy model, by name or folder.
-        test: Analyse the corpus's test part instead of its dev part.
+        test: Analyse test data instead of dev data.
         track: Shows progress.
 
     Returns:
@@ -86,9 +95,19 @@ def report(
         raise UserError(f"The name of {output} must end in .html.")
     if paper and Path(paper).is_file():
         raise UserError(f"{paper} is a file. Name a folder for the tables and figures.")
-    names = list(dict.fromkeys(runs)) or _all(workspace)
-    shown = [RunAnalysis.load(workspace, name, "test" if test else "dev", track) for name in names]
-    first, notes = shown[0].run, [one.gap for one in shown if one.gap]
+    if cue_free:
+        check_new(cue_free := Path(cue_free))
+    rounds = analyses.history(workspace)
+    names = list(dict.fromkeys(runs)) or _all(workspace, rounds)
+    if not (names or predictions):
+        raise UserError(
+            "There is no run to report on. Make one with `augment retrain`, or name the starter: "
+            "`augment report starter`."
+        )
+    loader = Loader(workspace, corpus, "test" if test else "dev", track)
+    others = [loader.predictions(Path(file)) for file in predictions]
+    systems = [*others, *map(loader.run, names)] if not runs else [*map(loader.run, names), *others]
+    notes = [system.gap for system in systems if system.gap]
     try:
         pipeline = cues.load_parser(parser or cues.PARSER)
     except cues.NoParser as error:
@@ -96,47 +115,57 @@ def report(
             raise
         pipeline = None
         notes.append(str(error))
-    found: dict[str, dict[str, list[bool]]] = {}
-    for one in shown:
-        if one.analysis:
-            if (data := one.run.hashes[one.split]) not in found:
-                found[data] = cues.find(one.analysis.relations, pipeline, track)
-            one.cues = found[data]
+    _find_cues(systems, pipeline, track)
     exported = None
     if cue_free:
-        if not (relations := analyses.part(workspace, first, "test")):
-            raise UserError(f"The corpus of {first.name} has no test part. Name another run first.")
-        rows = analyses.without_cues(cues.find(relations, pipeline, track))
-        exporting.export([relations[row] for row in rows], cue_free)
-        exported = len(rows)
+        tested = loader._replace(split="test").run(names[0] if names else workspace.current_run)
+        exported = _export_cue_free(tested, pipeline, cue_free, track)
 
-    try:
-        advised = advice.advise(workspace, first, track)
-    except UserError as error:
-        advised = advice.Advice([], 0, [], [])
-        notes.append(f"There are no learning curves. {error}")
-    rounds = analyses.history(workspace)
-    summary = next((one.summary for one in reversed(rounds) if one.run in names), NO_ROUND)
+    advised = advice.Advice()
+    if first := next((system.run for system in systems if system.run), None):
+        try:
+            advised = advice.advise(workspace, first, track)
+        except UserError as error:
+            notes.append(f"There are no learning curves. {error}")
+    summary = next((r.summary for r in reversed(rounds) if r.run in names), NO_ROUND)
+    pairs = mined.count(workspace)
     page = _TEMPLATES.get_template("page.html").render(
         summary=summary,
-        subjects=shown,
+        systems=systems,
         rounds=rounds,
         current=workspace.current_run,
         advice=advised,
+        pairs=pairs,
         notes=[note.partition(" Install ")[0] for note in notes],  # That is for the terminal.
         today=date.today(),
     )
     with atomic_write(output) as draft:
         draft.write_text(page, encoding="utf-8")
-    files = (
-        for_paper.write(Path(paper), shown, rounds, advised.curves, workspace.current_run)
-        if paper
-        else []
-    )
-    return ReportSummary(summary, output, names, advised.label_next, exported, notes, files)
+    files = for_paper.write(Path(paper), systems, pairs, advised) if paper else []
+    shown = [system.name for system in systems]
+    return ReportSummary(summary, output, shown, [*advised.label_next], exported, notes, files)
 
 
-def _all(workspace: Workspace) -> list[str]:
-    if not (names := workspace.runs.names()):
-        raise UserError("There is no run to report on. Make one with `augment train`.")
+def _all(workspace: Workspace, rounds: Sequence[Round]) -> list[str]:
+    names = dict.fromkeys([*(round_.run for round_ in reversed(rounds)), *workspace.runs.names()])
     return sorted(names, key=lambda name: name != workspace.current_run)
+
+
+def _find_cues(systems: Sequence[System], pipeline: Any, track: Track) -> None:
+    """Give each system the cues of its pairs. Pairs that systems share are parsed once."""
+    by_fingerprint: dict[str, dict[str, list[bool]]] = {}
+    for system in systems:
+        if system.analysis:
+            key = jsonl.fingerprint(system.analysis.relations)
+            if key not in by_fingerprint:
+                by_fingerprint[key] = cues.find(system.analysis.relations, pipeline, track)
+            system.cues = by_fingerprint[key]
+
+
+def _export_cue_free(system: System, pipeline: Any, file: Path, track: Track) -> int:
+    if not system.analysis:
+        raise UserError(f"There is no test set to export. {system.gap}")
+    relations = system.analysis.relations
+    rows = analyses.without_cues(cues.find(relations, pipeline, track))
+    exporting.export([relations[row] for row in rows], file)
+    return len(rows)

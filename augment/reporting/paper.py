@@ -1,21 +1,23 @@
-"""The report's tables as LaTeX and CSV, and its figures as PDF, to go into a paper."""
+"""What a paper needs: four tables as LaTeX and CSV, two figures, and a document of them all."""
 
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from augment.discourse.atomic import atomic_write
 from augment.discourse.formats import table as csv
-from augment.model.analysis.learning_curves import Curve
 from augment.reporting import figures, plots, tables
-from augment.reporting.analyses import RunAnalysis
+from augment.reporting.advice import Advice
+from augment.reporting.analyses import System
+from augment.reporting.mined import Mined
 from augment.reporting.tables import Cell, Table
-from augment.runs.results import Round
 
-UPRIGHT = 10
-"""With more columns than this, as a confusion matrix has, their titles are turned."""
+DOCUMENT = "tables-and-figures.tex"
+CONNECTIVES = 3
+"""How many of a sense's connectives have a row to themselves."""
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -32,54 +34,61 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
-def write(
-    folder: Path,
-    subjects: Sequence[RunAnalysis],
-    rounds: Sequence[Round],
-    curves: Sequence[Curve],
-    current: str | None,
-) -> list[Path]:
-    """Files of the same names are replaced, and others in the folder are left alone."""
-    written = []
-    for table in _tables(subjects, rounds, curves, current):
-        written += [tex := folder / f"{table.name}.tex", sheet := folder / f"{table.name}.csv"]
-        with atomic_write(tex) as draft:
-            draft.write_text(latex(table), encoding="utf-8")
-        with (
-            atomic_write(sheet) as draft,
-            draft.open("w", encoding="utf-8-sig", newline="") as file,
-        ):
-            csv.write(file, *_flat(table))
-    for name, figure in _figures(subjects, rounds, curves):
-        written.append(folder / f"{name}.pdf")
-        plots.save(figure, written[-1])
+class Plot(NamedTuple):
+    name: str
+    caption: str
+    figure: Figure
+
+
+def write(folder: Path, systems: Sequence[System], mined: Mined, advice: Advice) -> list[Path]:
+    """Write the files, and list them with the document first. Those of the same names are replaced.
+
+    The results are of every system. The other tables are of the first one that has them.
+    """
+    written, body = [folder / DOCUMENT], []
+    for table in _tables(systems, mined):
+        tex, sheet = (folder / f"table-{table.name}{suffix}" for suffix in (".tex", ".csv"))
+        _save(latex(table), tex)
+        _save("\ufeff" + "".join(csv.lines(*_flat(table))), sheet)
+        written += [tex, sheet]
+        body.append(rf"\input{{{tex.stem}}}")
+    for plot in _plots(systems, advice):
+        plots.save(plot.figure, pdf := folder / f"figure-{plot.name}.pdf")
+        written.append(pdf)
+        picture = rf"\includegraphics[width=0.8\linewidth]{{{pdf.name}}}"
+        body.append(_float("figure", plot.name, plot.caption, [picture]))
+    lines = [
+        r"\documentclass{article}",
+        r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage{booktabs,graphicx}",
+        r"\begin{document}",
+        *body,
+        r"\end{document}",
+    ]
+    _save("\n".join(lines) + "\n", folder / DOCUMENT)
     return written
 
 
 def latex(table: Table) -> str:
-    """A float for `\\input`. It shrinks to the line's width if it is wider."""
+    """Write a table as a float for `\\input`. It shrinks to fit the line and the page."""
     columns = list(zip(*table.rows, strict=True))
-    is_words = (any(isinstance(cell.values.get(""), str) for cell in cells) for cells in columns)
-    titles = list(map(escaped, table.header))
-    if len(titles) > UPRIGHT:
-        titles[1:] = (rf"\rotatebox{{90}}{{{title}}}" for title in titles[1:])
+    is_words = [any(isinstance(cell.values.get(""), str) for cell in cells) for cells in columns]
+    sides = ["l" if words else "r" for words in is_words]
     lines = [
-        r"% Needs \usepackage{booktabs,graphicx}.",
-        r"\begin{table}",
-        r"\centering\small",
+        r"\small",
+        r"\resizebox*{!}{\ifdim\totalheight>0.85\textheight 0.85\textheight\else\totalheight\fi}{%",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join('l' if words else 'r' for words in is_words)}}}",
+        rf"\begin{{tabular}}{{{''.join(sides)}}}",
         r"\toprule",
-        " & ".join(titles) + r" \\",
+        " & ".join(map(escaped, table.header)) + r" \\",
         r"\midrule",
-        *(" & ".join(map(_cell, row)) + r" \\" for row in table.rows),
+        *(" & ".join(map(_cell, row, sides)) + r" \\" for row in table.rows),
         r"\bottomrule",
-        r"\end{tabular}}",
-        rf"\caption{{{escaped(table.caption)}}}",
-        rf"\label{{tab:{re.sub(r'[^A-Za-z0-9.+-]', '-', table.name)}}}",
-        r"\end{table}",
+        r"\end{tabular}}}",
     ]
-    return "\n".join(lines) + "\n"
+    return "% Needs \\usepackage{booktabs,graphicx}.\n" + _float(
+        "table", table.name, table.caption, lines
+    )
 
 
 def escaped(text: str) -> str:
@@ -88,8 +97,29 @@ def escaped(text: str) -> str:
     return re.sub(r"(?<!\S)-(?=\d)", "$-$", " ".join("{}".join(apart).split()))
 
 
-def _cell(cell: Cell) -> str:
-    return escaped(cell.text) + (rf" {{\scriptsize ({escaped(cell.note)})}}" if cell.note else "")
+def _float(kind: str, name: str, caption: str, body: Sequence[str]) -> str:
+    lines = [
+        rf"\begin{{{kind}}}[htbp]",
+        r"\centering",
+        *body,
+        rf"\caption{{{escaped(caption)}}}",
+        rf"\label{{{kind[:3]}:{name}}}",
+        rf"\end{{{kind}}}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _cell(cell: Cell, side: str) -> str:
+    """Write a cell, with its note below it."""
+    if not cell.note:
+        return escaped(cell.text)
+    lines = rf"{escaped(cell.text)} \\ {{\scriptsize {escaped(cell.note)}}}"
+    return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}"
+
+
+def _save(text: str, file: Path) -> None:
+    with atomic_write(file) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
 
 
 def _flat(table: Table) -> tuple[list[str], list[list[tables.Value]]]:
@@ -103,28 +133,22 @@ def _flat(table: Table) -> tuple[list[str], list[list[tables.Value]]]:
     return header, [[row[index].values.get(part) for index, part in columns] for row in table.rows]
 
 
-def _tables(
-    subjects: Sequence[RunAnalysis],
-    rounds: Sequence[Round],
-    curves: Sequence[Curve],
-    current: str | None,
-) -> list[Table]:
-    found = [tables.runs(subjects, current), tables.rounds(rounds), tables.learning(curves)]
-    for subject in subjects:
-        if one := subject.round:
-            found += [tables.models(one), tables.changes(one), tables.others(one)]
-        if subject.analysis:
-            found += tables.Errors(subject, subject.analysis).all()
-    return [table for table in found if table.rows]
+def _tables(systems: Sequence[System], mined: Mined) -> list[Table]:
+    rounds = [tables.changes(system.round) for system in systems if system.round]
+    by_sense = [errors.scores() for errors in _errors(systems)]
+    results = tables.results([system for system in systems if system.analysis])
+    wanted = [tables.pairs(mined, CONNECTIVES), results, *rounds[:1], *by_sense[:1]]
+    return [table for table in wanted if table.rows]
 
 
-def _figures(
-    subjects: Sequence[RunAnalysis], rounds: Sequence[Round], curves: Sequence[Curve]
-) -> Iterator[tuple[str, Figure]]:
-    if rounds:
-        yield "rounds", figures.progress(rounds)
-    if curves:
-        yield "learning", figures.learning(curves)
-    for subject in subjects:
-        if subject.round:
-            yield f"{subject.run.name}-changes", figures.changes(subject.round)
+def _plots(systems: Sequence[System], advice: Advice) -> Iterator[Plot]:
+    for errors in _errors(systems)[:1]:
+        caption = errors.caption("Level-2 confusion matrix, shaded by the share of the row")
+        yield Plot("confusion", caption, figures.confusion(errors.analysis))
+    if advice.curves:
+        caption = f"Learning curves by sense. {advice.data}"
+        yield Plot("learning-curves", caption, figures.learning(advice.curves))
+
+
+def _errors(systems: Sequence[System]) -> list[tables.Errors]:
+    return [tables.Errors(system, system.analysis) for system in systems if system.analysis]

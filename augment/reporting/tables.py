@@ -1,6 +1,7 @@
 """The report's tables as data, which the page, LaTeX and CSV all print."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple
 from itertools import groupby
 from typing import NamedTuple
 
@@ -9,7 +10,10 @@ from augment.model.analysis import learning_curves
 from augment.model.analysis.errors import Analysis, Share
 from augment.model.evaluation.comparison import Change, Spread
 from augment.model.evaluation.metrics import Score
-from augment.reporting.analyses import RunAnalysis
+from augment.reporting.analyses import System, title_of
+from augment.reporting.mined import Counts, Mined
+from augment.runs.evaluation_sets import Basis
+from augment.runs.records import Run
 from augment.runs.results import TITLES, Result, Round
 
 Value = str | float | None
@@ -33,41 +37,79 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Cell]]
 
 
-def runs(subjects: Sequence[RunAnalysis], current: str | None) -> Table:
-    def row(subject: RunAnalysis) -> list[Cell]:
-        run, score = subject.run, subject.scores.get("level2")
-        kinds = _kinds(run.model_labelled, run.simulated)
-        corrected = "priors corrected" * bool(run.settings.prior_correction)
+def results(systems: Sequence[System], current: str | None = None) -> Table:
+    rows = [
+        [
+            _words(system.name, "current" * (system.name == current))._replace(link=f"#run-{n}"),
+            _trained_on(system.run),
+            _scored_on(system.scored_on, system.basis),
+            *_scores(system.scores.get("level1")),
+            *_scores(system.scores.get("level2")),
+        ]
+        for n, system in enumerate(systems, 1)
+    ]
+    measures = [f"level-{n} {measure}" for n in (1, 2) for measure in ("accuracy", "macro-F1")]
+    caption = (
+        "Results on implicit relations, in percent, with 95% bootstrap intervals over documents. "
+        f"A prediction is right if it is any of the top gold senses. {_MACRO}"
+    )
+    return Table("results", caption, ["model", "trained on", "scored on", *measures], rows)
+
+
+def pairs(mined: Mined, most: int | None = None) -> Table:
+    """Past the `most` commonest connectives of a sense, the others share a row."""
+
+    def row(sense: str, connective: str, group: Iterable[Counts]) -> list[Cell]:
+        *counts, confirmed = map(sum, zip(*map(astuple, group), strict=True))
+        same = _count(confirmed) if sense else _missing("–")
         return [
-            _words(run.name, "current" * (run.name == current))._replace(link=f"#run-{run.name}"),
-            _words(run.settings.preset, corrected),
-            _words(", ".join(run.corpora)),
-            _count(run.added, {"unreviewed": run.unreviewed} | kinds),
-            _words(f"{score.n:,} {subject.split}" if score else "nothing"),
-            *_scores(score),
+            _words(senses.short(sense) or "none"),
+            _words(connective),
+            *map(_count, counts),
+            same,
         ]
 
-    header = ["run", "preset", "corpus", "added", "scored on"]
-    caption = "Scores on natural implicit relations, in percent, with 95% intervals over documents."
-    measures = ["level-2 accuracy", "level-2 macro-F1"]
-    return Table("runs", caption, header + measures, list(map(row, subjects)))
+    rows = []
+    for sense in (sense for sense in (*senses.LEVEL2, *senses.LEVEL1, "") if sense in mined.counts):
+        counts = mined.counts[sense]
+        common = sorted(counts, key=lambda connective: (-counts[connective].mined, connective))
+        rest = common[most:] if most and len(common) > most + 1 else []
+        rows += [row(sense, name, [counts[name]]) for name in common if name not in rest]
+        rows += [row(sense, f"{len(rest)} others", map(counts.__getitem__, rest))] if rest else []
+    if rows:
+        rows.append(row("all", "", (c for by in mined.counts.values() for c in by.values())))
+    caption = (
+        "Training pairs by expected sense and removed connective: mined for annotation, labelled, "
+        "kept because they were given a sense, and kept with the expected sense."
+    )
+    if among := _count(0, _kinds(mined.basis)).note:
+        caption += f" Of those kept: {among}."
+    header = ["expected sense", "connective", "mined", "labelled", "kept", "with that sense"]
+    return Table("data", caption, header, rows)
 
 
 def rounds(history: Sequence[Round]) -> Table:
-    header = ["round", "curated", "unreviewed", "scored on", *_CHANGE, "verdict", "made current"]
-    rows = [
-        [
-            _words(one.run),
-            _count(one.curated, _kinds(one.model_labelled, one.simulated)),
-            _count(one.unreviewed),
-            _scored_on(one, f"{one.n:,} {one.name}"),
-            *_change(one.main.macro_f1),
-            _verdict(one.verdict),
-            _words("yes" if one.promoted else "no"),
+    def gain(change: Change) -> Cell:
+        return _points(change.gain)._replace(note=change.bounds)
+
+    def row(round_: Round) -> list[Cell]:
+        main, loss = round_.main, round_.main.log_loss
+        promoted = "yes" if round_.promoted else "no"
+        return [
+            _words(round_.run),
+            _count(round_.curated, _kinds(round_)),
+            _count(round_.unreviewed),
+            _scored_on(_counted(round_), round_.basis),
+            _nats(loss.gain, "+")._replace(note=_loss_bounds(loss)) if loss else _missing("–"),
+            gain(main.accuracy),
+            gain(main.macro_f1),
+            _verdict(round_.verdict)._replace(note="" if loss else "by the earlier method"),
+            _words(promoted) if round_.finished else _missing("–"),  # Format 1 did not record it.
         ]
-        for one in history
-    ]
-    return Table("rounds", f"Level-2 macro-F1 in each round. {_POINTS}", header, rows)
+
+    changes = [f"change in {measure}" for measure in ("log loss", "accuracy", "macro-F1")]
+    header = ["round", "labelled", "unreviewed", "scored on", *changes, "verdict", "made current"]
+    return Table("rounds", f"Level 2 in each round. {_POINTS}", header, list(map(row, history)))
 
 
 def learning(curves: Sequence[learning_curves.Curve]) -> Table:
@@ -88,66 +130,78 @@ def learning(curves: Sequence[learning_curves.Curve]) -> Table:
     return Table("learning", caption, header, rows)
 
 
-def models(one: Round) -> Table:
+def models(round_: Round) -> Table:
+    def verdict(arm: str) -> str:
+        if arm not in round_.against:
+            return ""
+        return round_.verdict if round_.main.log_loss else round_.against[arm].verdict
+
     rows = [
-        [
-            _words(TITLES[arm]),
-            *map(_spread, (scores.accuracy, scores.macro_f1)),
-            _verdict(one.against[arm].verdict if arm in one.against else ""),
-        ]
-        for arm, scores in one.arms.items()
+        [_words(TITLES[arm]), _spread(s.accuracy), _spread(s.macro_f1), _verdict(verdict(arm))]
+        for arm, s in round_.arms.items()
     ]
-    caption = f"The models of {one.run} at level 2, in percent (± a deviation over seeds)"
+    caption = f"The models of {round_.run} at level 2, in percent (± a deviation over seeds)"
     header = ["model", "accuracy", "macro-F1", "the retrained model is"]
-    return Table(f"{one.run}-models", f"{caption}, {_basis(one)}", header, rows)
+    return Table("models", f"{caption}, {_basis(round_)}", header, rows)
 
 
-def changes(one: Round) -> Table:
-    def row(title: str, added: int | None, scored: int, change: Change | None) -> list[Cell]:
-        support = _count(scored) if change else _missing("absent")
-        return [
-            _words(title),
-            _missing("") if added is None else _count(added),
-            support,
-            *_change(change),
-        ]
-
+def changes(round_: Round) -> Table:
+    main, overall = round_.main, [_count(sum(round_.added.values())), _count(round_.n)]
     rows = [
-        *(
-            row(senses.short(s), one.added.get(s, 0), one.support[s], change)
-            for s, change in one.main.f1.items()
-        ),
-        row("macro-F1", sum(one.added.values()), one.n, one.main.macro_f1),
-        row("accuracy", None, one.n, one.main.accuracy),
+        [_words("accuracy"), *overall, *_change(main.accuracy)],
+        [_words("macro-F1"), *overall, *_change(main.macro_f1)],
     ]
-    caption = f"F1 of {TITLES[one.reference]} and of {one.run}, {_basis(one)} {_POINTS}"
-    if one.counted:
-        caption += f" Macro-F1 is over {', '.join(map(senses.short, one.counted))}."
-    return Table(f"{one.run}-changes", caption, ["F1", "added", "scored", *_CHANGE], rows)
+    if loss := main.log_loss:
+        interval = Cell(_loss_bounds(loss), _ends(loss.interval, scale=1))
+        figures = [_nats(loss.before), _nats(loss.after), _nats(loss.gain, "+"), interval]
+        rows.insert(0, [_words("log loss"), *overall, *figures])
+    for sense, change in main.f1.items():
+        added = round_.added.get(sense, 0)
+        if change or added:
+            counts = map(_count, (added, round_.support[sense]))
+            rows.append([_words(f"F1, {senses.short(sense)}"), *counts, *_change(change)])
+    caption = (
+        f"{round_.run} (retrained) against {TITLES[round_.reference]} at level 2, "
+        f"{_basis(round_)} {method(round_)} {_POINTS}"
+    )
+    header = ["measure", "added", "scored", round_.reference, "retrained", *_CHANGE]
+    return Table("comparison", caption, header, rows)
 
 
-def others(one: Round) -> Table:
+def method(round_: Round) -> str:
+    """Say how a round was judged, by the method of the release that ran it."""
+    occurring = [sense for sense, items in round_.support.items() if items]
+    macro = _MACRO
+    if set(round_.counted) < set(occurring):
+        macro = f"Its macro-F1 is over only {', '.join(map(senses.short, round_.counted))}."
+    if not round_.main.log_loss:
+        return f"An earlier release ran it, and judged it on macro-F1. {macro}"
+    return (
+        "The starting model is recalibrated: the same labels correct only its confidence and its "
+        f"priors. The verdict ({round_.verdict}) rests on log loss after calibration, in nats, "
+        f"where lower is better. {macro}"
+    )
+
+
+def others(round_: Round) -> Table:
     rows = [
-        [_scored_on(other, other.scored_on), *_change(other.main.macro_f1), _verdict(other.verdict)]
-        for other in one.others
+        [_scored_on(_counted(r), r.basis), *_change(r.main.macro_f1), _verdict(r.verdict)]
+        for r in round_.others
     ]
-    caption = f"Level-2 macro-F1 of {one.run} on other data. {_POINTS}"
-    return Table(f"{one.run}-others", caption, ["macro-F1 on", *_CHANGE, "verdict"], rows)
+    caption = f"Level-2 macro-F1 of {round_.run} on other data. {_POINTS}"
+    verdict = "verdict, by log loss" if round_.main.log_loss else "verdict"
+    header = ["macro-F1 on", round_.reference, "retrained", *_CHANGE, verdict]
+    return Table("others", caption, header, rows)
 
 
 class Errors(NamedTuple):
-    """The tables on where one run goes wrong."""
+    """The tables on where one system goes wrong."""
 
-    subject: RunAnalysis
+    system: System
     analysis: Analysis
 
-    def all(self) -> Iterator[Table]:
-        yield self.scores()
-        yield from (self.confusion(n) for n in (1, 2, 3) if self.subject.scores[f"level{n}"])
-        yield from (self.cues(), self.cue_free(), self.cases(), self.coherence())
-
     def scores(self) -> Table:
-        level2 = self.subject.scores["level2"]
+        level2 = self.system.scores["level2"]
         rows = [
             [
                 _sense(sense),
@@ -156,37 +210,20 @@ class Errors(NamedTuple):
                 *map(_percent, (s.precision, s.recall, s.f1)),
             ]
             for sense, s in (level2.senses.items() if level2 else ())
+            if s.support or s.predicted
         ]
         header = ["sense", "gold", "predicted", "precision", "recall", "F1"]
-        return self._table("scores", "Level-2 scores in percent", header, rows)
-
-    def confusion(self, level: int) -> Table:
-        matrix = self.analysis.confusion(level)
-        rows = [[_sense(gold), *map(_count, row.values())] for gold, row in matrix.items()]
-        caption = f"Gold senses (rows) and predictions (columns) at level {level}"
-        return self._table(
-            f"confusion-{level}", caption, ["gold", *map(senses.short, matrix)], rows
-        )
-
-    def cues(self) -> Table:
-        rows = [
-            [_sense(sense), _words(title), _count(by_cue[0][side].of)]
-            + [_share(sides[side])._replace(note="") for sides in by_cue]
-            for sense, by_cue in self.analysis.cue_shares(self.subject.cues).items()
-            for side, title in enumerate(("right", "wrong"))
-        ]
-        caption = "The share of each gold sense's right and wrong predictions that have a cue"
-        return self._table("cues", caption, ["sense", "predicted", "n", *self.subject.cues], rows)
+        return self._table("senses", "Level-2 scores by sense, in percent", header, rows)
 
     def cue_free(self) -> Table:
-        bare = self.analysis.score(self.subject.cue_free)
+        bare = self.analysis.score(self.system.cue_free)
         parts = {
-            "all": self.subject.scores["level2"],
-            f"with none of these {len(self.subject.cues)} cues": bare,
+            "all": self.system.scores["level2"],
+            f"with none of these {len(self.system.cues)} cues": bare,
         }
         rows = [[_words(title), _count(s.n), *_scores(s)] for title, s in parts.items() if s]
         caption = (
-            f"Level 2 in percent, with 95% intervals, without cues ({', '.join(self.subject.cues)})"
+            f"Level 2 in percent, with 95% intervals, without cues ({', '.join(self.system.cues)})"
         )
         return self._table("cue-free", caption, ["relations", "n", "accuracy", "macro-F1"], rows)
 
@@ -216,27 +253,49 @@ class Errors(NamedTuple):
         caption = "How often the other level's prediction is on a predicted sense's branch"
         return self._table("coherence", caption, header, rows)
 
-    def _table(self, name: str, caption: str, header: list[str], rows: list[list[Cell]]) -> Table:
-        run, n = self.subject.run, len(self.analysis.relations)
-        where = f"{n:,} {self.subject.split} relations of {', '.join(run.corpora)}"
-        return Table(f"{run.name}-{name}", f"{caption}: {run.name} on {where}.", header, rows)
+    def caption(self, subject: str) -> str:
+        system = self.system
+        return " ".join([f"{subject}: {system.name} on {system.scored_on}.", *system.warnings])
+
+    def _table(self, name: str, subject: str, header: list[str], rows: list[list[Cell]]) -> Table:
+        return Table(name, self.caption(subject), header, rows)
 
 
-_CHANGE = ("before", "after", "change", "interval")
-_POINTS = "Scores are in percent, and changes in points with a 95% interval."
+_CHANGE = ("change", "95% interval")
+_POINTS = (
+    "Accuracy and F1 are in percent and their changes in points, with intervals from a paired "
+    "bootstrap over documents."
+)
+_MACRO = "Macro-F1 is over the senses that occur in the gold labels."
+
+
+def _counted(result: Result) -> str:
+    return f"{result.n:,} {title_of(result)}" if result.n else result.title
 
 
 def _basis(result: Result) -> str:
-    return " ".join([f"on {result.scored_on}.", *result.basis.warnings])
+    return " ".join([f"on {_counted(result)}.", *result.basis.warnings])
 
 
-def _kinds(model_labelled: int, simulated: int) -> dict[str, int]:
-    return {"model-labelled": model_labelled, "simulated": simulated}
+def _kinds(counts: Basis | Run | Round) -> dict[str, int]:
+    return {"model-labelled": counts.model_labelled, "simulated": counts.simulated}
 
 
-def _scored_on(result: Result, title: str) -> Cell:
-    counted = _count(result.n, _kinds(result.basis.model_labelled, result.basis.simulated))
-    return counted._replace(text=title, values={**counted.values, "": title})
+def _trained_on(run: Run | None) -> Cell:
+    if not run:
+        return _words("unknown")
+    sources = [*filter(None, [run.started_from]), *run.corpora]
+    sources += [f"{run.natural:,} relations"] if run.natural and not run.corpora else []
+    sources += [f"{run.added:,} pairs"] if run.added else []
+    return _among(" + ".join(sources), {"unreviewed": run.unreviewed} | _kinds(run))
+
+
+def _scored_on(title: str, basis: Basis) -> Cell:
+    return _among(title, _kinds(basis) | {"not drawn at random": basis.chosen})
+
+
+def _among(text: str, kinds: Mapping[str, int]) -> Cell:
+    return Cell(text, {"": text, **kinds}, _count(0, kinds).note)
 
 
 def _words(text: str, note: str = "") -> Cell:
@@ -269,6 +328,14 @@ def _points(change: float) -> Cell:
     return Cell(f"{100 * change:+.1f}", {"": 100 * change})
 
 
+def _nats(loss: float, sign: str = "") -> Cell:
+    return Cell(f"{loss:{sign}.3f}", {"": loss})
+
+
+def _loss_bounds(loss: Change) -> str:
+    return " to ".join(f"{bound:+.3f}" for bound in loss.interval or ()) or "too few"
+
+
 def _share(part: Share) -> Cell:
     if not part.of:
         return _missing("–")
@@ -281,8 +348,8 @@ def _spread(spread: Spread) -> Cell:
     return Cell(f"{spread:%}", {"": 100 * spread.mean, "deviation": deviation})
 
 
-def _ends(interval: Sequence[float] | None) -> dict[str, Value]:
-    low, high = (100 * end for end in interval) if interval else (None, None)
+def _ends(interval: Sequence[float] | None, scale: float = 100) -> dict[str, Value]:
+    low, high = (scale * end for end in interval) if interval else (None, None)
     return {"low": low, "high": high}
 
 
@@ -300,6 +367,6 @@ def _scores(score: Score | None) -> Iterator[Cell]:
 
 def _change(change: Change | None) -> list[Cell]:
     if not change:
-        return [_missing("")] * 3 + [Cell("", _ends(None))]
+        return [_missing("–")] * 3 + [Cell("", _ends(None))]
     interval = Cell(change.bounds, _ends(change.interval))
     return [_percent(change.before), _percent(change.after), _points(change.gain), interval]

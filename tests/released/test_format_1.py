@@ -79,6 +79,7 @@ def test_the_runs_predict_as_they_did_and_the_loop_goes_on(released, cli, worksp
     assert upgraded.others[0].main.macro_f1.after == old["dev"]["corrected"]["macro_f1"]["after"]
     cli("retrain", "--corpus", "sample", "--dataset", workspace.datasets.names()[0])
     assert "not analysed" not in cli("report", "--test").err
+    assert "An earlier release ran it, and judged it on macro-F1" in workspace.report.read_text()
 
 
 def test_the_backup_restores(released, cli, database_url, monkeypatch):

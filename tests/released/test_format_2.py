@@ -56,6 +56,8 @@ def test_its_round_keeps_its_verdict_and_the_loop_goes_on(released, cli, workspa
     assert cli("compare", "round", "round-1", "--json").json["n"]
     assert "earlier release" in cli.error("rerun", "round")
     assert "not analysed" not in cli("report").err
+    page = workspace.report.read_text()
+    assert page.count("by the earlier method") == page.count(">The starting model is recal") == 1
 
 
 @pytest.mark.parametrize("published", ["offsets.jsonl", "dataset"])
