@@ -1,4 +1,8 @@
-"""The order in which labelling some pairs would teach a model most."""
+"""Greedy batch selection for active learning: the order in which labels would teach most.
+
+The next pair is the one with the highest product of its chance of a wanted sense, the need for
+that sense, its worth as a kind of pair, and its unlikeness to the pairs before it.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -16,10 +20,8 @@ SMOOTHING = 5
 """Added to every count, so that a sense with one example does not outweigh all the others."""
 STRIPPED_WORTH = 0.1
 """What a label on a stripped pair teaches, against one on a natural pair."""
-RECENT, TURNS = 30, 4
-"""Over about this many pairs, and this strictly, mined senses and connectives take turns."""
 SHIFTED_SHARE = 0.2
-HORIZON = 1000
+HORIZON = 400
 """Later pairs are simply sorted: the queue will be ranked again before anyone reaches them."""
 BLOCK = 4096
 """This many vectors stay in a processor's cache."""
@@ -51,7 +53,7 @@ def rank(
     horizon: int = HORIZON,
     expected: Sequence[Distribution] | None = None,
 ) -> Ranking:
-    """By need for each wanted sense, doubt about that sense, and unlikeness to earlier pairs.
+    """Order pairs by their chances of the `wanted` senses. `have` counts each one's examples.
 
     `predicted` is the model's level 2. `expected` is what labels will probably say of each pair
     that a connective or a kind of clause stands behind, and empty for the others. By default it
@@ -67,26 +69,18 @@ def rank(
     trust = cued.any(1, keepdims=True) * np.where(stripped, 1, 0.5)[:, None]
     likelihood = trust * cued + (1 - trust) * predicted
     likelihood *= np.isin(labels.level2, list(wanted))
-    groups = _groups(pairs, cued)
-    worth = np.where(stripped, STRIPPED_WORTH, 1) * _relative_confidence(pairs, groups[:, 0])
-    # A label teaches most where the model is in doubt. A stripped pair's sense is known already.
-    teaching = likelihood * np.where(stripped[:, None], 1, 1 - predicted)
+    sense = np.where(cued.any(1), cued.argmax(1), -1)
+    worth = np.where(stripped, STRIPPED_WORTH, 1) * _relative_confidence(pairs, sense)
+
     back = _most_shifted(shift, signalled.argmax(1))
     ahead = np.flatnonzero(~back)
-    chosen = _greedy(
-        likelihood[ahead],
-        (teaching * worth[:, None])[ahead],
-        _sketch(vectors)[ahead],
-        groups[ahead],
-        counts,
-        horizon,
-    )
+    chosen = _greedy(likelihood[ahead], worth[ahead], _unit_length(vectors)[ahead], counts, horizon)
     behind = sorted(np.flatnonzero(back).tolist(), key=shift.__getitem__)
     return Ranking(ahead[chosen].tolist() + behind, shift)
 
 
 def meaning_shift(signalled: Matrix, evidence: Matrix) -> Matrix:
-    """How far what a pair says without its connective is from what the connective said.
+    """Measure how far what a pair says without its connective is from what the connective said.
 
     `evidence` must be free of class priors, or every pair of a rare sense would seem to move.
     """
@@ -95,19 +89,12 @@ def meaning_shift(signalled: Matrix, evidence: Matrix) -> Matrix:
 
 
 def _level2(shares: Sequence[Distribution], labels: LabelSet) -> Matrix:
-    """Rows that need not sum to one."""
+    """Make rows that need not sum to one."""
     return np.array([[row.get(sense, 0) for sense in labels.level2] for row in shares], np.float32)
 
 
-def _groups(pairs: Sequence[Relation], cued: Matrix) -> np.ndarray:
-    """Numbers for each pair's expected sense and for what signals it, or -1 if nothing does."""
-    cues = [pair.connective or pair.provenance.get("suggested_by", "") for pair in pairs]
-    numbers = np.stack([cued.argmax(1), np.unique(cues, return_inverse=True)[1]], 1)
-    return np.where(cued.any(1, keepdims=True), numbers, -1)
-
-
 def _relative_confidence(pairs: Sequence[Relation], sense: np.ndarray) -> Matrix:
-    """Against the surest of its sense: the miner is less sure of connectives that it seldom saw."""
+    """Scale by each sense's surest pair: the miner is less sure of connectives it seldom saw."""
     confidence = np.where(sense >= 0, [pair.confidence or 1.0 for pair in pairs], 1)
     for column in np.unique(sense):
         confidence[sense == column] /= confidence[sense == column].max()
@@ -115,7 +102,7 @@ def _relative_confidence(pairs: Sequence[Relation], sense: np.ndarray) -> Matrix
 
 
 def _most_shifted(shift: Matrix, sense: Matrix) -> np.ndarray:
-    """Sense by sense, since the model knows some far better than others."""
+    """Mark them sense by sense, since the model knows some far better than others."""
     worst = np.zeros(len(shift), bool)
     for column in np.unique(sense):
         rows = np.flatnonzero((sense == column) & ~np.isnan(shift))
@@ -123,35 +110,24 @@ def _most_shifted(shift: Matrix, sense: Matrix) -> np.ndarray:
     return worst
 
 
-def _sketch(vectors: Matrix) -> Matrix:
-    short = vectors - vectors.mean(0)
-    return np.asarray(short / np.linalg.norm(short, axis=1, keepdims=True).clip(1e-9))
+def _unit_length(vectors: Matrix) -> Matrix:
+    centred = (vectors - vectors.mean(0)).astype(np.float32)
+    return np.asarray(centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-9))
 
 
 def _greedy(
-    likelihood: Matrix,
-    worth: Matrix,
-    sketch: Matrix,
-    groups: np.ndarray,
-    counts: Matrix,
-    horizon: int,
+    likelihood: Matrix, worth: Matrix, vectors: Matrix, counts: Matrix, horizon: int
 ) -> list[int]:
-    """Each choice lowers the need for its likely senses, and the worth of pairs like it.
-
-    A group loses worth for as long as it has a large share of the recent choices.
-    """
-    recent = np.zeros(groups.shape)
-    novelty, waiting = np.ones(len(worth)), np.ones(len(worth), bool)
+    """Choose rows one by one. Each lowers the need for its senses, and the value of its like."""
+    variety, waiting = np.ones(len(worth)), np.ones(len(worth), bool)
 
     def value() -> Matrix:
-        turn = ((1 - recent[:, 0]) * (1 - recent[:, 1])) ** TURNS
-        return np.where(waiting, worth @ counts**-0.5 * novelty * turn, -1)
+        return np.where(waiting, likelihood @ counts**-0.5 * worth * variety, -1)
 
     order = []
     for _ in range(min(horizon, len(worth))):
         order.append(best := int(value().argmax()))
         waiting[best] = False
-        recent += (((groups == groups[best]) & (groups >= 0)) - recent) / RECENT
         counts = counts + likelihood[best]
-        novelty = np.minimum(novelty, (1 - np.clip(sketch @ sketch[best], 0, 1) ** 2) ** 2)
+        variety = np.minimum(variety, (1 - np.clip(vectors @ vectors[best], 0, 1) ** 2) ** 2)
     return [*order, *np.argsort(-value(), kind="stable")[: waiting.sum()].tolist()]

@@ -19,7 +19,7 @@ ON_TOP = 2.5
 """The factor on that penalty for a correction to another head, which knows much already."""
 NEW_PRIORS_PENALTY = 2.0
 """On the change that the team's labels make to a head's biases."""
-GROUP_PENALTIES = (2.0, 0.25)
+GROUP_PENALTIES = (10.0, 0.25)
 """On how far the biases of a corpus, and of stripped pairs, are from the head's own."""
 PRIOR_WEIGHT = 300
 """How many of the team's labels an earlier distribution of senses counts for, at most."""

@@ -36,6 +36,8 @@ RECIPES = {
     "starter-full": ("full", "722cf37b1afa9454edce342e7895e588b6ff1d59"),
 }
 """Each one's preset, and the commit of its encoder."""
+CHANGES = {"l2": 600, "prior_correction": 0.3}
+"""Chosen in folds over the training talks, on GDTB's dev part and on DiscoGeM's training part."""
 TED_MDB = (
     "chris_mcknett_the_investment_logic",
     "david_sengeh_the_sore_problem",
@@ -57,7 +59,7 @@ def main(data: Path, work: Path, names: list[str]) -> None:
     added = read_added(workspace, data / "ted/transcripts.csv")
     for name in names or RECIPES:
         preset, revision = RECIPES[name]
-        settings = configure(preset, {"revision": revision}).for_rare_senses()
+        settings = configure(preset, CHANGES | {"revision": revision})
         base = training_data.assemble(workspace, ["gdtb"], settings.labels)
         base = base.plus(from_training_talks(pool, dev_talks))
         # The projection does not depend on the added pairs, so adding more changes no vector.
@@ -83,8 +85,6 @@ def read_pool(folder: Path) -> tuple[list[Relation], TextIndex]:
 
 def read_added(workspace: augment.Workspace, transcripts: Path) -> list[Relation]:
     (file := workspace.path / "rare-senses.jsonl").unlink(missing_ok=True)
-    if not (HERE / file.name).exists():
-        return []
     augment.rehydrate(workspace, HERE / file.name, [transcripts], file)
     return jsonl.load(file)
 

@@ -22,8 +22,8 @@ def rank(predicted, pairs=None, vectors=None, have=None, wanted=SENSES[1:], **mo
     return ranking.rank(pairs, np.array(predicted), vectors, labels, have or {}, wanted, **more)
 
 
-def test_the_pair_most_in_doubt_about_a_wanted_sense_is_first():
-    assert rank([[1, 0, 0], [0.7, 0.3, 0], [0.1, 0.9, 0]]).order == [1, 2, 0]
+def test_the_pair_likeliest_to_have_a_wanted_sense_is_first():
+    assert rank([[1, 0, 0], [0.7, 0.3, 0], [0.1, 0.9, 0]]).order == [2, 1, 0]
 
 
 def test_the_needier_sense_is_first_until_it_has_caught_up():
@@ -78,9 +78,9 @@ def test_a_connective_is_served_by_what_its_labels_said():
     assert rank(predicted, pairs, expected=[{CONTRAST: 0.3}, {MANNER: 0.9}]).order == [1, 0]
 
 
-def test_a_sense_that_the_model_and_the_miner_are_surer_of_does_not_crowd_out_another():
+def test_a_sense_that_the_miner_is_surer_of_does_not_crowd_out_another():
     sure = replace(stripped(MANNER), connective="by", confidence=0.9)
     unsure = replace(stripped(CONTRAST), connective="whereas", confidence=0.3)
-    predicted, have = [[0, 0, 1]] * 32 + [[1, 0, 0]] * 32, {MANNER: 100, CONTRAST: 300}
-    first = rank(predicted, [sure] * 32 + [unsure] * 32, have=have).order[:20]
-    assert 7 <= sum(row >= 32 for row in first) <= 10
+    predicted = [[0, 0, 1]] * 32 + [[0, 1, 0]] * 32
+    first = rank(predicted, [sure] * 32 + [unsure] * 32).order[:20]
+    assert sum(row >= 32 for row in first) == 10
