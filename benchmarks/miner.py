@@ -29,7 +29,7 @@ from augment.extraction import passages
 from augment.extraction.connectives import lexicon
 from augment.extraction.explicit import matching
 from augment.extraction.transcripts import documents, sentences
-from augment.selection import leakage as guard
+from augment.selection.leakage import guard
 from augment.selection.yields import Yields
 
 DATA = Path(sys.argv[1])
@@ -146,7 +146,7 @@ def leakage():
     with tempfile.TemporaryDirectory() as scratch:
         workspace = augment.Workspace(scratch)
         augment.import_corpus(workspace, "pdtb", DATA / "ted-mdb", "ted-mdb")
-        held_out = guard.held_out(workspace)
+        held_out = guard(workspace)
         talks = {}
         for pair in augment.mine(workspace, "ted", [TED]):
             talks.setdefault(pair.document, []).append(pair in held_out)
@@ -160,6 +160,7 @@ def extract(path):
     with tempfile.TemporaryDirectory() as scratch:
         program = Path(sys.executable).with_name("augment")
         command = [program, "-w", scratch, "extract", "--source", "ted", path]
+        command += ["--no-check", "--no-implicit"]  # Mining alone, with no encoder.
         start, spent, peak = time.perf_counter(), os.times(), 0
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:

@@ -1,6 +1,6 @@
 """Fit the miner's shipped weights again, on the training part of a corpus in PDTB format.
 
-`python -m augment.selection.refitting CORPUS SPLITS SPACY_MODEL` takes about three minutes on GDTB.
+`python -m augment.selection.refitting CORPUS SPLITS SPACY_MODEL` takes about two minutes on GDTB.
 """
 
 import sys
