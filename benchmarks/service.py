@@ -238,12 +238,15 @@ def pages(server, workspace):
     print(f"  agreement is worked out {time.perf_counter() - start:.1f} s after the server starts")
     for page in ("/agreement", "/progress", "/pairs?text=absent", "/pairs?state=disputed"):
         print(f"  {page}: {median(timed(admin.call, page) for _ in range(5)):.3f} s", flush=True)
-    before, start = megabytes(server.process.pid), time.perf_counter()
+    memory = psutil.Process(
+        server.process.pid
+    ).memory_info  # Without the worker, which is learning.
+    before, start = memory().rss // 2**20, time.perf_counter()
     admin.connection.request("GET", "/labels.csv", headers=admin.headers)
     download = admin.connection.getresponse()
     size, first, most = len(download.read(1000)), time.perf_counter() - start, before
     while chunk := download.read(2**22):
-        size, most = size + len(chunk), max(most, megabytes(server.process.pid))
+        size, most = size + len(chunk), max(most, memory().rss // 2**20)
     print(
         f"  download: first rows after {first:.2f} s, {size / 2**20:.0f} MB in",
         f"{time.perf_counter() - start:.1f} s, while the server grows by {most - before} MB",
