@@ -1,6 +1,6 @@
 """The rules that a team labels by."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from augment.annotator.store.tables import NO_RELATION, REJECTIONS, Role
 from augment.discourse.senses import LABEL_SETS, LabelSet
+from augment.discourse.text_index import TextIndex
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
@@ -50,6 +51,8 @@ class Rules:
     """The quota of each level-2 sense. One that is not listed has no limit."""
     have: Mapping[str, int] = field(default_factory=dict)
     """How many examples of each the corpora already hold."""
+    held_out: Callable[[], TextIndex] = field(default=TextIndex, compare=False)
+    """Indexes the corpora's dev and test text. It is slow, so it is called only when needed."""
 
     def choices(self, role: str = Role.ANNOTATOR) -> tuple[str, ...]:
         """List the answers that someone can give. A worker has only one way to reject a pair."""

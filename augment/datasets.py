@@ -3,24 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
-from functools import cache
 from operator import itemgetter
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from augment.annotator import curation
+from augment.annotator import curation, usable
 from augment.annotator.agreement.alpha import Votes, alpha
 from augment.annotator.agreement.estimate import Estimate
 from augment.annotator.answers import labels
-from augment.annotator.store.tables import TRAINING, Origin, Stream
+from augment.annotator.store.tables import Origin
 from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError
 from augment.discourse.files import reading
 from augment.discourse.formats import jsonl
 from augment.discourse.relation import Relation, Split, digest, digest_of
-from augment.selection import leakage, quotas
+from augment.selection import quotas
 from augment.workspace import Workspace, connected, records, versions
 
 
@@ -79,22 +78,11 @@ def curate(
         >>> curate(Workspace(), "majority").left_out
         {'disputed': 12, 'rejected': 31}
     """
-    training, rules = split == "train", quotas.rules(workspace)
-    policy = policy or ("adjudicated" if training else "scoring")
-    streams = TRAINING if training else (Stream.RESERVED,)
+    rules = quotas.rules(workspace)
+    policy = policy or ("adjudicated" if split == "train" else "scoring")
     with workspace.reading() as session:
-        curated, left_out, choices = curation.curate(session, rules, policy, streams)
+        relations, left_out, choices = usable.pairs(session, rules, policy, split)
         any_overlap_unrecorded = labels.any_overlap_unrecorded(session, rules)
-    curated = [relation for relation in curated if relation.split == split]
-    restrict = cache(lambda *shares: rules.labels.restrict(dict(shares)))  # Few labels differ.
-    relations = [replace(r, senses=s) for r in curated if (s := restrict(*r.senses.items()))]
-    left_out += Counter(
-        {f"outside the label set {rules.labels.name}": len(curated) - len(relations)}
-    )
-    if training and relations:
-        guard, before = leakage.guard(workspace), len(relations)
-        relations = [relation for relation in relations if relation not in guard]
-        left_out += Counter({"in dev or test text": before - len(relations)})
     if not relations:
         why = ", ".join(f"{reason}: {n:,}" for reason, n in left_out.items()) or "none is labelled"
         raise NothingCurated(

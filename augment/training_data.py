@@ -6,7 +6,7 @@ from typing import Self
 
 import msgspec
 
-from augment.annotator import curation
+from augment.annotator import curation, usable
 from augment.annotator.answers import unrelated
 from augment.annotator.queue import intake
 from augment.corpus import corpora
@@ -105,7 +105,7 @@ def assemble(
 def labelled_so_far(workspace: Workspace) -> list[Relation]:
     """Return the team's training pairs as they stand, without freezing them as a dataset."""
     with workspace.reading() as session:
-        return curation.curate(session, quotas.rules(workspace), POLICY).relations
+        return usable.pairs(session, quotas.rules(workspace), POLICY).relations
 
 
 def cross_validation(

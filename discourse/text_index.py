@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Self
 from zlib import crc32
 
-import numpy as np
-
 from augment.discourse.errors import UserError
 from augment.discourse.relation import Relation
 from augment.discourse.text import words
@@ -38,6 +36,8 @@ class TextIndex:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        import numpy as np  # `status` uses an index, and does not wait for NumPy.
+
         index = cls()
         try:
             index._shingles = set(np.load(path).tolist())
@@ -47,6 +47,8 @@ class TextIndex:
 
     def save(self, path: Path) -> None:
         """Only hashes are kept, so that a run can be passed on without its text."""
+        import numpy as np
+
         np.save(path, np.array(sorted(self._shingles), dtype=np.uint32))
 
     def __ior__(self, other: Self) -> Self:

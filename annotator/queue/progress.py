@@ -51,8 +51,10 @@ class Progress(msgspec.Struct):
     model_labels: int = 0
     disputed: int = 0
     rejected: int = 0
+    left_out: dict[str, int] = {}
+    """Why labelled pairs are not curated. `usable.counted` fills in this and the two above."""
     reserved: int = 0
-    """Dev and test pairs that were given a sense. They count towards no quota."""
+    """Dev and test pairs that have all their labels. They count towards no quota."""
     labels_left: int = 0
     """What the queue and the quotas need, if every pair has the sense that is expected."""
     seconds_per_label: float | None = None
@@ -69,7 +71,10 @@ class PersonProgress(msgspec.Struct):
 
 
 def by_sense(session: Session, rules: Rules) -> Progress:
-    """Count the pairs and labels of each sense, and estimate the work that is left."""
+    """Count the pairs and labels of each sense for the quotas, and estimate the work left.
+
+    It reads an index and no text, so it is quick. The figures to show are `usable.counted`'s.
+    """
     result = Progress(
         {s: SenseProgress(rules.have.get(s, 0), rules.want.get(s, 0)) for s in rules.labels.level2}
     )
@@ -95,14 +100,10 @@ def by_sense(session: Session, rules: Rules) -> Progress:
                 result.labels_left += ((crowd_size or overlap) - answers) * pairs
             continue
         row.labelled += pairs
-        if outcome is None:
-            result.disputed += pairs
-        elif outcome in REJECTIONS:
-            result.rejected += pairs
-        elif stream in TRAINING:
-            result.senses.setdefault(outcome, SenseProgress()).curated += pairs
-        else:
+        if stream not in TRAINING:
             result.reserved += pairs
+        elif outcome and outcome not in REJECTIONS:
+            result.senses.setdefault(outcome, SenseProgress()).curated += pairs
     result.full = [s for s, want in rules.want.items() if result.senses[s].curated >= want]
     for sense, pairs in untouched.items():
         quota_left = rules.want[sense] - result.senses[sense].curated - underway[sense]
@@ -125,11 +126,12 @@ def by_sense(session: Session, rules: Rules) -> Progress:
 
 
 def by_person(session: Session) -> list[PersonProgress]:
-    """Count each person's answers, and score those to gold pairs."""
+    """Count each person's answers outside withdrawn batches, and score those to gold pairs."""
     right = func.count().filter(Label.choice == Pair.sense)
     gold = labels.current(User.id, right, func.count(), streams=[Stream.GOLD]).group_by(User.id)
     scores = {user: score for user, *score in session.execute(gold)}
     answered = select(Assignment.user_id, func.count()).filter_by(state=State.ANSWERED)
+    answered = answered.where(Assignment.pair_id.not_in(select(Pair.id).where(Pair.withdrawn)))
     counts = dict(session.execute(answered.group_by(Assignment.user_id)).all())
     names = select(User.id, User.public_name).order_by(User.public_name)
     return [

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from sqlalchemy.orm import Session
 
+from augment.annotator import usable
 from augment.annotator.answers import adjudication, labels
 from augment.annotator.queue import progress
 from augment.annotator.store.tables import Pair, Role
@@ -19,6 +20,8 @@ oversight = area("oversight", Role.ADJUDICATOR)
 blueprint.register_blueprint(oversight)
 STEP, STEP_SECONDS = 10, 60
 FIRST_STEP = 5
+LARGE, LARGE_STEP = 10_000, 1000
+"""From this many labels on, counting is too slow to do for every visit."""
 
 
 @blueprint.get("/progress")
@@ -28,9 +31,11 @@ def dashboard() -> str:
         is_live = user.may(Role.ADJUDICATOR) and not adjudication.exposed(
             session, user, 0, LARGEST, 1
         )
-        work = progress.by_sense(session, site().rules()) if is_live else _in_steps(session)
+        step = STEP if labels.latest(session) < LARGE else LARGE_STEP
+        is_live = is_live and step == STEP
+        work = usable.counted(session, site().rules()) if is_live else _in_steps(session, step)
         persons = progress.by_person(session)
-    return render_template("progress.html", work=work, persons=persons, is_live=is_live, step=STEP)
+    return render_template("progress.html", work=work, persons=persons, is_live=is_live, step=step)
 
 
 @blueprint.route("/agreement", methods=["GET", "POST"])
@@ -57,12 +62,12 @@ def report() -> Response:
     return Response(page, headers={"Content-Security-Policy": policy})
 
 
-def _in_steps(session: Session) -> progress.Progress:
+def _in_steps(session: Session, step: int) -> progress.Progress:
     """Count in steps, since live counts would show which pairs are gold, and who agreed."""
     rules = site().rules()
-    moment = (labels.latest(session) // STEP, time.time() // STEP_SECONDS, rules)
+    moment = (labels.latest(session) // step, time.time() // STEP_SECONDS, rules)
     if site().progress[0] != moment:
-        site().progress = (moment, progress.by_sense(session, rules))
+        site().progress = (moment, usable.counted(session, rules))
     return site().progress[1]
 
 

@@ -5,7 +5,7 @@ import msgspec
 from augment.annotator.answers import exclusion
 from augment.annotator.store import people
 from augment.selection import quotas
-from augment.workspace import Workspace
+from augment.workspace import Workspace, connected
 
 
 class Standing(msgspec.Struct, frozen=True):
@@ -51,6 +51,7 @@ def include_annotator(workspace: Workspace, annotator: str) -> Standing:
     return _set(workspace, annotator, excluded=False)
 
 
+@connected
 def _set(workspace: Workspace, annotator: str, *, excluded: bool) -> Standing:
     rules = quotas.rules(workspace)
     with workspace.reading() as session:

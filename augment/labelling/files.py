@@ -1,7 +1,6 @@
 """Labels from a spreadsheet, a crowd platform or a script, and sheets to fill in."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 from augment.annotator import guidelines
@@ -11,9 +10,10 @@ from augment.discourse.errors import UserError
 from augment.discourse.formats.labels import Columns
 from augment.discourse.progress import Track, silent
 from augment.selection import quotas
-from augment.workspace import Workspace
+from augment.workspace import Workspace, connected
 
 
+@connected
 def import_labels(
     workspace: Workspace,
     path: str | Path,
@@ -52,8 +52,7 @@ def import_labels(
     incoming, rules = imported.read(Path(path), columns, model=model), quotas.rules(workspace)
     with workspace.reading() as session:
         importing.check(session, incoming, overwrite=overwrite)
-    with closing(workspace.database()) as database:
-        return importing.store(database, incoming, rules, overwrite=overwrite, track=track)
+    return importing.store(workspace.opened(), incoming, rules, overwrite=overwrite, track=track)
 
 
 def write_sheet(

@@ -12,7 +12,7 @@ from augment.annotator.llm.chat import Chat
 from augment.discourse.errors import UserError
 from augment.discourse.progress import Track, silent
 from augment.selection import quotas
-from augment.workspace import Workspace
+from augment.workspace import Workspace, connected
 
 MOST_PARALLEL = 64
 
@@ -33,6 +33,7 @@ class Asked(msgspec.Struct, frozen=True, kw_only=True):
     """Over all its labels, those of earlier runs included."""
 
 
+@connected
 def ask_model(
     workspace: Workspace,
     url: str,
@@ -73,8 +74,7 @@ def ask_model(
     with closing(Chat(url, model, options or {})) as chat:
         with workspace.reading() as session:
             pairs = asking.pending(session, name, rules)
-        with closing(workspace.database()) as database:
-            counts = asking.ask(database, chat, pairs[:limit], rules, parallel, track)
+        counts = asking.ask(workspace.opened(), chat, pairs[:limit], rules, parallel, track)
     with workspace.reading() as session:
         left = len(pairs) - counts["labelled"]
         return Asked(annotator=name, left=left, agreement=of_model(session, name), **counts)

@@ -16,13 +16,16 @@ def guard(workspace: Workspace, but: Collection[str] = (), free: Collection[str]
     The corpora in `but` are being split anew, so their `free` parts are not held out.
     """
     with workspace.reading() as session:
-        return with_corpora(workspace, reserved.index(session), but, free)
+        index = reserved.index(session)
+    index |= of_corpora(workspace, but, free)
+    return index
 
 
-def with_corpora(
-    workspace: Workspace, index: TextIndex, but: Collection[str] = (), free: Collection[str] = ()
+def of_corpora(
+    workspace: Workspace, but: Collection[str] = (), free: Collection[str] = ()
 ) -> TextIndex:
-    """Add the corpora's held-out text to an index, as for `guard`."""
+    """Index the corpora's share of the `guard`."""
+    index = TextIndex()
     for name in workspace.corpora.names():
         open_parts = ("train", *(free if name in but else ()))
         changed = tuple(file.stat().st_mtime_ns for file in workspace.corpora.find(name).iterdir())

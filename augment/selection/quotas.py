@@ -1,6 +1,7 @@
 """Which senses are short of examples, and how many pairs to add to each."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from augment.annotator.queue import progress
@@ -10,6 +11,7 @@ from augment.discourse import senses
 from augment.discourse.atomic import atomic_write
 from augment.discourse.errors import UserError, unknown
 from augment.discourse.files import read_text
+from augment.selection import leakage
 from augment.workspace import Workspace
 from augment.workspace.config import QuotaSettings
 
@@ -92,7 +94,11 @@ def rules(workspace: Workspace, named: Sequence[str] | None = None) -> Rules:
     have, labels = corpora.training_counts(workspace), workspace.label_set
     named = named_targets(workspace) if named is None else named
     want = wanted(have or PDTB3_COUNTS, labels, workspace.config.quota, named)
-    return Rules(workspace.config.annotation, labels, want, {sense: have[sense] for sense in want})
+    counts, held_out = (
+        {sense: have[sense] for sense in want},
+        partial(leakage.of_corpora, workspace),
+    )
+    return Rules(workspace.config.annotation, labels, want, counts, held_out)
 
 
 class Needs(NamedTuple):

@@ -141,7 +141,8 @@ def _pool(workspace: Workspace, session: Session, is_drawn: bool) -> _Pool:
     taken = reserved.started(session) | set(set_aside)
     sample, index = reserved.sample(session), reserved.index(session)
     trial.rollback()
-    return _Pool(taken, sample, leakage.with_corpora(workspace, index))
+    index |= leakage.of_corpora(workspace)
+    return _Pool(taken, sample, index)
 
 
 def _source_of(workspace: Workspace, paths: Sequence[Path]) -> Literal["ted", "text"]:

@@ -170,16 +170,17 @@ class Workspace:
     @contextmanager
     def reading(self) -> Iterator["Session"]:
         """Give a snapshot of the labels. Without a database it is empty, and none is made."""
-        with self.connection(), self._connected(create=False).reading() as session:
+        with self.connection(), self.opened(create=False).reading() as session:
             yield session
 
     @contextmanager
     def writing(self) -> Iterator["Session"]:
         """Give a transaction on the labels."""
-        with self.connection(), self._connected(create=True).writing() as session:
+        with self.connection(), self.opened().writing() as session:
             yield session
 
-    def _connected(self, *, create: bool) -> "Database":
+    def opened(self, *, create: bool = True) -> "Database":
+        """Return the database that a `connection` keeps open. Only use it within one."""
         if self._open and create and self._open.is_stand_in:
             self._open.close()
             self._open = None

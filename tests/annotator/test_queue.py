@@ -198,7 +198,7 @@ def test_a_ruling_settles_a_pair_without_touching_agreement(team):
         pair = adjudication.next_dispute(session, team.rules)
         adjudication.rule(session, pair, people.find(session, "ana"), CAUSE, team.rules)
     work = team.ask(progress.by_sense, team.rules)
-    assert (work.disputed, work.senses[CAUSE].curated) == (1, 1)
+    assert work.senses[CAUSE].curated == 1
     assert votes(team).sort_values(["item", "annotator"]).values.tolist() == (
         before.sort_values(["item", "annotator"]).values.tolist()
     )

@@ -1,4 +1,3 @@
-from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -28,8 +27,8 @@ def push(
     from augment.selection import quotas
 
     title = f"Discourse relations: {context.obj.path.resolve().name}"[:50]
-    with _database(context.obj) as database:
-        result = labelstudio.push(database, quotas.rules(context.obj), title, limit, track)
+    database = _database(context.obj)
+    result = labelstudio.push(database, quotas.rules(context.obj), title, limit, track)
     emit(result, as_json, lambda r: say(f"Sent {r['sent']:,} pairs to project {r['project']}."))
 
 
@@ -39,8 +38,8 @@ def pull(context: typer.Context, as_json: Json = False) -> None:
     from augment.annotator import labelstudio
     from augment.selection import quotas
 
-    with _database(context.obj) as database:
-        emit(labelstudio.pull(database, quotas.rules(context.obj), track), as_json, _show)
+    database = _database(context.obj)
+    emit(labelstudio.pull(database, quotas.rules(context.obj), track), as_json, _show)
 
 
 @app.command()
@@ -55,19 +54,19 @@ def release(
     from augment.annotator import labelstudio
     from augment.selection import quotas
 
-    with _database(context.obj) as database:
-        rules = quotas.rules(context.obj)
-        result = labelstudio.release(database, rules, offline=offline, track=track)
+    database = _database(context.obj)
+    rules = quotas.rules(context.obj)
+    result = labelstudio.release(database, rules, offline=offline, track=track)
     emit(result, as_json, _show_release)
 
 
-def _database(workspace: Workspace) -> "closing[Database]":
+def _database(workspace: Workspace) -> "Database":
     from augment.annotator.queue import intake
 
     with workspace.reading() as session:
         if not intake.keys(session):
             raise UserError("The queue is empty. Fill it with `augment extract`.")
-    return closing(workspace.database())
+    return workspace.opened()
 
 
 def _show_release(result: dict[str, Any]) -> None:
