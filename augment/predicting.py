@@ -108,7 +108,7 @@ def _described(relations: Sequence[Relation], predictions: Iterator[Any]) -> Ite
     """The model knows only implicit relations, so an explicit one has its connective's senses."""
     for relation in relations:
         if relation.type == "Explicit":
-            prediction = _by_connective(relation) | {"senses_from": "connective"}
+            prediction: Line = _by_connective(relation) | {"senses_from": "connective"}
         else:
             prediction = next(predictions) | {"senses_from": "model"}
         fields = {field: getattr(relation, field) for field in FOUND}

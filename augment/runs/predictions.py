@@ -1,5 +1,6 @@
 """Reading files of predictions: a run's own, or any system's labels or probabilities by id."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -121,9 +122,7 @@ def _fields(record: Record, place: str) -> Record:
             raise UserError(f"{place} has both {keys[0]} and {keys[1]}. Keep one of them.")
         if keys:
             return {keys[0]: record[keys[0]]}
-    columns = {key.replace("_", "-"): value for key, value in record.items()}
-    by_sense = {title: value for title, value in columns.items() if senses.find(title)}
-    if len(by_sense) > 1:
+    if by_sense := _sense_columns(record, place):
         return {"probabilities": by_sense}
     if levels and set(holding) <= {*levels, *GOLD_OR_PREDICTED}:
         return levels
@@ -134,6 +133,22 @@ def _fields(record: Record, place: str) -> Record:
         f"{place} does not say which of {', '.join(record)} is the prediction. Name it "
         "`predicted`, or give each sense a column of probabilities."
     )
+
+
+def _sense_columns(record: Record, place: str) -> Record:
+    """Return the probabilities of a row that has a column for each sense."""
+    cells = {key.replace("_", "-"): str(value).replace(",", ".") for key, value in record.items()}
+    by_sense = {title: cell for title, cell in cells.items() if senses.find(title)}
+    if len(by_sense) < 2:
+        return {}
+    shares = {title: float(cell) for title, cell in cells.items() if re.fullmatch(r"0\.\d+", cell)}
+    others = {title: share for title, share in shares.items() if title not in by_sense}
+    if 0.05 < sum(others.values()) < 1 and math.isclose(sum(shares.values()), 1, abs_tol=0.01):
+        raise UserError(
+            f"{place}: {senses.top(others)} has a share of the probability, but is not a PDTB-3 "
+            "sense. Rename that column, or delete it."
+        )
+    return by_sense
 
 
 def _names_senses(value: object) -> bool:

@@ -21,6 +21,8 @@ WEIGHTS = "weights-"
 """A folder has no commits, so its revision is this and a checksum."""
 VERSION = "1"
 """Of the files that are kept for an encoder. Raise it when they change."""
+UNREADABLE: tuple[type[Exception], ...]
+UNREADABLE = (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError)
 
 
 class Description(msgspec.Struct, frozen=True):
@@ -108,10 +110,9 @@ class Pretrained:
 
     @contextmanager
     def explaining_errors(self, *also: type[Exception]) -> Iterator[None]:
-        usual = (OSError, ValueError, RuntimeError, SafetensorError, UnpicklingError)
         try:
             yield
-        except (*usual, *also) as error:
+        except UNREADABLE + also as error:
             at = f" at revision {self.commit}" if self.commit else ""
             cause = str(error).partition("\n")[0]
             raise EncoderUnavailable(

@@ -68,6 +68,8 @@ def test_what_is_missing_or_unclear_is_refused_and_another_sense_is_a_miss(cli, 
     assert "which of" in cli.error(*arguments({"id": 1, "sense": CAUSE, "output": CONTRAST}))
     assert "one of the two" in cli.error(*arguments(first), "starter")
     assert "one of the two" in cli.error("evaluate")
+    columns = {"id": 1, "Cause": "0,25", "Contrast": "0,25", "Restatement": "0,5"}
+    assert "restatement has a share" in cli.error(*arguments(columns))
 
     missed = arguments(first | {"predicted": "Disjunction"}, *rest)
     assert f" {100 * len(rest) / len(TEST):.1f} " in cli(*missed).out

@@ -105,7 +105,7 @@ def test_a_round_on_the_starter_is_analysed_on_pairs_that_it_did_not_learn(
         expected = 100 * result["arms"]["retrained"][measure]["mean"]
         assert float(round_[f"level-2 {column}"]) == pytest.approx(expected)
     page = workspace.report.read_text()
-    assert '"too">too few labels<' in page and "It did not become the current model" in page
+    assert '"too">too few labels<' in page and "The current model stayed starter" in page
     drawn = figures.changes(results.load_round(workspace, "round-1")).axes[0].lines[1:]
     assert {line.get_color() for line in drawn} == {figures.UNCLEAR}
 

@@ -49,4 +49,4 @@ def show(cells: list["Cell"], varied: list[str], shifted: bool) -> None:
             ]
             for cell in cells
         )
-        table([title, "models", *cells[0].scores], rows)
+        table([f"{title} (%)" if style else title, "models", *cells[0].scores], rows)
