@@ -102,7 +102,8 @@ class Shortlist:
 
     def __init__(self, workspace: Workspace, job: Mining | None = None) -> None:
         """`job` is what mines the pairs, if they are mined."""
-        self._targets, self._next_best = (job.targets, job.next_best) if job else (None, set())
+        self._targets = job.targets if job else None
+        self._next_best = job.next_best if job else set()
         self._workspace, self._rules = workspace, quotas.rules(workspace, self._targets)
         self._guard, self._yields = leakage.guard(workspace), Yields.of(workspace)
         with workspace.reading() as session:

@@ -54,6 +54,10 @@ class _Names:
         self._by_checksum = {checksum_in(name): name for name in names}
         # No checksum finds a reserved document that was edited, or one from an earlier version.
         self._by_file: dict[str, list[str]] = defaultdict(list)
+        # With neither a checksum nor a pair to go by, any namesake could be the reserved one.
+        self._unverifiable = {
+            without_folders(name): name for name in self._reserved.keys() - self._pairs.keys()
+        }
         for name in sorted(names):
             if name in self._reserved:
                 self._by_file[file_in(name)].append(name)
@@ -65,7 +69,8 @@ class _Names:
             return document.name
         if document.checksum not in self._by_checksum:
             new = f"{file_in(document.name)}#{document.checksum}"
-            self._by_checksum[document.checksum] = self._by_its_pairs(document) or new
+            namesake = self._unverifiable.get(without_folders(document.name))
+            self._by_checksum[document.checksum] = self._by_its_pairs(document) or namesake or new
         return self._by_checksum[document.checksum]
 
     def _by_its_pairs(self, document: Document) -> str | None:
@@ -74,14 +79,17 @@ class _Names:
             namesakes = self._by_file[file]
             text = " ".join(words(document.text)) if namesakes else ""
             for name in namesakes:
-                if _holds_most(text, self._pairs[name], len(document.text)):
+                if _holds_half(text, self._pairs[name], len(document.text)):
                     namesakes.remove(name)
                     return name
         return None
 
 
-def _holds_most(text: str, pairs: Sequence[Relation], length: int) -> bool:
-    """Tell whether most of the arguments from a document's first `length` characters are in it."""
+def _holds_half(text: str, pairs: Sequence[Relation], length: int) -> bool:
+    """Tell whether a text has half the arguments that start within its `length`.
+
+    One that had a stage note or a connective cut out of it is not found.
+    """
     within = (pair for pair in pairs if pair.arg1_spans and pair.arg1_spans[0][0] < length)
     is_in = [" ".join(words(arg)) in text for pair in within for arg in (pair.arg1, pair.arg2)]
-    return 2 * sum(is_in) > len(is_in)
+    return any(is_in) and 2 * sum(is_in) >= len(is_in)

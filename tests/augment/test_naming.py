@@ -93,10 +93,11 @@ def test_documents_keep_the_names_that_an_earlier_version_gave_them(workspace, t
     (old / "aside.txt").write_text(episode(5))
     by_file = {naming.file_in(p.document): p for p in natural_pairs(Workspace(tmp_path / "w"), old)}
     test = replace(by_file["episode0.txt"], document="episode0.txt", split="test")
+    test = replace(test, arg2=test.arg2.replace(" of the ", " "))
     train = replace(by_file["episode1.txt"], document="episode1.txt")
     enqueueing.enqueue_own(workspace, [test, train], 0, None)
     with workspace.writing() as session:
-        reserved.set_aside(session, {"2023/aside.txt": "test"})
+        reserved.set_aside(session, {"aside.txt": "test"})
     extract(workspace, "text", [tmp_path / "texts"], **QUICK)
     assert bays_that_train(workspace) == {2, 3, 4}
     with workspace.reading() as session:

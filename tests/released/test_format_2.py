@@ -25,8 +25,9 @@ def test_people_pairs_and_labels_are_all_there(released, cli, workspace):
     status = cli("status", "--json").json
     old, new = contents(before), contents(workspace.database_file, like=before)
     assert new == old and len(old["labels"]) == 80
-    for key in ("labels", "rejected", "batches", "corpora", "datasets", "runs", "current"):
+    for key in ("labels", "model_labels", "batches", "corpora", "datasets", "runs", "current"):
         assert status[key] == printed["status"][key]
+    assert status["left_out"] == datasets.manifest(workspace, status["datasets"][0]).left_out
     assert cli("agreement", "--json").json["alpha"] == printed["agreement"]["alpha"]
 
 
