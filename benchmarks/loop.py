@@ -4,7 +4,6 @@ DATA and WORK are as for classifier.py. The parts are cai, simulate and shift.
 """
 
 import numpy as np
-from augment.retraining.data import gather
 from setting import DATA, WORK, gdtb, run
 from sklearn.metrics import roc_auc_score
 
@@ -15,9 +14,7 @@ from augment.corpus import corpora
 from augment.discourse.senses import roll_up
 from augment.experiments import simulation
 from augment.model import ranking
-from augment.model.training.trainer import Trainer
 from augment.reporting import plots
-from augment.runs.settings import quick_settings
 from augment.selection import mining
 
 
@@ -37,13 +34,12 @@ def simulate():
 def shift():
     """How well the score picks out GDTB's stripped pairs that should be doubted."""
     space = gdtb()
-    settings = quick_settings(space)
-    data = gather(space, ["gdtb"], settings.labels)
-    pairs, gold = simulation.stripped(space, "gdtb", {r.document for r in data.train}, settings)
-    model = Trainer(space.cache).train(settings, data.train, data.dev)
-    vectors, have = model.encoder.vectors(pairs, space.cache), corpora.training_counts(space)
-    predicted = model.classify(vectors)[2]
-    _, moved = ranking.rank(pairs, predicted, vectors.numpy(), settings.labels, have, [], horizon=0)
+    model = space.model(augment.train(space, "gdtb", weak=False).name)
+    labels, have = model.settings.labels, corpora.training_counts(space)
+    documents = {r.document for r in corpora.load(space, "gdtb") if r.split == "train"}
+    pairs, gold = simulation.stripped(space, "gdtb", documents, model.settings)
+    vectors = model.encoder.vectors(pairs, space.cache)
+    _, moved = ranking.rank(pairs, model.head.level2(vectors), vectors, labels, have, [], horizon=0)
 
     def auc(doubtful, groups):
         doubtful, groups, found = np.array(doubtful), np.array(groups), []

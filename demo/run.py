@@ -24,30 +24,30 @@ def main(data: Path | None) -> None:
     # Always a new folder: an earlier one may hold labels that somebody gave by hand.
     folder = next(path for n in count(1) if not (path := Path(f"demo-workspace/{n}")).exists())
     augment = Project(folder)
-    corpus = replay(augment, data) if data else simulate(augment)
+    if data:
+        replay(augment, data)
+    else:
+        simulate(augment)
     augment("user", "add", "you", "--role", "admin")
     print("\nNo person gave any of those labels. To label the remaining pairs yourself, run")
     print(f"\n    {shlex.quote(str(AUGMENT))} -w {folder} serve\n")
     print("and sign in at http://127.0.0.1:8000/ as 'you', with the password above.")
-    augment("retrain", "--corpus", corpus)
     augment("report")
 
 
-def replay(augment: Project, data: Path) -> str:
+def replay(augment: Project, data: Path) -> None:
     print("A language model's labels on 600 TED pairs are replayed, in the order served.")
     pool = Pool(data, augment)
     pool.set_up()
-    pool.label_next(300)
-    augment("retrain", "--corpus", "gdtb")
-    pool.label_next(300)
-    return "gdtb"
+    for _ in range(2):
+        pool.label_next(300)
+        augment("retrain", "--corpus", "gdtb")
 
 
-def simulate(augment: Project) -> str:
+def simulate(augment: Project) -> None:
     print("The sample is model-written and model-labelled, and too small for a verdict.")
     augment("import", "--source", "jsonl", SAMPLE / "corpus.jsonl", "--name", "sample")
     augment("extract", "--source", "ted", SAMPLE / "talks")
-    augment("train", "--corpus", "sample")
     print(f"\nTwo simulated annotators give each connective's sense, with {SLIPS:.0%} slips.")
     workspace, rng = Workspace(augment.folder), random.Random(0)
     rows = [
@@ -65,7 +65,7 @@ def simulate(augment: Project) -> str:
     with (table := augment.folder / "labels.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("item", "annotator", "label", "origin"), *rows])
     augment("labels", "import", table)
-    return "sample"
+    augment("retrain")
 
 
 if __name__ == "__main__":

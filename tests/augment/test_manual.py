@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from collections import defaultdict
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
@@ -10,7 +11,7 @@ import pytest
 
 from augment.corpus import fetching
 from augment.discourse import senses
-from augment.discourse.formats import jsonl, table
+from augment.discourse.formats import jsonl
 from augment.publishing import parquet
 from tests.annotator.conftest import Team
 from tests.conftest import DEMO, git, serving, write_pdtb
@@ -21,7 +22,7 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def downloads(tmp_path, monkeypatch, workspace, tiny):
+def downloads(tmp_path, monkeypatch, workspace):
     repository, documents = tmp_path / "gum", defaultdict(list)
     for r in jsonl.load(DEMO / "corpus.jsonl"):
         documents[r.document].append(
@@ -35,13 +36,15 @@ def downloads(tmp_path, monkeypatch, workspace, tiny):
         write_pdtb(repository / "rst/gdtb/pdtb", name, text, *relations)
     (repository / "splits.md").write_text("".join(f"## {name}\n* {name}\n" for name in documents))
     (repository / "LICENSE.txt").write_text("A stand-in.")
-    local = fetching.REMOTES["gdtb"]._replace(repository=str(repository), commit=git(repository))
-    monkeypatch.setitem(fetching.REMOTES, "gdtb", local)
-    with (tmp_path / "transcripts.csv").open("w", newline="") as file:
-        talks = ([talk.read_text(), talk.name] for talk in (DEMO / "talks").iterdir())
-        table.write(file, ["transcript", "url"], talks)
-    workspace.path.mkdir()
-    workspace.settings_file.write_text(f"[training]\nencoder = '{tiny}'")
+    for folder in ("cleaned_ted_data", "cleaned_tedx_data"):
+        (repository / folder).mkdir()
+    for talk in (DEMO / "talks").iterdir():
+        shutil.copy(talk, repository / "cleaned_ted_data" / f"{talk.stem}.md")
+    (repository / "cleaned_tedx_data/hall.md").write_text("The hall was shut. Its roof had a leak.")
+    commit = git(repository)
+    for name in ("gdtb", "ted"):
+        local = fetching.REMOTES[name]._replace(repository=str(repository), commit=commit)
+        monkeypatch.setitem(fetching.REMOTES, name, local)
     monkeypatch.chdir(tmp_path)
 
 
@@ -56,7 +59,7 @@ def test_the_commands_run(page, cli, workspace, downloads):
                 Team(workspace.database_url).work(name)
         elif program == "augment":
             cli(*arguments)
-    assert len(workspace.runs.names()) > 1
+    assert workspace.runs.names()
     if "tutorial" in page:
         assert workspace.report.exists()
         assert {r.source for _, r, _ in parquet.read(Path("with-text")) if r.arg1} == {
