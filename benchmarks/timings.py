@@ -127,7 +127,7 @@ def mining(step, size):
     batch = step("extract", *source, call=extract)["batch"]
     step("withdraw", batch, call=lambda w: augment.withdraw(w, batch))
     step("withdraw --undo", batch, call=lambda w: augment.withdraw(w, batch, undo=True))
-    step("train, with no cache", "--corpus", "c", call=lambda w: augment.train(w, "c"), rank=True)
+    step("train, with no cache", "--corpus", "c", call=lambda w: augment.train(w, "c"))
     step(
         "reserve",
         *(size.talks, "--share", 0.3, "--pairs", 100, "--scan", 200),
@@ -183,7 +183,6 @@ def training(step, size):
         "--name",
         "r",
         call=partial(augment.retrain, corpus="c", name="r"),
-        rank=True,
     )
     step("evaluate", "r", call=lambda w: augment.evaluate(w, "r"))
     step("compare", "fast-1", "r", call=lambda w: augment.compare(w, "fast-1", "r"))
