@@ -5,6 +5,7 @@ from pathlib import Path
 
 from flask import Flask
 
+from augment import admin
 from augment.annotator import web
 from augment.annotator.answers import labels
 from augment.annotator.settings import Rules
@@ -47,4 +48,5 @@ def create_app(path: str | Path | None = None) -> Flask:
         labels.record_overlap_met(session, in_force)
     app = web.create_app(database, current_rules, workspace.report)
     app.register_blueprint(page.blueprint(workspace))
+    app.register_blueprint(admin.blueprint(workspace.path))
     return app

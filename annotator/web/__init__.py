@@ -27,7 +27,7 @@ from augment.annotator.web import (
 )
 from augment.annotator.web.site import Site, site
 from augment.discourse import senses
-from augment.discourse.errors import UserError
+from augment.discourse.errors import UserError, without_commands
 from augment.discourse.relation import digest
 
 HEADERS = {
@@ -68,10 +68,11 @@ def create_app(
     for area in (accounts, api, crowds, disputes, guidelines, labelling, review, team):
         app.register_blueprint(area.blueprint)
     app.register_error_handler(HTTPException, _explain)
-    app.register_error_handler(UserError, lambda error: _explain(UnprocessableEntity(str(error))))
+    app.register_error_handler(UserError, _refuse)
     app.register_error_handler(Unavailable, _unavailable)
     app.after_request(_protect)
     app.jinja_env.filters.update(choice=keys.title, number="{:,}".format, explain=keys.explain)
+    app.jinja_env.filters.update(without_commands=without_commands)
     app.jinja_env.globals.update(senses=senses, rejections=REJECTIONS, site=site, keys=keys.keys)
     app.jinja_env.globals.update(corrected=boundaries.corrected)
     app.jinja_env.globals.update(has_page=app.view_functions.__contains__)
@@ -85,6 +86,12 @@ def _explain(error: HTTPException) -> ResponseReturnValue:
     if isinstance(error, CSRFError):
         text = "The page was out of date, or cookies are off. Go back, reload it and try again."
     return render_template("error.html", heading=heading, text=text), error.code or 500
+
+
+def _refuse(error: UserError) -> ResponseReturnValue:
+    if (text := without_commands(error)) != str(error):
+        current_app.logger.warning("%s", error)
+    return _explain(UnprocessableEntity(text))
 
 
 def _unavailable(error: Unavailable) -> ResponseReturnValue:

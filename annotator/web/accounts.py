@@ -1,9 +1,11 @@
-"""Making the first admin, signing in and out, and changing one's own password."""
+"""Making the first admin, invitations, signing in and out, and changing one's own password."""
 
+import hmac
 from dataclasses import dataclass
+from datetime import date
 
 import flask
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, current_app, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user, logout_user
 from sqlalchemy.orm import Session
@@ -11,11 +13,12 @@ from sqlalchemy.orm import Session
 from augment.annotator.queue import leases, practice
 from augment.annotator.store import first_admin, people
 from augment.annotator.store.tables import Role, User
-from augment.annotator.web.site import field, me, require, site
+from augment.annotator.web.site import field, me, require, signature, site
 from augment.discourse.errors import UserError
 
 blueprint = Blueprint("accounts", __name__)
 logins = LoginManager()
+INVITATION_DAYS = 7
 
 
 @dataclass
@@ -52,7 +55,7 @@ def sign_in() -> ResponseReturnValue:
         now = user and session.get_one(User, user.id)
         if user and now and now.active and now.password_hash == user.password_hash:
             admit(session, now)
-            return redirect(url_for("labelling.personal.start"))
+            return _home_of(now)
     return render_template("sign_in.html", problem="That name or password is wrong."), 401
 
 
@@ -69,10 +72,34 @@ def add_first_admin(token: str) -> ResponseReturnValue:
         with site().database.writing() as session:
             if not people.everyone(session) and not practice.is_installed(session):
                 practice.install(session, site().rules())
-            admit(session, first_admin.claim(session, token, field("name"), password_hash))
+            admit(session, admin := first_admin.claim(session, token, field("name"), password_hash))
     except UserError as error:
         return render_template("first_admin.html", problem=error), 400
-    return redirect(url_for("labelling.personal.start"))
+    return _home_of(admin)
+
+
+def invitation(user: User) -> str | None:
+    """Make the link at which someone chooses their first password, unless they cannot have one."""
+    if not _may_be_invited(user):
+        return None
+    token = _invitation_token(user, date.today().toordinal())
+    return url_for("accounts.accept", name=user.name, token=token, _external=True)
+
+
+@blueprint.route("/invitation/<name>/<token>", methods=["GET", "POST"])
+def accept(name: str, token: str) -> ResponseReturnValue:
+    with site().database.reading() as session:
+        user = _invited(session, name, token)
+    if request.method == "GET":
+        return render_template("invitation.html", invited=user)
+    try:
+        password_hash = people.hashed(request.form["password"])
+    except UserError as error:
+        return render_template("invitation.html", invited=user, problem=error), 400
+    with site().database.writing() as session:
+        people.set_hash(user := _invited(session, name, token), password_hash)
+        admit(session, user)
+    return _home_of(user)
 
 
 @blueprint.post("/sign-out")
@@ -103,6 +130,29 @@ def account() -> ResponseReturnValue:
         admit(session, user)
     flash("Your password has been changed.")
     return redirect(url_for(".account"))
+
+
+def _home_of(user: User) -> ResponseReturnValue:
+    if user.may(Role.ADMIN) and "admin.home.show" in current_app.view_functions:
+        return redirect(url_for("admin.home.show"))
+    return redirect(url_for("labelling.personal.start"))
+
+
+def _may_be_invited(user: User) -> bool:
+    return user.active and user.may(Role.ANNOTATOR) and not (user.password_hash or user.is_model)
+
+
+def _invitation_token(user: User, day: int) -> str:
+    return signature(f"invitation/{user.id}/{day}")[:32]
+
+
+def _invited(session: Session, name: str, token: str) -> User:
+    user, today = people.named(session, name), date.today().toordinal()
+    days = range(today - INVITATION_DAYS, today + 1)
+    valid = [_invitation_token(user, day) for day in days if user and _may_be_invited(user)]
+    if not (user and any(hmac.compare_digest(token.encode(), each.encode()) for each in valid)):
+        abort(404, "This invitation has been used, or is too old. Sign in, or ask for a new one.")
+    return user
 
 
 def _check(name: str, password: str) -> User | None:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from typing import Any
 
 from flask import Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from augment.annotator import usable
 from augment.annotator.answers import adjudication, labels
-from augment.annotator.queue import progress
+from augment.annotator.queue import batches, progress
 from augment.annotator.store.tables import Pair, Role
 from augment.annotator.web.figures import Figures
 from augment.annotator.web.site import LARGEST, area, me, site
@@ -27,15 +28,9 @@ LARGE, LARGE_STEP = 10_000, 1000
 @blueprint.get("/progress")
 def dashboard() -> str:
     with site().database.reading() as session:
-        user = me(session)
-        is_live = user.may(Role.ADJUDICATOR) and not adjudication.exposed(
-            session, user, 0, LARGEST, 1
-        )
-        step = STEP if labels.latest(session) < LARGE else LARGE_STEP
-        is_live = is_live and step == STEP
-        work = usable.counted(session, site().rules()) if is_live else _in_steps(session, step)
+        work, step = visible_counts(session)
         persons = progress.by_person(session)
-    return render_template("progress.html", work=work, persons=persons, is_live=is_live, step=step)
+    return render_template("progress.html", work=work, persons=persons, step=step)
 
 
 @blueprint.route("/agreement", methods=["GET", "POST"])
@@ -62,20 +57,26 @@ def report() -> Response:
     return Response(page, headers={"Content-Security-Policy": policy})
 
 
-def _in_steps(session: Session, step: int) -> progress.Progress:
-    """Count in steps, since live counts would show which pairs are gold, and who agreed."""
-    rules = site().rules()
-    moment = (labels.latest(session) // step, time.time() // STEP_SECONDS, rules)
+def visible_counts(session: Session) -> tuple[progress.Progress, int | None]:
+    """Count the work for the viewer. Also returns the step that it moves in, unless it is live.
+
+    Live counts would show someone who labels which pairs are gold, and who agreed.
+    """
+    user, rules, saved = me(session), site().rules(), labels.latest(session)
+    step = STEP if saved < LARGE else LARGE_STEP
+    may_see_all = step == STEP and user.may(Role.ADJUDICATOR)
+    if may_see_all and not adjudication.exposed(session, user, 0, LARGEST, 1):
+        return usable.counted(session, rules), None
+    moment = (saved // step, time.time() // STEP_SECONDS, rules, batches.withdrawals(session))
     if site().progress[0] != moment:
         site().progress = (moment, usable.counted(session, rules))
-    return site().progress[1]
+    return site().progress[1], step
 
 
-def _figures(template: str, figures: Figures) -> ResponseReturnValue:
-    """Show the newest figures that give no partner's answer away.
+def visible_figures(figures: Figures) -> tuple[dict[str, Any], list[Pair]]:
+    """Give the newest figures that give no partner's answer away, and the viewer's new pairs.
 
     While only a few of the viewer's shared pairs are new, they keep the figures that they saw last.
-    A POST makes their answers to those pairs final instead.
     """
     (snapshot, is_current), viewer = figures.get(), current_user.user
     seen = figures.seen.get(viewer.id)
@@ -83,15 +84,21 @@ def _figures(template: str, figures: Figures) -> ResponseReturnValue:
     step = STEP if seen else FIRST_STEP
     with site().database.reading() as session:
         exposed = adjudication.exposed(session, viewer, since, until, step)
-    if request.method == "POST":
-        with site().database.writing() as session:
-            for pair in exposed:
-                adjudication.reveal(session, session.get_one(Pair, pair.id), me(session))
-        return redirect(request.path)
     held_back = len(exposed) if len(exposed) < step else 0
     if held_back:
         snapshot = seen
     elif snapshot:
         figures.seen[viewer.id] = snapshot
     state = {"snapshot": snapshot, "is_current": is_current, "held_back": held_back, "step": step}
-    return render_template(template, **state, **(snapshot.content if snapshot else {}))
+    return state | (snapshot.content if snapshot else {}), exposed
+
+
+def _figures(template: str, figures: Figures) -> ResponseReturnValue:
+    """Show the figures. A POST makes the viewer's answers final, so that none is held back."""
+    shown, exposed = visible_figures(figures)
+    if request.method != "POST":
+        return render_template(template, **shown)
+    with site().database.writing() as session:
+        for pair in exposed:
+            adjudication.reveal(session, session.get_one(Pair, pair.id), me(session))
+    return redirect(request.path)

@@ -13,6 +13,7 @@ from augment.annotator.answers import exclusion, export
 from augment.annotator.queue import leases, practice
 from augment.annotator.store import people
 from augment.annotator.store.tables import Role, User
+from augment.annotator.web import accounts
 from augment.annotator.web.site import area, field, me, number, signature, site
 from augment.discourse.errors import UserError
 from augment.discourse.relation import digest
@@ -29,7 +30,7 @@ def manage() -> ResponseReturnValue:
         if request.method == "POST":
             action, name = field("action"), field("name")
             change = _give_password if action in ("add", "password") else _change
-            shown["notice"] = change(action, name)
+            shown["notice"] = _invite(name) if action == "invite" else change(action, name)
     except UserError as error:
         shown["problem"] = error
     with site().database.reading() as session:
@@ -40,8 +41,9 @@ def manage() -> ResponseReturnValue:
         has_practice = practice.is_installed(session)
     page = render_template(
         "team.html",
-        users=[(user, _password_state(user)) for user in users],
+        users=[(user, _password_state(user), accounts.invitation(user)) for user in users],
         roles=ROLES,
+        invitation_days=accounts.INVITATION_DAYS,
         has_practice=has_practice,
         nonce=secrets.token_hex(16),
         downloads=export.DOWNLOADS,
@@ -58,6 +60,8 @@ def set_excluded() -> ResponseReturnValue:
         work = exclusion.set_excluded(session, user, excluded, site().rules())
     counts = f"{work.labels:,} labels and {work.rulings:,} rulings of {user.public_name}"
     flash(f"The {counts} are kept, and count for nothing." if excluded else f"The {counts} count.")
+    if field("page") == "project":
+        return redirect(url_for("admin.home.show"))
     return redirect(url_for("crowds.running.manage" if user.role == Role.WORKER else ".manage"))
 
 
@@ -82,6 +86,13 @@ def download(name: str) -> Response:
 
     headers = {"Content-Disposition": f"attachment; filename={name}.csv"}
     return Response(chunks(), mimetype="text/csv", headers=headers)
+
+
+def _invite(name: str) -> str:
+    with site().database.writing() as session:
+        me(session)
+        user = people.add(session, name, _role())
+    return f"Send {user.name} the link under their name. They choose a password there."
 
 
 def _give_password(action: str, name: str) -> str:

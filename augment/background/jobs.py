@@ -1,9 +1,17 @@
-"""What the worker does: read on in the text, learn from new labels, and run a round."""
+"""What the worker does: add text, read on in it, learn from new labels, and run a round."""
 
+import logging
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from typing import NamedTuple
 
 from augment import training_data
-from augment.corpus import corpora
+from augment.background.status import Addition, StatusFiles
+from augment.corpus import corpora, fetching
+from augment.discourse.errors import UserError
 from augment.model import starter
 from augment.model.classifier import Classifier
 from augment.model.settings import Settings
@@ -13,7 +21,7 @@ from augment.runs.records import KeptRun
 from augment.runs.settings import frozen_settings, settings_for
 from augment.selection import extracting, ordering, texts
 from augment.selection.suggestions import STEP, Suggester
-from augment.workspace import Workspace, connected
+from augment.workspace import Workspace, connected, records
 
 REFIT = "refit"
 """What a pair says that it was suggested by, when that model was not kept as a run."""
@@ -25,6 +33,27 @@ class Done(NamedTuple):
     text: str
     """How the job went, in a sentence."""
     is_all_read: bool
+
+
+def add(workspace: Workspace) -> Done:
+    """Mine and queue the text that has waited longest. An upload that is refused is not kept."""
+    files = StatusFiles(workspace)
+    upload = records.load(files.additions[0], Addition).upload
+    if not upload:
+        files.update(step="Fetching the TED talks.")
+    folder = workspace.data / upload if upload else fetching.fetch(workspace, "ted")
+    try:
+        with _warnings() as warnings:
+            summary = extracting.extract(workspace, "ted", [folder], track=files.track)
+    except UserError as error:
+        if not upload:
+            raise
+        shutil.rmtree(folder, ignore_errors=True)
+        reason = re.sub(rf"{re.escape(str(folder))}[/\\]\d+[/\\]", "", str(error))
+        raise UserError(reason.replace(str(folder), "The upload")) from None
+    queued = f"Queued {summary.queued:,} pairs, as the batch {summary.batch}."
+    text = queued if summary.batch else "That text has no pair that is not in the queue already."
+    return Done(" ".join([text, *(warning.getMessage() for warning in warnings)]), False)
 
 
 @connected
@@ -69,6 +98,17 @@ def full_round(workspace: Workspace) -> Done:
         ordering.rank(workspace)
     report(workspace)
     return Done(result.summary, False)
+
+
+@contextmanager
+def _warnings() -> Iterator[list[logging.LogRecord]]:
+    """Collect what the readers warn of, such as a file that they leave out."""
+    logger, handler = logging.getLogger("augment.extraction"), BufferingHandler(capacity=1000)
+    logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logger.removeHandler(handler)
 
 
 def _latest_model(workspace: Workspace) -> tuple[Classifier, str, int]:

@@ -1,8 +1,12 @@
 """The worker's status, which it and every server's pages share through files in the workspace."""
 
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, Literal
+from operator import length_hint
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from filelock import FileLock, Timeout
@@ -10,7 +14,8 @@ from filelock import FileLock, Timeout
 from augment.discourse.errors import UserError
 from augment.workspace import Workspace, records
 
-Job = Literal["read", "refit", "round"]
+Job = Literal["add", "read", "refit", "round"]
+T = TypeVar("T")
 
 
 class Outcome(msgspec.Struct):
@@ -21,9 +26,18 @@ class Outcome(msgspec.Struct):
 
 class Status(msgspec.Struct):
     doing: Job | None = None
+    step: str = ""
+    """How far that job has come."""
     answers_seen: int = 0
     """How many answers had been saved when the last job began."""
     outcomes: dict[Job, Outcome] = {}
+
+
+class Addition(msgspec.Struct):
+    """Text that waits to be mined and queued."""
+
+    upload: str | None = None
+    """Its folder in the workspace's `data`. Without one, the TED talks are fetched."""
 
 
 class StatusFiles:
@@ -50,6 +64,24 @@ class StatusFiles:
 
     def update(self, **changes: Any) -> None:
         records.save(msgspec.structs.replace(self.status, **changes), self._status)
+
+    def track(self, items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+        """Note the progress of a job, about once a second."""
+        total, noted = total or length_hint(items), 0.0
+        for number, item in enumerate(items, 1):
+            if time.monotonic() > noted + 1:
+                of_all = f"of {total:,}" if total else "so far"
+                self.update(step=f"{description}: {number:,} {of_all}.")
+                noted = time.monotonic()
+            yield item
+
+    @property
+    def additions(self) -> list[Path]:
+        """The files of the waiting `Addition`s, oldest first. Each stays until its job ends."""
+        return sorted(self.folder.glob("add-*.json"))
+
+    def request(self, addition: Addition) -> None:
+        records.save(addition, self.folder / f"add-{time.time_ns()}.json")
 
     @property
     def round_wanted(self) -> bool:

@@ -15,9 +15,12 @@ from augment.annotator.store.database import Database
 from augment.background.status import Job, Outcome, StatusFiles
 from augment.discourse.errors import UserError
 from augment.discourse.parallel import ProcessDied, ProcessPool
+from augment.selection.quotas import named_targets
 from augment.workspace import Workspace
 
 POLL_SECONDS, RETRY_SECONDS = 0.5, 60
+STOPPED = "The server was stopped before this was done."
+FAULT = "Something went wrong in the worker. The server's log says what."
 log = logging.getLogger(__name__)
 
 
@@ -33,10 +36,8 @@ class Supervisor(threading.Thread):
 
     def run(self) -> None:
         with self._files.lock().acquire(poll_interval=POLL_SECONDS):
-            if (unfinished := self._files.status.doing) and unfinished != "read":
-                self._finish(
-                    unfinished, "The server was stopped before this was done.", failed=True
-                )
+            if (unfinished := self._files.status.doing) in ("refit", "round"):
+                self._finish(unfinished, STOPPED, failed=True)
             while not self._stopping.is_set():
                 try:
                     if not self._do_next_job():
@@ -52,15 +53,17 @@ class Supervisor(threading.Thread):
             self._worker.close()
 
     def _do_next_job(self) -> bool:
-        """Do a wanted round, else a due refit, else read on. Returns whether there was a job."""
+        """Add text, or else do a round, or else refit, or else read on. Says if there was a job."""
         workspace = Workspace(self._path)
         with self._database.reading() as session:
             saved, withdrawals = labels.latest(session), batches.withdrawals(session)
         every, new = workspace.config.refit_every, abs(saved - self._files.status.answers_seen)
         texts, has_notes = workspace.texts.names(), any(workspace.cache.glob("scan-*"))
-        state = (texts, withdrawals, workspace.current_run, has_notes)
+        state = (texts, withdrawals, workspace.current_run, has_notes, named_targets(workspace))
         job: Job
-        if self._files.round_wanted:
+        if self._files.additions:
+            job = "add"
+        elif self._files.round_wanted:
             job = "round"
         elif every and new >= every:
             job = "refit"
@@ -68,7 +71,7 @@ class Supervisor(threading.Thread):
             job = "read"
         else:
             return False
-        self._files.update(doing=job, answers_seen=saved)
+        self._files.update(doing=job, step="", answers_seen=saved)
         if job == "round":
             self._files.round_wanted = False
         self._all_read = state if self._do(job) else None
@@ -85,8 +88,9 @@ class Supervisor(threading.Thread):
             if not self._stopping.is_set():
                 is_fault = not isinstance(error, UserError)
                 log.error("The worker's %s failed. %s", job, error, exc_info=is_fault)
-                self._finish(job, str(error), failed=True)
-            self._read_after = time.monotonic() + RETRY_SECONDS
+                self._finish(job, FAULT if is_fault else str(error), failed=True)
+            if job != "add":
+                self._read_after = time.monotonic() + RETRY_SECONDS
             return False
         self._finish(job, text)
         return is_all_read
@@ -94,9 +98,12 @@ class Supervisor(threading.Thread):
     def _finish(self, job: Job, text: str, *, failed: bool = False) -> None:
         outcome = Outcome(datetime.now(UTC), text, failed)
         self._files.update(doing=None, outcomes={**self._files.status.outcomes, job: outcome})
+        if job == "add":
+            self._files.additions[0].unlink()
 
 
 def _work(path: Path, job: Job) -> tuple[str, bool]:
     from augment.background import jobs  # Only the worker's process loads the models.
 
-    return {"read": jobs.read, "refit": jobs.refit, "round": jobs.full_round}[job](Workspace(path))
+    by_name = {"add": jobs.add, "read": jobs.read, "refit": jobs.refit, "round": jobs.full_round}
+    return by_name[job](Workspace(path))

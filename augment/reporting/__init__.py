@@ -1,3 +1,3 @@
 """The report, and the plots that commands draw."""
 
-__all__ = ["page", "plots"]
+__all__ = ["figures", "page", "plots"]

@@ -164,9 +164,3 @@ def _from_level2(gold: EvaluationSet, by_row: dict[int, Matrix]) -> Analysis:
 
 def without_cues(cues: dict[str, list[bool]]) -> list[int]:
     return [row for row, has in enumerate(zip(*cues.values(), strict=True)) if not any(has)]
-
-
-def history(workspace: Workspace) -> list[Round]:
-    """List every round in the workspace, oldest first."""
-    rounds = filter(None, (results.load_round(workspace, name) for name in workspace.runs.names()))
-    return sorted(rounds, key=lambda round_: str(round_.finished or ""))

@@ -47,6 +47,27 @@ def progress(rounds: Sequence[Round]) -> Figure:
     return figure
 
 
+def gain(rounds: Sequence[Round]) -> Figure:
+    """Plot each round's change in accuracy and in macro-F1 against the labelled pairs it had."""
+    figure = Figure(figsize=(8, 2.8), layout="constrained")
+    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    panels[0].set_ylabel("change in points")
+    for axes, title in zip(panels, ("accuracy", "macro-F1"), strict=True):
+        axes.set(title=title, xlabel="labelled pairs")
+        axes.set_xlim(0, 1 + 1.1 * max(round_.curated for round_ in rounds))
+        axes.locator_params("x", integer=True, nbins=5)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.axhline(0, color=GREY, linewidth=1)
+    for round_ in rounds:
+        for axes, change in zip(panels, (round_.main.accuracy, round_.main.macro_f1), strict=True):
+            colour = VERDICTS.get(_unless_too_few(round_, change.verdict), UNCLEAR)
+            if change.interval:
+                axes.vlines(round_.curated, *100 * np.array(change.interval), color=colour)
+            fill = colour if change.interval else "w"
+            axes.plot(round_.curated, 100 * change.gain, "o", color=colour, mfc=fill)
+    return figure
+
+
 def confusion(analysis: Analysis) -> Figure:
     """Plot the level-2 confusion matrix, shaded by each row's shares."""
     matrix = analysis.confusion(2)

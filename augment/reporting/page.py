@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from augment.discourse import senses
 from augment.discourse.atomic import atomic_write, check_new
-from augment.discourse.errors import UserError
+from augment.discourse.errors import UserError, without_commands
 from augment.discourse.formats import jsonl
 from augment.discourse.progress import Track, silent
 from augment.model.analysis import cues, learning_curves
@@ -18,7 +18,7 @@ from augment.publishing import exporting
 from augment.reporting import advice, analyses, figures, mined, tables
 from augment.reporting import paper as for_paper
 from augment.reporting.analyses import Loader, System
-from augment.runs.results import Round
+from augment.runs.results import Round, history
 from augment.workspace import Workspace, connected
 
 NO_ROUND = "No round of retraining is in this report, so it cannot say what your labels gained."
@@ -36,6 +36,7 @@ _TEMPLATES.filters.update(
     number="{:,}".format,
     percent=lambda share: "–" if share is None else f"{100 * share:.1f}",
     address=figures.address,
+    without_commands=without_commands,
 )
 
 
@@ -97,7 +98,7 @@ def report(
         raise UserError(f"{paper} is a file. Name a folder for the tables and figures.")
     if cue_free:
         check_new(cue_free := Path(cue_free))
-    rounds = analyses.history(workspace)
+    rounds = history(workspace)
     names = list(dict.fromkeys(runs)) or _all(workspace, rounds)
     if not (names or predictions):
         raise UserError(
@@ -136,7 +137,7 @@ def report(
         current=workspace.current_run,
         advice=advised,
         pairs=pairs,
-        notes=[note.partition(" Install ")[0] for note in notes],  # That is for the terminal.
+        notes=notes,
         today=date.today(),
     )
     with atomic_write(output) as draft:

@@ -175,5 +175,11 @@ def load_round(workspace: Workspace, run: str) -> Round | None:
     return kept if kept.summary else kept.summarised(TITLES[kept.reference])
 
 
+def history(workspace: Workspace) -> list[Round]:
+    """List every round in the workspace, oldest first."""
+    rounds = filter(None, (load_round(workspace, name) for name in workspace.runs.names()))
+    return sorted(rounds, key=lambda round_: str(round_.finished or ""))
+
+
 def _from_to(change: Change) -> str:
     return f"from {change.before:.1%} to {change.after:.1%}"

@@ -1,12 +1,15 @@
 import csv
 import io
 import re
+from datetime import date, timedelta
+from unittest.mock import Mock
 
 import httpx
 import pytest
 
 from augment.annotator.store import first_admin, people
 from augment.annotator.store.tables import Role
+from augment.annotator.web import accounts
 from tests.annotator.conftest import CAUSE, CONTRAST, MANNER, PASSWORD
 from tests.conftest import serving
 
@@ -19,7 +22,7 @@ NEEDS = {
 PUBLIC = (
     "static",
     "crowds.join",
-    *(f"accounts.{v}" for v in ("sign_in", "sign_out", "add_first_admin")),
+    *(f"accounts.{v}" for v in ("sign_in", "sign_out", "add_first_admin", "accept")),
 )
 
 
@@ -47,7 +50,7 @@ def test_every_route_checks_the_role(team, role):
 def test_every_post_needs_the_csrf_token(team):
     client = team.browser("root", Role.ADMIN)
     posts = [path for method, path in routes(team.app) if method == "POST"]
-    for path in [*posts, "/sign-in", "/sign-out", "/join/1", "/first-admin/1"]:
+    for path in [*posts, "/sign-in", "/sign-out", "/join/1", "/first-admin/1", "/invitation/a/1"]:
         assert re.search("CSRF token is missing|cookies are off", client.http.post(path).text), path
 
 
@@ -190,6 +193,24 @@ def test_behind_a_proxy_the_cookie_is_secure_and_throttling_is_by_the_real_addre
 
         assert "Secure" in cookie and "HttpOnly" in cookie
         assert [guess(f"127.0.0.{n}") for n in (2, 2, 2, 2, 2, 2, 3)] == [401] * 5 + [429, 401]
+
+
+def test_an_invitation_works_once_for_its_person_until_it_is_old(team, monkeypatch):
+    admin, guest = team.browser("root", Role.ADMIN), team.browser()
+    for name in ("Zoë B", "cem"):
+        page = admin.form("/team", action="invite", name=name, role="adjudicator").text
+    cem, zoe = re.findall(r"<code>http://localhost(.+?)</code>", page)
+    assert guest.get(cem[:-32] + zoe[-32:]).status_code == 404
+    with monkeypatch.context() as later:
+        later.setattr(accounts, "date", Mock(today=lambda: date.today() + timedelta(days=9)))
+        assert guest.get(zoe).status_code == 404
+    admin.form("/team", action="remove", name="cem")
+    assert guest.form(cem, password=PASSWORD).status_code == 404
+    assert guest.form(zoe, password="short").status_code == 400
+    assert guest.form(zoe, password=PASSWORD).location == "/start"
+    assert guest.get("/pairs").status_code == 200
+    assert team.browser().form(zoe, password="another password").status_code == 404
+    assert "/invitation/" not in admin.get("/team").text
 
 
 def test_the_first_admins_link_works_once_and_only_while_there_is_no_admin(team):

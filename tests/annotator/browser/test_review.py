@@ -106,6 +106,8 @@ def test_the_printed_link_makes_the_first_admin(browser, server, team):
     page.get_by_label("Name").fill("Root")
     page.get_by_label("Password").fill(PASSWORD)
     page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="Project")).to_be_visible()
+    page.goto("/start")
     expect(page.get_by_text("You have 17 practice pairs")).to_be_visible()
     assert team.ask(people.find, "root").role == "admin"
     assert browser().goto(server.first_admin_url).status == 404
