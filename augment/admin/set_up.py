@@ -56,7 +56,8 @@ def _submit(workspace: Workspace) -> ResponseReturnValue:
     if is_team != (workspace.config.annotation.overlap > 1):
         _set_overlap(workspace, 2 if is_team else 1)
     if text in ("upload", "ted"):
-        StatusFiles(workspace).request(Addition(upload))
+        is_prose = upload and "prose" in request.form
+        StatusFiles(workspace).request(Addition(upload, "text" if is_prose else "ted"))
     with site().database.reading() as session:
         if is_team and labellers(session) < 2:
             flash("Last, invite the others. The Project page, under Manage, shows how it all goes.")

@@ -38,13 +38,14 @@ class Done(NamedTuple):
 def add(workspace: Workspace) -> Done:
     """Mine and queue the text that has waited longest. An upload that is refused is not kept."""
     files = StatusFiles(workspace)
-    upload = records.load(files.additions[0], Addition).upload
+    addition = records.load(files.additions[0], Addition)
+    upload = addition.upload
     if not upload:
         files.update(step="Fetching the TED talks.")
     folder = workspace.data / upload if upload else fetching.fetch(workspace, "ted")
     try:
         with _warnings() as warnings:
-            summary = extracting.extract(workspace, "ted", [folder], track=files.track)
+            summary = extracting.extract(workspace, addition.source, [folder], track=files.track)
     except UserError as error:
         if not upload:
             raise

@@ -38,6 +38,7 @@ class Addition(msgspec.Struct):
 
     upload: str | None = None
     """Its folder in the workspace's `data`. Without one, the TED talks are fetched."""
+    source: Literal["ted", "text"] = "ted"
 
 
 class StatusFiles:

@@ -101,7 +101,7 @@ def rerun(
         findings = plan.run(
             Trainer(settings, cache, track, start=plan.start.model if plan.start else None)
         )
-    now, lead = findings.inputs, findings.lead
+    now, lead = findings.used, findings.lead
     differences = {
         "data": _differences(_data(then), _data(now)),
         "settings": _differences(then.settings, now.settings),

@@ -114,7 +114,7 @@ def retrain(
         return record
     with workspace.runs.adding(name, "round") as folder:
         record.run, record.current = folder.name, folder.name if promoted else workspace.current_run
-        extras = {results.ROUND: record, inputs.FILE: findings.inputs}
+        extras = {results.ROUND: record, inputs.FILE: findings.used}
         run.save(folder, extras | {records.OUT_OF_FOLD: _out_of_fold(findings)})
         if promoted:
             workspace.current_run = folder.name
@@ -136,7 +136,7 @@ class Findings(NamedTuple):
     """The result that the verdict rests on."""
     others: list[Result]
     cai: CaisFigures | None
-    inputs: inputs.Inputs
+    used: inputs.Inputs
 
 
 @dataclass(frozen=True)
@@ -280,7 +280,7 @@ def _record(
         simulated=labelled.simulated,
         unreviewed=len(data.of(Owner.CONNECTIVE)),
         left_out=curated.left_out if curated else {},
-        seeds=findings.inputs.seeds,
+        seeds=findings.used.seeds,
         folds=plan.by,
         others=findings.others,
         cai=findings.cai,

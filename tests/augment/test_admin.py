@@ -76,6 +76,12 @@ def test_only_an_admin_has_these_pages(team):
             assert judge.http.open(path, method=method, headers=headers).status_code == 403
 
 
+def test_uploaded_prose_is_not_taken_for_a_talk(unchecked, workspace, admin):
+    send(admin, "bees.txt", TALK)
+    set_up(admin, prose="on")
+    assert "as the batch text-1." in jobs.add(Workspace(workspace.path)).text
+
+
 def test_an_upload_is_mined_and_stays_in_its_folder(unchecked, workspace, admin, tmp_path):
     assert admin.get("/project").location == "/set-up"
     for offset in (0, 100, 100):

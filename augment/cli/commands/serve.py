@@ -1,5 +1,7 @@
 import gc
 import logging
+import os
+import signal
 import socket
 import sys
 from typing import Annotated
@@ -27,6 +29,8 @@ def serve(
     from augment.background.supervisor import Supervisor
     from augment.server import create_app
 
+    # Stopping the worker during a job leaves semaphores. loky removes them, and warns.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
@@ -58,6 +62,7 @@ def serve(
     if token and not as_json:
         say(f"Make the first admin with this link, which works once:\n{links['first_admin_url']}")
     supervisor = Supervisor(context.obj, app.extensions["site"].database)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a service manager stops it.
     supervisor.start()
     try:
         server.run()
