@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import shutil
 from collections import defaultdict
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
@@ -39,7 +38,10 @@ def downloads(tmp_path, monkeypatch, workspace):
     for folder in ("cleaned_ted_data", "cleaned_tedx_data"):
         (repository / folder).mkdir()
     for talk in (DEMO / "talks").iterdir():
-        shutil.copy(talk, repository / "cleaned_ted_data" / f"{talk.stem}.md")
+        sentences = re.split(r"(?<=\.)\s", talk.read_text())
+        for first in range(len(sentences) // 2):  # Enough documents to reserve a tenth of them.
+            text = " ".join(sentences[2 * first : 2 * first + 2])
+            (repository / f"cleaned_ted_data/{talk.stem}-{first}.md").write_text(text)
     (repository / "cleaned_tedx_data/hall.md").write_text("The hall was shut. Its roof had a leak.")
     commit = git(repository)
     for name in ("gdtb", "ted"):
@@ -62,10 +64,7 @@ def test_the_commands_run(page, cli, workspace, downloads):
     assert workspace.runs.names()
     if "tutorial" in page:
         assert workspace.report.exists()
-        assert {r.source for _, r, _ in parquet.read(Path("with-text")) if r.arg1} == {
-            "ted",
-            "pdtb",
-        }
+        assert {r.source for _, r, _ in parquet.read(Path("with-text")) if r.arg1} == {"ted"}
         assert "| ted | " in Path("rare-senses/README.md").read_text()
         for example in blocks("docs/python.md", "python"):
             exec(example, {})
