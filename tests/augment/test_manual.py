@@ -38,10 +38,9 @@ def downloads(tmp_path, monkeypatch, workspace):
     for folder in ("cleaned_ted_data", "cleaned_tedx_data"):
         (repository / folder).mkdir()
     for talk in (DEMO / "talks").iterdir():
-        sentences = re.split(r"(?<=\.)\s", talk.read_text())
-        for first in range(len(sentences) // 2):  # Enough documents to reserve a tenth of them.
-            text = " ".join(sentences[2 * first : 2 * first + 2])
-            (repository / f"cleaned_ted_data/{talk.stem}-{first}.md").write_text(text)
+        # A document of each line makes enough of them to reserve a tenth.
+        for number, line in enumerate(talk.read_text().splitlines()):
+            (repository / f"cleaned_ted_data/{talk.stem}-{number}.md").write_text(line)
     (repository / "cleaned_tedx_data/hall.md").write_text("The hall was shut. Its roof had a leak.")
     commit = git(repository)
     for name in ("gdtb", "ted"):
