@@ -29,7 +29,7 @@ def retrain(
     ] = None,
     weak: Annotated[
         bool | None,
-        typer.Option(help="Add unreviewed stripped pairs. By default, only with a corpus."),
+        typer.Option(help="Add unreviewed stripped pairs. On, except on top of the starter."),
     ] = None,
     without: Annotated[
         Literal["stripped", "natural"] | None, typer.Option(help="Leave out this kind of pair.")
