@@ -67,12 +67,12 @@ def files_in(root: Path, *suffixes: str) -> list[Path]:
         return [root]
     if not root.is_dir():
         raise UserError(f"{root} does not exist. Check the path.")
-    found = sorted(
+    paths = sorted(
         path
         for path in root.rglob("*")
         if path.suffix.lower() in suffixes and path.is_file()
         if not any(part.startswith(".") for part in path.relative_to(root).parts)
     )
-    if not found:
+    if not paths:
         raise UserError(f"{root} holds no file that ends in {', '.join(filter(None, suffixes))}.")
-    return found
+    return paths

@@ -44,8 +44,8 @@ def kappa(first: "pd.Series[Any]", second: "pd.Series[Any]") -> Estimate:
     size = len(labels)
     cells, items = np.unique(codes[: len(first)] * size + codes[len(first) :], return_counts=True)
 
-    def terms(one: NDArray[np.intp], other: NDArray[np.intp]) -> Array:
-        return np.column_stack([one == other, np.eye(size)[one], np.eye(size)[other]])
+    def terms(first: NDArray[np.intp], second: NDArray[np.intp]) -> Array:
+        return np.column_stack([first == second, np.eye(size)[first], np.eye(size)[second]])
 
     def statistic(sums: Array) -> Array:
         shares = sums / sums[..., 1 : size + 1].sum(-1, keepdims=True)

@@ -44,7 +44,7 @@ def meaning(reply: str, labels: LabelSet) -> ParsedLabel | None:
     """The answer that has a line to itself, if there is just one. Nothing is guessed from prose."""
     text = _DECORATION.sub("", _THOUGHTS.sub("", reply)).casefold()
     lines = [line.strip(" \t#") for line in text.splitlines()]
-    announced = [line[found.end() :] for line in lines if (found := _ANNOUNCED.match(line))]
+    announced = [line[match.end() :] for line in lines if (match := _ANNOUNCED.match(line))]
     answers = {_meant(line, labels) for line in announced if line.strip()}
     answers = answers or {_meant(line, labels) for line in lines} - {None}
     return answers.pop() if len(answers) == 1 else None

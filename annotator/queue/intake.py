@@ -85,7 +85,7 @@ def add_known(session: Session, entries: Iterable[Entry], stream: Stream) -> int
 
 
 def sample_of(session: Session, size: int) -> list[Relation]:
-    """Some of the real pairs. Most keys are digests, so their order is as good as a lot."""
+    """Some of the real pairs. Most keys are digests, so their order is as good as random."""
     return _relations(session, Pair.in_use(), most=size)
 
 

@@ -159,8 +159,8 @@ def _divide(
     # Lots drawn by relation would put nearly all of a running text's sentences in dev or test.
     by_document = splits.is_random(scheme) and source in RUNNING_TEXT
     for relation in relations:
-        own = None if by_document else split_of(relation.id)
-        if split := own or split_of(relation.document):
+        by_id = None if by_document else split_of(relation.id)
+        if split := by_id or split_of(relation.document):
             divided.append(replace(relation, split=split))
         else:
             reading.left_out["in no split"].append(relation.id)

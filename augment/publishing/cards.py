@@ -87,8 +87,8 @@ def _card(
     labels = senses.label_set(parts[0].label_set)
     streams = [s for p in parts for s in (TRAINING if p.split == "train" else [Stream.RESERVED])]
     with workspace.reading() as session:
-        table, edition = sources.from_database(session), guidelines.current(session)
-        quotable = intake.ever_queued(session) if edition.version else []
+        table, guidance = sources.from_database(session), guidelines.current(session)
+        quotable = intake.ever_queued(session) if guidance.version else []
     table = table[table["stream"].isin(streams)]
     withheld = [relation for relation in relations if not has_text(relation)]
     labelled_by = Counter(map(parquet.labelled_by, relations))
@@ -100,7 +100,7 @@ def _card(
         **hub,
     )
     # A pinned example is a pair, which may be of a source that the dataset does not even hold.
-    rules = guidelines.written(msgspec.structs.replace(edition, pinned=()), labels)
+    rules = guidelines.written(msgspec.structs.replace(guidance, pinned=()), labels)
     defaults = guidelines.written(guidelines.Guidelines(), labels)
     votes = [vote for relation in relations for vote in relation.provenance["votes"]]
     by_machine = (Origin.MODEL, Origin.SIMULATED)
@@ -120,7 +120,7 @@ def _card(
         sources=Counter((r.source, licences.terms(r), has_text(r)) for r in relations),
         declared=declared,
         agreement=summary.summarise_workspace(table) if len(table) else None,
-        edition=edition,
+        guidance=guidance,
         guidelines=quotations.removed(rules, filterfalse(has_text, quotable), defaults),
         today=date.today(),
     )

@@ -93,11 +93,13 @@ def publish(
 
 def _named(workspace: Workspace, names: Sequence[str]) -> list[curated.Manifest]:
     parts = [curated.manifest(workspace, name) for name in dict.fromkeys(names)]
-    for one, other in combinations(parts, 2):
-        if one.split == other.split:
-            raise UserError(f"{one.id} and {other.id} are both {one.split} data. Name one of them.")
-        if one.label_set != other.label_set:
-            raise UserError(f"{one.id} and {other.id} have different label sets. Curate anew.")
+    for first, second in combinations(parts, 2):
+        if first.split == second.split:
+            raise UserError(
+                f"{first.id} and {second.id} are both {first.split} data. Name one of them."
+            )
+        if first.label_set != second.label_set:
+            raise UserError(f"{first.id} and {second.id} have different label sets. Curate anew.")
     return sorted(parts, key=lambda part: SPLITS.index(part.split))
 
 

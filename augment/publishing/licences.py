@@ -40,8 +40,10 @@ _BY_DOCUMENT = {
 
 
 def terms(relation: Relation) -> Terms:
-    known = (found for pattern, found in _BY_DOCUMENT.items() if pattern.search(relation.document))
-    return next(known, TRANSCRIPTS if relation.source.lower() == "ted" else UNKNOWN)
+    for pattern, known in _BY_DOCUMENT.items():
+        if pattern.search(relation.document):
+            return known
+    return TRANSCRIPTS if relation.source.lower() == "ted" else UNKNOWN
 
 
 def of_text(relation: Relation, declared: Mapping[str, str]) -> str | None:
@@ -61,10 +63,11 @@ def checked(licence: str) -> str:
 def check_sources(declared: Mapping[str, str], relations: Collection[Relation]) -> None:
     """Refuse a licence that a user states for some source's text, if it cannot be true."""
     for source in declared:
-        if not (own := {terms(relation) for relation in relations if relation.source == source}):
+        stated = {terms(relation) for relation in relations if relation.source == source}
+        if not stated:
             raise unknown("source", source, {relation.source for relation in relations})
-        if all(one.closed for one in own):
+        if all(closed for *_, closed in stated):
             raise UserError(
-                f"The text of {source} cannot be published: its licence is {min(own).licence}. "
+                f"The text of {source} cannot be published: its licence is {min(stated).licence}. "
                 "Leave --text out. Readers get the text back with `augment rehydrate`."
             )

@@ -80,22 +80,22 @@ def write(rows: Sequence[Row], labels: senses.LabelSet, path: Path) -> None:
 def read(folder: Path) -> Iterator[tuple[str, Relation, str]]:
     """The place, the relation and the checksum of each row. Text that was withheld is empty."""
     for split, table in _tables(folder).items():
-        for number, found in enumerate(table.to_pylist(), 1):
+        for number, row in enumerate(table.to_pylist(), 1):
             place = f"{folder / file_of(split)}, row {number}"
-            record = {"arg1": "", "arg2": ""} | {k: v for k, v in found.items() if v is not None}
+            record = {"arg1": "", "arg2": ""} | {k: v for k, v in row.items() if v is not None}
             record |= {
                 "split": split,
-                "senses": {one["sense"]: one["share"] for one in found["senses"]},
+                "senses": {entry["sense"]: entry["share"] for entry in row["senses"]},
                 "provenance": {name: record[name] for name in _PROVENANCE if name in record},
             }
-            yield place, jsonl.to_relation(record, place), found["checksum"]
+            yield place, jsonl.to_relation(record, place), row["checksum"]
 
 
 def copy_with_text(folder: Path, relations: Iterable[Relation], target: Path) -> None:
     """`relations` are the folder's own, in the order in which they are `read`."""
     texts = ({"arg1": r.arg1, "arg2": r.arg2, "before": r.before} for r in relations)
     for split, table in _tables(folder).items():
-        rows = [found | next(texts) for found in table.to_pylist()]
+        rows = [row | next(texts) for row in table.to_pylist()]
         _save(rows, table.schema, target / file_of(split))
 
 

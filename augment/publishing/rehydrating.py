@@ -72,10 +72,10 @@ def _offsets(file: Path) -> Iterator[Line]:
 def _restored(
     workspace: Workspace, lines: Sequence[Line], paths: Sequence[Path]
 ) -> Iterator[Relation]:
-    own = {path: _pairs(path) for path in paths}
-    given = {offsets.checksum(pair): pair for found in own.values() for pair in found}
+    by_path = {path: _pairs(path) for path in paths}
+    given = {offsets.checksum(pair): pair for pairs in by_path.values() for pair in pairs}
     names = {relation.document for _, relation, _ in lines}
-    texts = _Texts([path for path in paths if not own[path]], names)
+    texts = _Texts([path for path in paths if not by_path[path]], names)
     connectives = mining.connectives(workspace).entries
     for place, relation, checksum in lines:
         if pair := given.get(checksum):

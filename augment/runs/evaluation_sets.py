@@ -42,12 +42,12 @@ class Basis(msgspec.Struct):
 
     @property
     def warnings(self) -> list[str]:
-        own = f" ({self.chosen_by_run:,} by the scored model itself)" * bool(self.chosen_by_run)
+        by_run = f" ({self.chosen_by_run:,} by the scored model itself)" * bool(self.chosen_by_run)
         sentences = {
             f"{self.model_labelled:,} of the scored pairs are model-labelled, so the score partly "
             "measures agreement with that labeller's habits.": self.model_labelled,
             f"{self.simulated:,} of the scored pairs have simulated labels.": self.simulated,
-            f"{self.chosen:,} of the scored pairs were chosen{own} and not drawn at random, so "
+            f"{self.chosen:,} of the scored pairs were chosen{by_run} and not drawn at random, so "
             "the score is likely to be higher than on ordinary text.": self.chosen,
             "Pairs are weighted by their chances of being drawn.": self.weighted,
         }

@@ -133,11 +133,11 @@ def _files_of(part: Path) -> list[Path]:
     return sorted(filter(Path.is_file, (part, *part.rglob("*"))))
 
 
-def _same(one: Path, other: Path) -> bool:
+def _same(first: Path, second: Path) -> bool:
     def contents(part: Path) -> dict[Path, bytes]:
         return {path.relative_to(part): path.read_bytes() for path in _files_of(part)}
 
-    return contents(one) == contents(other)
+    return contents(first) == contents(second)
 
 
 def _settings(path: Path) -> bytes:

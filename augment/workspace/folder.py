@@ -43,7 +43,7 @@ class Catalogue:
         return sorted(entry.name for entry in self.path.glob("[!.]*") if entry.is_dir())
 
     def find(self, name: str) -> Path:
-        known = {**self.shipped, **{own: self.path / own for own in self.names()}}
+        known = {**self.shipped, **{kept: self.path / kept for kept in self.names()}}
         if name not in known:
             raise unknown(self.kind, name, known, f"Make one with `{self.how_to_add}`.")
         return known[name]

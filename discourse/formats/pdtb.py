@@ -91,8 +91,8 @@ def trees(root: Path) -> tuple[Path, Path] | None:
 
 
 def _documents(root: Path) -> list[tuple[Path, Path]]:
-    if found := trees(root):
-        gold, raw = found
+    if folders := trees(root):
+        gold, raw = folders
         files = (p for p in sorted(gold.rglob("[!.]*")) if p.is_file() and p.suffix not in LITTER)
         return [(path, raw / path.relative_to(gold)) for path in files]
     if not root.exists():
@@ -171,7 +171,7 @@ def _fitted(path: Path, lines: list[Line]) -> tuple[str, list[Line]]:
     for place, relation, _ in lines:
         if any(end > len(text) for _, end in relation.arg1_spans + relation.arg2_spans):
             raise UserError(f"{place} points past the end of the text. {advice}")
-    cuts = {line.place: found for line in lines if (found := _cuts(line.relation, text))}
+    cuts = {line.place: spans for line in lines if (spans := _cuts(line.relation, text))}
     offsets = set[int]().union(*cuts.values())
     # An edit shifts all that follows it, so cuts that reach the last span are more suspect.
     if offsets and len(offsets) > (SLIPS if offsets.isdisjoint(max(_argument_spans(lines))) else 1):

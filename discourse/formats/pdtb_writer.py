@@ -90,8 +90,8 @@ def _within_arg2(relation: Relation) -> Span | None:
     """Where an alternative lexicalisation is, which the PDTB counts as part of Arg2."""
     if not (relation.type.startswith("AltLex") and relation.connective):
         return None
-    found = re.search(rf"(?<!\w){re.escape(relation.connective)}(?!\w)", relation.arg2, re.I)
-    return found.span() if found else None
+    match = re.search(rf"(?<!\w){re.escape(relation.connective)}(?!\w)", relation.arg2, re.I)
+    return match.span() if match else None
 
 
 def _line(relation: Relation, spans: dict[str, Span]) -> str:
@@ -131,5 +131,5 @@ def _splits(documents: Sequence[pdtb_extras.Document]) -> str:
     return "".join(
         f"## {split}\n{''.join(names)}"
         for split in reversed(MOST_HELD_OUT)
-        if (names := [f"* {one.name}\n" for one in documents if one.split == split])
+        if (names := [f"* {document.name}\n" for document in documents if document.split == split])
     )

@@ -103,14 +103,14 @@ def tables(path: Path, header: Header, *, quoted: bool | None = None) -> Iterato
         with open_text(path) as file:
             yield parse(file, str(path), header, quoted=quoted)
         return
-    found = False
+    has_header = False
     for sheet in workbook.sheets(path):
         for place, cells in islice(sheet, HEADER_WITHIN):
             if header.fits(list(map(column, cells))):
-                found = True
+                has_header = True
                 yield Table(place, cells, sheet)
                 break
-    if not found:
+    if not has_header:
         raise NoHeader(f"No sheet of {path} has a header row with {header.wanted}.")
 
 

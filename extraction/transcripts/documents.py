@@ -24,8 +24,8 @@ class Document(NamedTuple):
 
 
 def read(paths: Iterable[Path], *, spoken: bool, stream: bool = False) -> Iterator[Document]:
-    found = sources.read(paths, tables=spoken, stream=stream)
-    return ((_streamed if stream else prepare)(source, spoken=spoken) for source in found)
+    raw_texts = sources.read(paths, tables=spoken, stream=stream)
+    return ((_streamed if stream else prepare)(source, spoken=spoken) for source in raw_texts)
 
 
 def prepare(source: sources.RawText, *, spoken: bool) -> Document:

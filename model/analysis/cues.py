@@ -38,16 +38,20 @@ def _negated(relation: Relation) -> bool:
 
 def _same_subject(first: Any, second: Any) -> bool:
     """The same word, or a pronoun that agrees with it. A parse cannot settle coreference."""
-    one, other = ([t for t in verb.children if t.dep_ in _SUBJECTS] for verb in (first, second))
-    if not (one and other):
+    in_arg1, in_arg2 = (
+        [t for t in verb.children if t.dep_ in _SUBJECTS] for verb in (first, second)
+    )
+    if not (in_arg1 and in_arg2):
         return False
-    return other[0].lower_ in (one[0].lower_, *_PRONOUNS.get(one[0].tag_, ()))
+    return in_arg2[0].lower_ in (in_arg1[0].lower_, *_PRONOUNS.get(in_arg1[0].tag_, ()))
 
 
 def _similar_syntax(first: Any, second: Any) -> bool:
     """Main verbs with the same two or more dependents, in the same order."""
-    one, other = ([t.dep_ for t in verb.children if t.dep_ in _CORE] for verb in (first, second))
-    return one == other and len(one) >= 2
+    in_arg1, in_arg2 = (
+        [t.dep_ for t in verb.children if t.dep_ in _CORE] for verb in (first, second)
+    )
+    return in_arg1 == in_arg2 and len(in_arg1) >= 2
 
 
 IN_WORDS = {
@@ -75,10 +79,10 @@ def find(
     relations: Sequence[Relation], parser: Any = None, track: Track = silent
 ) -> dict[str, list[bool]]:
     """For each cue, which relations have it. Without a parser, only the cues that words show."""
-    found = {cue: list(map(test, relations)) for cue, test in IN_WORDS.items()}
+    present = {cue: list(map(test, relations)) for cue, test in IN_WORDS.items()}
     if parser:
         texts = [text for relation in relations for text in relation.in_reading_order]
         parsed = track(parser.pipe(texts), "Parsing", len(texts))
         verbs = [max(text.sents, key=len).root for text in parsed]
-        found |= {cue: list(map(test, verbs[::2], verbs[1::2])) for cue, test in IN_PARSE.items()}
-    return found
+        present |= {cue: list(map(test, verbs[::2], verbs[1::2])) for cue, test in IN_PARSE.items()}
+    return present

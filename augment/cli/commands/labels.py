@@ -121,13 +121,13 @@ def _show_asked(asked: "Asked") -> None:
         say(f"{asked.cut_off:,} of those were cut off. {CUT_OFF_ADVICE}")
     if asked.refused:
         say(f"The server refused {asked.refused:,} pairs. They go last in the next run.")
-    for title, found in (
+    for title, against in (
         ("With the gold pairs", figures.gold),
         ("With a person", figures.people),
         ("People with each other, on those pairs", figures.among_people),
     ):
-        measured = f"agreement {found.raw}, alpha {found.alpha}, n = {found.raw.n:,}"
-        say(f"{title}: {measured if found.raw.n else found.raw.reason}.")
+        measured = f"agreement {against.raw}, alpha {against.alpha}, n = {against.raw.n:,}"
+        say(f"{title}: {measured if against.raw.n else against.raw.reason}.")
     if figures.unanswered:
         say(f"Those figures leave out {figures.unanswered:,} pairs that it gave no label.")
 

@@ -27,10 +27,10 @@ def rerun(
 
 def show(result: "Rerun") -> None:
     say(result.summary)
-    causes = [(kind, one) for kind, found in result.differences.items() for one in found]
+    causes = [(kind, change) for kind, changed in result.differences.items() for change in changed]
     if causes:
         say()
-        rows = ([kind, one.name, str(one.then), str(one.now)] for kind, one in causes)
+        rows = ([kind, change.name, str(change.then), str(change.now)] for kind, change in causes)
         table(["changed", "", "then", "now"], rows, text_columns=4)
     if result.figures:
         say()
