@@ -14,6 +14,10 @@ from augment.extraction.passages import Passage, Piece
 Keyed = tuple[str, Relation]
 """A pair, after its random key: the digest of its text."""
 
+_SALT = "sample "
+"""The starter learnt the TED pairs with the highest unsalted keys. It is never scored on those, so
+a sample that favoured them would waste its labels."""
+
 
 class Sample:
     """Reservoir sampling by random keys. A larger sample holds every pair of a smaller one."""
@@ -48,7 +52,7 @@ def keyed_pairs(
     for second in passage.sentences:
         if first := second.before:
             # The key comes first, which spares nearly every sentence from being read.
-            key = digest(passage.text[first.span[0] : second.span[1]])
+            key = digest(_SALT + passage.text[first.span[0] : second.span[1]])
             if key > floor and _is_unjoined(second, lexicon):
                 pair = _pair(passage, first.span, second.span, source)
                 if screening.stands_alone(pair):

@@ -9,6 +9,7 @@ from distributed import Client, LocalCluster
 
 from augment.discourse import parallel
 from augment.discourse.errors import UserError
+from augment.discourse.relation import digest
 from augment.extraction import natural, passages, pipeline
 from augment.extraction.connectives import lexicon
 from augment.extraction.explicit.miner import Miner
@@ -37,6 +38,13 @@ def mined_from(said):
     texts = [Document(f"d{n}", text, True, (len(text) // 2,)) for n, text in enumerate(said)]
     found = pipeline.pairs(MINER, texts, drawn)
     return sorted(found, key=lambda pair: (pair.document, pair.arg2_spans)), drawn.pairs()
+
+
+def test_the_sample_does_not_favour_the_pairs_that_the_starter_was_given():
+    """Those had the highest digests of their text."""
+    _, sample = mined_from([talk(2000)])
+    digests = [digest(f"{pair.arg1} {pair.arg2}") for pair in sample]
+    assert 5 < sum(key < "8" for key in digests) < 20
 
 
 def test_cutting_a_long_document_into_pieces_changes_no_pair(monkeypatch):
@@ -81,7 +89,8 @@ def test_a_script_with_no_main_guard_runs_once(tmp_path):
     (tmp_path / "talk.txt").write_text(talk(300))
     (script := tmp_path / "script.py").write_text(
         "import augment, loky\n"
-        "from augment.extraction import passages\n"
+        "from augment.discourse.relation import digest
+from augment.extraction import passages\n"
         "passages.PIECE, loky.cpu_count = 500, lambda: 2\n"
         "print('started')\n"
         "from pathlib import Path\n"
