@@ -89,8 +89,7 @@ def test_a_script_with_no_main_guard_runs_once(tmp_path):
     (tmp_path / "talk.txt").write_text(talk(300))
     (script := tmp_path / "script.py").write_text(
         "import augment, loky\n"
-        "from augment.discourse.relation import digest
-from augment.extraction import passages\n"
+        "from augment.extraction import passages\n"
         "passages.PIECE, loky.cpu_count = 500, lambda: 2\n"
         "print('started')\n"
         "from pathlib import Path\n"
