@@ -12,7 +12,7 @@ from augment.extraction.explicit.arguments import Sentence
 from augment.extraction.passages import Passage, Piece
 
 Keyed = tuple[str, Relation]
-"""A pair, after its random key: the digest of its text."""
+"""A random key and its pair. The key is a salted digest of the pair's text."""
 
 _SALT = "sample "
 """The starter learnt the TED pairs with the highest unsalted keys. It is never scored on those, so

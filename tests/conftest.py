@@ -16,7 +16,7 @@ from augment.workspace import Workspace
 
 DEMO = Path(__file__).parents[1] / "demo"
 AUGMENT = Path(sys.executable).with_name("augment")
-STRIPPED = (
+STRIPPED_AND_CHECKED = (
     "extract",
     "--source",
     "ted",
@@ -24,8 +24,8 @@ STRIPPED = (
     "--sample",
     0,
     "--no-implicit",
-    "--no-check",
 )
+STRIPPED = (*STRIPPED_AND_CHECKED, "--no-check")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")

@@ -32,7 +32,7 @@ READ_AT_ONCE = 2048
 class Done(NamedTuple):
     text: str
     """How the job went, in a sentence."""
-    is_all_read: bool
+    is_all_read: bool = False
 
 
 def add(workspace: Workspace) -> Done:
@@ -54,7 +54,7 @@ def add(workspace: Workspace) -> Done:
         raise UserError(reason.replace(str(folder), "The upload")) from None
     queued = f"Queued {summary.queued:,} pairs, as the batch {summary.batch}."
     text = queued if summary.batch else "That text has no pair that is not in the queue already."
-    return Done(" ".join([text, *(warning.getMessage() for warning in warnings)]), False)
+    return Done(" ".join([text, *(warning.getMessage() for warning in warnings)]))
 
 
 @connected
@@ -84,9 +84,7 @@ def refit(workspace: Workspace) -> Done:
     model, name, labelled = _latest_model(workspace)
     Suggester(workspace, model, name).enqueue()
     waiting = ordering.reorder(workspace, model)
-    return Done(
-        f"Learnt from {labelled:,} labelled pairs, and reordered {len(waiting):,} others.", False
-    )
+    return Done(f"Learnt from {labelled:,} labelled pairs, and reordered {len(waiting):,} others.")
 
 
 @connected
@@ -98,7 +96,7 @@ def full_round(workspace: Workspace) -> Done:
     if result.promoted:
         ordering.rank(workspace)
     report(workspace)
-    return Done(result.summary, False)
+    return Done(result.summary)
 
 
 @contextmanager

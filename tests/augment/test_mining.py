@@ -10,7 +10,7 @@ from augment.discourse.relation import Relation
 from augment.publishing import exporting, rehydrating
 from augment.selection import extracting, mining, quotas
 from augment.selection.yields import Yields
-from tests.conftest import DEMO
+from tests.conftest import STRIPPED_AND_CHECKED
 
 SYNCHRONOUS, CONTRAST = "Temporal.Synchronous", "Comparison.Contrast"
 TALK = """We kept bees for years. She opened the hive, using a flat steel tool. Kick the hive, and
@@ -106,16 +106,7 @@ def test_only_pairs_that_have_room_in_the_queue_are_read(cli, workspace, talk, m
 
 
 def test_pairs_beyond_the_first_check_wait_for_theirs(cli, workspace, monkeypatch, tmp_path):
-    extract = (
-        "extract",
-        "--source",
-        "ted",
-        DEMO / "talks",
-        "--sample",
-        0,
-        "--no-implicit",
-        "--json",
-    )
+    extract = (*STRIPPED_AND_CHECKED, "--json")
     monkeypatch.setattr(extracting, "FIRST_CHECK", 5)
     first = cli(*extract).json
     assert first["queued"] <= 5 < first["unchecked"]
